@@ -27,6 +27,16 @@ struct Buffer {
 /// A pointer or an unknown; a number; a buffer; or the argument's own bytes, as for a struct.
 using Argument = std::variant<std::monostate, std::int64_t, double, Buffer, std::vector<std::byte>>;
 
+/// Device memory of a running program.
+struct Allocation {
+  std::uint64_t address = 0;
+  std::int64_t bytes = 0;
+
+  friend bool operator==(const Allocation& a, const Allocation& b) {
+    return a.address == b.address && a.bytes == b.bytes;
+  }
+};
+
 struct KernelCode {
   /// Null if there is no code, or it could not be read.
   std::shared_ptr<const ptx::Analysis> analysis;
@@ -34,6 +44,8 @@ struct KernelCode {
   std::string why_not_read;
   /// One for each parameter, or none.
   std::vector<Argument> arguments;
+  /// What the pointers within arguments that are given as bytes point into, where that is known.
+  std::vector<Allocation> allocations;
 };
 
 /// Reads one kernel of a PTX module, by its mangled name. What cannot be read is no error: it sets

@@ -66,6 +66,12 @@ struct ProfiledLaunch {
   std::optional<double> occupancy;
   std::optional<std::int64_t> sm_shared_bytes;
 
+  /// Only a recording has these: each parameter's bytes, and the memory that they point into.
+  std::optional<std::vector<std::vector<std::byte>>> arguments;
+  std::vector<Allocation> allocations;
+  bool cooperative = false;
+  std::optional<Dim3> cluster;
+
   friend bool operator==(const ProfiledLaunch&, const ProfiledLaunch&) = default;
 };
 
