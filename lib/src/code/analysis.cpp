@@ -17,10 +17,9 @@ KernelCode read_code(std::string_view ptx_module, std::string_view kernel_name) 
     auto analysis = std::make_shared<ptx::Analysis>();
     analysis->program = flatten_kernel(ptx::index_module(ptx_module), kernel_name);
     analysis->flow = find_flow(analysis->program);
+    analysis->layout = find_layout(analysis->program, analysis->flow);
+    analysis->shape_use = find_shape_use(analysis->program, analysis->flow);
     analysis->indexing = find_indexing(analysis->program, analysis->flow);
-    if (analysis->indexing.takes_tickets) {
-      return {nullptr, "The kernel reads no index, so its PTX says nothing of its launch"};
-    }
     return {std::move(analysis)};
   } catch (const InputError& error) {
     return {nullptr, fmt::format("Its PTX could not be followed, as {}", error.what())};

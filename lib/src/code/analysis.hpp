@@ -3,6 +3,8 @@
 #include <smfit/code.hpp>
 
 #include "code/indexing.hpp"
+#include "code/layout.hpp"
+#include "code/shape_use.hpp"
 
 namespace smfit::ptx {
 
@@ -10,6 +12,8 @@ namespace smfit::ptx {
 struct Analysis {
   Program program;
   Flow flow;
+  Layout layout;
+  ShapeUse shape_use;
   Indexing indexing;
 };
 

@@ -7,156 +7,111 @@
 namespace smfit::ptx {
 namespace {
 
-std::int64_t as_signed(std::uint64_t bits) {
-  return static_cast<std::int64_t>(bits);
-}
-
-/// To 64 bits, by its sign if it has one.
-std::uint64_t extended(std::uint64_t bits, Type type) {
-  const int unused = 64 - std::min(type.bits, 64);
-  return type.kind == Kind::signed_integer
-             ? static_cast<std::uint64_t>(as_signed(bits << unused) >> unused)
-             : bits << unused >> unused;
-}
-
-std::uint64_t bits_of(double value, Type type) {
-  if (type.kind != Kind::real) {
-    return std::abs(value) < 0x1p62 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value))
-                                    : 0;
-  }
-  return type.bits == 64 ? std::bit_cast<std::uint64_t>(value)
-                         : std::bit_cast<std::uint32_t>(static_cast<float>(value));
-}
-
-template <class Number>
-std::uint64_t holds(Comparison comparison, Number a, Number b) {
-  return (a < b && comparison.less) || (a == b && comparison.equal) || (a > b && comparison.greater)
-             ? 1
-             : 0;
-}
-
-double rounded(double value, const Instruction& in) {
-  switch (in.rounding) {
+double rounded(double value, Rounding rounding) {
+  switch (rounding) {
     case Rounding::down: return std::floor(value);
     case Rounding::up: return std::ceil(value);
     case Rounding::nearest: return std::nearbyint(value);
-    case Rounding::toward_zero: break;
+    case Rounding::toward_zero: return std::trunc(value);
+    case Rounding::none: break;
   }
-  return in.type.kind == Kind::real && in.type.bits != in.source_type.bits ? value
-                                                                           : std::trunc(value);
+  return value;
 }
 
-double evaluate_real(const Instruction& in, double a, double b, double c) {
-  switch (in.op) {
-    case Op::add: return a + b;
-    case Op::subtract: return a - b;
-    case Op::multiply: return a * b;
-    case Op::multiply_add: return a * b + c;
-    case Op::divide: return b == 0 ? 0 : a / b;
-    case Op::least: return std::min(a, b);
-    case Op::greatest: return std::max(a, b);
-    case Op::absolute: return std::abs(a);
-    case Op::negate: return -a;
-    case Op::convert: return rounded(a, in);
-    case Op::square_root: return std::sqrt(a);
-    case Op::reciprocal: return a == 0 ? 0 : 1 / a;
-    case Op::sine: return std::sin(a);
-    case Op::cosine: return std::cos(a);
-    case Op::compare: return static_cast<double>(holds(in.comparison, a, b));
-    default: return 0;
-  }
-}
-
-std::uint64_t quotient(std::uint64_t a, std::uint64_t b, bool is_signed) {
+/// The hardware gives all ones for a division by zero.
+Bits quotient(Bits a, Bits b, bool is_signed) {
   if (b == 0 || (is_signed && as_signed(b) == -1)) {
-    return a * b;
+    return b == 0 ? ~Bits{0} : -a;
   }
-  return is_signed ? static_cast<std::uint64_t>(as_signed(a) / as_signed(b)) : a / b;
+  return is_signed ? static_cast<Bits>(as_signed(a) / as_signed(b)) : a / b;
 }
 
-std::uint64_t high_half(std::uint64_t a, std::uint64_t b, Type type) {
+Bits high_half(Bits a, Bits b, Type type) {
   if (type.bits < 64) {
     return (a * b) >> type.bits;
   }
-  const std::uint64_t middle =
-      (a >> 32) * (b & UINT32_MAX) + ((a & UINT32_MAX) * (b & UINT32_MAX) >> 32);
-  const std::uint64_t high = (a >> 32) * (b >> 32) + (middle >> 32) +
-                             (((a & UINT32_MAX) * (b >> 32) + (middle & UINT32_MAX)) >> 32);
+  const auto high = static_cast<Bits>(static_cast<__uint128_t>(a) * b >> 64);
   return type.kind == Kind::signed_integer
              ? high - (as_signed(a) < 0 ? b : 0) - (as_signed(b) < 0 ? a : 0)
              : high;
 }
 
-std::uint64_t evaluate_integer(const Instruction& in, std::uint64_t a, std::uint64_t b,
-                               std::uint64_t c) {
-  const bool is_signed = in.source_type.kind == Kind::signed_integer;
-  const bool is_less = is_signed ? as_signed(a) < as_signed(b) : a < b;
-  const std::uint64_t shift = std::min<std::uint64_t>(b & UINT32_MAX, 63);
-  switch (in.op) {
-    case Op::add: return a + b;
-    case Op::subtract: return a - b;
-    case Op::multiply: return a * b;
-    case Op::multiply_add: return a * b + c;
-    case Op::multiply_high: return high_half(a, b, in.source_type);
-    case Op::divide: return quotient(a, b, is_signed);
-    case Op::remainder: return a - b * quotient(a, b, is_signed);
-    case Op::least: return is_less ? a : b;
-    case Op::greatest: return is_less ? b : a;
-    case Op::absolute: return as_signed(a) < 0 ? -a : a;
-    case Op::negate: return -a;
-    case Op::bit_and: return a & b;
-    case Op::bit_or: return a | b;
-    case Op::bit_xor: return a ^ b;
-    case Op::bit_not: return ~a;
-    case Op::shift_left: return a << shift;
-    case Op::shift_right:
-      return is_signed ? static_cast<std::uint64_t>(as_signed(a) >> shift) : a >> shift;
-    case Op::bit_field:
-      return extended(a >> shift,
-                      {in.type.kind, static_cast<int>(std::clamp<std::uint64_t>(c, 1, 64))});
-    case Op::compare: return holds(in.comparison, is_less ? 0 : a == b ? 1 : 2, 1);
-    case Op::convert:
-      return in.type.kind == Kind::real ? bits_of(number_in(a, in.source_type), in.type)
-                                        : extended(a, in.type);
-    default: return 0;
+Bits permuted(Bits bytes, Bits selectors) {
+  Bits result = 0;
+  for (int byte = 0; byte < 4; ++byte, selectors >>= 4) {
+    const Bits picked = bytes >> 8 * (selectors & 7) & 0xFF;
+    result |= ((selectors & 8) != 0 ? (picked >> 7) * 0xFF : picked) << 8 * byte;
   }
+  return result;
 }
 
 }  // namespace
 
-double number_in(std::uint64_t bits, Type type) {
-  if (type.kind == Kind::real) {
-    return type.bits == 64 ? std::bit_cast<double>(bits)
-                           : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-  }
-  return type.kind == Kind::signed_integer ? static_cast<double>(as_signed(extended(bits, type)))
-                                           : static_cast<double>(extended(bits, type));
-}
-
-bool can_evaluate(const Instruction& in) {
-  const auto is_known = [](Type type) { return type.kind != Kind::real || type.bits >= 32; };
-  return in.op < Op::opaque && is_known(in.type) && is_known(in.source_type) &&
-         !in.results.empty() &&
-         (in.op == Op::pack ? in.sources.size() == 2
-                            : in.op != Op::unpack || in.results.size() == 2);
-}
-
-std::uint64_t evaluate(const Instruction& in, std::uint64_t a, std::uint64_t b, std::uint64_t c) {
-  const Type type = in.source_type;
-  const int half_bits = std::min(type.bits, 64) / 2;
+double evaluate_rare_real(Operation in, double a, double b) {
   switch (in.op) {
-    case Op::move: return type.kind == Kind::signed_integer ? extended(a, type) : a;
-    case Op::select: return (c & 1) != 0 ? a : b;
-    case Op::pack: return (a & ((std::uint64_t{1} << half_bits) - 1)) | b << half_bits;
-    case Op::unpack: return a;
-    default: break;
+    case Op::divide: return a / b;
+    case Op::least: return std::fmin(a, b);
+    case Op::greatest: return std::fmax(a, b);
+    case Op::absolute: return std::abs(a);
+    case Op::negate: return -a;
+    case Op::copy_sign: return std::copysign(b, a);
+    case Op::convert: return rounded(a, in.rounding);
+    case Op::square_root: return std::sqrt(a);
+    case Op::reciprocal_root: return 1 / std::sqrt(a);
+    case Op::reciprocal: return 1 / a;
+    case Op::sine: return std::sin(a);
+    case Op::cosine: return std::cos(a);
+    case Op::power_of_two: return std::exp2(a);
+    case Op::logarithm: return std::log2(a);
+    case Op::hyperbolic_tangent: return std::tanh(a);
+    default: return 0;
   }
-  if (type.kind == Kind::real) {
-    return bits_of(evaluate_real(in, number_in(a, type), number_in(b, type), number_in(c, type)),
-                   in.type);
+}
+
+Bits evaluate_rare_integer(Operation in, Bits a, Bits b, Bits c, Bits d) {
+  const auto width = static_cast<Bits>(in.source_type.bits);
+  const bool is_signed = in.source_type.kind == Kind::signed_integer;
+  Bits result = 0;
+  switch (in.op) {
+    case Op::multiply_high: return high_half(a, b, in.source_type);
+    case Op::divide: return quotient(a, b, is_signed);
+    case Op::remainder: return b == 0 ? ~Bits{0} : a - b * quotient(a, b, is_signed);
+    case Op::funnel_shift: {
+      const Bits count = in.saturates ? std::min<Bits>(c & UINT32_MAX, 32) : c & 31;
+      return (b << 32 | a) >> (in.mode == Mode::up ? 32 - count : count);
+    }
+    case Op::bit_field:
+      return (c & 0xFF) == 0 ? 0
+                             : extended(shifted_right(a, b & 0xFF, is_signed),
+                                        {in.type.kind, static_cast<int>(std::min<Bits>(c & 0xFF, 64))});
+    case Op::insert_field: {
+      const Bits mask = (c & 0xFF) < 64 ? low_bits(d & 0xFF) << (c & 0xFF) : 0;
+      return (b & ~mask) | (a << (c & 63) & mask);
+    }
+    case Op::permute_bytes: return permuted(b << 32 | a, c);
+    case Op::logic_table:
+      for (int row = 0; row < 8; ++row) {
+        result |= (d >> row & 1) * (((row & 4) != 0 ? a : ~a) & ((row & 2) != 0 ? b : ~b) &
+                                    ((row & 1) != 0 ? c : ~c));
+      }
+      return result;
+    case Op::count_bits: return at(std::popcount(a));
+    case Op::leading_zeros: return at(std::countl_zero(a)) + width - 64;
+    case Op::highest_bit:
+      result = 63 - at(std::countl_zero(is_signed && as_signed(a) < 0 ? ~a : a));
+      return result > 63 ? UINT32_MAX : in.mode == Mode::shift_amount ? width - 1 - result : result;
+    case Op::reverse_bits:
+      for (Bits bit = 0; bit < width; ++bit) {
+        result = result << 1 | (a >> bit & 1);
+      }
+      return result;
+    case Op::carry: return static_cast<Bits>((static_cast<__uint128_t>(a) + b + (c & 1)) >> width);
+    case Op::borrow: return a < static_cast<__uint128_t>(b) + (c & 1) ? 1 : 0;
+    case Op::pack: return (a & low_bits(width / 2)) | b << width / 2;
+    case Op::unpack: return a & low_bits(width / 2);
+    case Op::is_in_space: return a >> space_shift << space_shift == generic_base(in.space) ? 1 : 0;
+    default: return 0;
   }
-  const bool shifts = in.op == Op::shift_left || in.op == Op::shift_right;
-  return evaluate_integer(in, extended(a, type), shifts ? b : extended(b, type), c);
 }
 
 }  // namespace smfit::ptx

@@ -1,7 +1,7 @@
 // How often each instruction runs.
 #pragma once
 
-#include "code/machine.hpp"
+#include "code/prober.hpp"
 
 namespace smfit::ptx {
 

@@ -1,449 +1,415 @@
-#include "code/machine.hpp"
-
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <map>
 #include <utility>
+#include <numeric>
 
-#include "code/arithmetic.hpp"
+#include "code/runner.hpp"
 
 namespace smfit::ptx {
 namespace {
 
-constexpr std::int64_t max_steps_per_run = 200'000;
-constexpr std::size_t max_accesses_per_run = 20'000;
-/// A loop that data ends is taken to make this many rounds.
-constexpr int data_rounds = 8;
-/// Enough to see a stencil's window, and that a loop's counter moves evenly.
-constexpr int rounds_before_skip = 4;
-constexpr int most_uneven_rounds = 40;
-constexpr int loads_in_flight = 16;
-
-std::uint64_t made_up_value(std::uint64_t address, Type type, std::uint64_t range) {
-  std::uint64_t mixed = (address ^ address >> 29) * 0x9E3779B97F4A7C15;
-  mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93 >> 24;
-  if (type.kind != Kind::real) {
-    return mixed % (type.bits < 32 ? std::min(range, std::uint64_t{1} << type.bits) : range);
-  }
-  const double fraction = static_cast<double>(mixed) * 0x1p-40;
-  return type.bits == 64 ? std::bit_cast<std::uint64_t>(fraction)
-                         : std::bit_cast<std::uint32_t>(static_cast<float>(fraction));
-}
+/// What an instruction costs apart from its threads, in steps.
+constexpr std::int64_t dispatch_steps = 5;
+constexpr std::size_t most_register_values = 8'000'000;
+constexpr std::size_t most_memory_bytes = 80'000'000;
+constexpr std::size_t most_decisions = 4'000'000;
+/// Made-up data need not end a loop as real data would. A retried atomic takes a round a thread.
+constexpr int most_data_rounds = 300;
+constexpr int most_ticket_rounds = 2100;
 
 }  // namespace
 
-/// The state of one run. Probes that part ways wait until the others catch up: the earliest
-/// instruction always runs first.
-class Machine::Runner {
- public:
-  Runner(Machine& machine, const RunSetup& setup)
-      : machine_(machine),
-        code_(machine.analysis_.program.instructions),
-        flow_(machine.analysis_.flow),
-        setup_(setup),
-        loops_(flow_.loops.size()),
-        active_(setup.running) {
-    set_registers();
-  }
-
-  Run run() && {
-    const std::int64_t last_step =
-        std::max<std::int64_t>(machine_.steps_left_ - max_steps_per_run, 0);
-    while (machine_.steps_left_ > last_step && run_.accesses.size() < max_accesses_per_run) {
-      if (!waiting_.empty() && (active_ == 0 || waiting_.begin()->first <= place_)) {
-        take_turns();
-      } else if (active_ == 0) {
-        run_.is_finished = true;
-        break;
-      } else {
-        step();
-      }
-    }
-    return std::move(run_);
-  }
-
- private:
-  /// Where the current round of a loop began.
-  struct Round {
-    int number = 0;
-    std::size_t first_access = 0;
-    std::size_t earlier_first_access = 0;
-    std::size_t first_stretch = 0;
-    Workload workload;
-    std::vector<Value> carried;
-  };
-  /// The last three differences between a comparison's operands.
-  using Margins = std::array<double, 3>;
-
-  Value& value_of(int reg) { return machine_.values_[at(machine_.slots_[at(reg)])]; }
-
-  void set_registers() {
-    for (Value& value : machine_.values_) {
-      value.is_uniform = true;
-      value.doubt = {.is_data = true};
-      value.bits[0] = 0;
-    }
-    const auto set = [&](int reg, const auto& of_probe) {
-      Value& value = value_of(reg) = {false};
-      std::ranges::transform(setup_.probes, value.bits.begin(), [&](const Probe& probe) {
-        return static_cast<std::uint64_t>(of_probe(probe));
-      });
-      value.is_uniform = std::ranges::count(value.bits, value.bits[0]) == probe_count;
-    };
-    int axis = 0;
-    for (const auto member : {&Dim3::x, &Dim3::y, &Dim3::z}) {
-      set(thread_index + axis, [&](const Probe& probe) { return probe.thread.*member; });
-      set(block_index + axis, [&](const Probe& probe) { return probe.block.*member; });
-      set(block_size + axis, [&](const Probe& /*probe*/) { return setup_.block.*member; });
-      set(grid_size + axis++, [&](const Probe& /*probe*/) { return setup_.grid.*member; });
-    }
-    set(lane_index, [&](const Probe& probe) {
-      return ((probe.thread.z * setup_.block.y + probe.thread.y) * setup_.block.x +
-              probe.thread.x) %
-             warp_size;
-    });
-    const std::vector<Field>& fields = machine_.analysis_.program.fields;
-    for (std::size_t index = 0; index < fields.size(); ++index) {
-      value_of(fields[index].reg) = {true, setup_.fields[index].doubt, {setup_.fields[index].bits}};
-    }
-  }
-
-  void take_turns() {
-    if (active_ != 0) {
-      waiting_[place_] |= active_;
-    }
-    std::tie(place_, active_) = *waiting_.begin();
-    waiting_.erase(waiting_.begin());
-  }
-
-  [[nodiscard]] double share_of(Probes probes) const {
-    if (setup_.samples == 0) {
-      return 1;
-    }
-    const double one_warp = std::min(
-        1.0, warp_size / static_cast<double>(setup_.block.x * setup_.block.y * setup_.block.z));
-    // What one sample alone does is most often the first warp's task, such as storing a sum.
-    const int sampled = std::popcount(probes & setup_.samples);
-    return sampled < 2
-               ? one_warp
-               : std::max(one_warp, static_cast<double>(sampled) / std::popcount(setup_.samples));
-  }
-
-  void count_effort(std::size_t end) {
-    Effort effort = flow_.steps[end].effort_before;
-    effort.add(flow_.steps[place_].effort_before, -1);
-    run_.workload.effort.add(effort, share_of(active_));
-    run_.workload.longest_issues += effort.issues;
-    if (setup_.records_path) {
-      run_.path.push_back({place_, end, share_of(active_)});
-    }
-  }
-
-  void step() {
-    --machine_.steps_left_;
-    const std::size_t next = std::min(flow_.steps[place_].next_deciding,
-                                      waiting_.empty() ? code_.size() : waiting_.begin()->first);
-    count_effort(std::max(next, place_ + 1));
-    if (next > place_) {
-      place_ = next;
-      return;
-    }
-    const Instruction& in = code_[place_];
-    if (in.op == Op::branch || in.op == Op::exit) {
-      jump(in);
-      return;
-    }
-    const Probes probes =
-        in.guard == no_register || value_of(in.guard).doubt.is_data ? active_ : guarded(in);
-    if (probes != 0 && in.accesses_memory()) {
-      access(in, probes);
-    } else if (probes != 0) {
-      compute(in, probes);
-    }
-    ++place_;
-  }
-
-  Probes guarded(const Instruction& in) {
-    const Value& guard = value_of(in.guard);
-    Probes holds = 0;
-    for (std::size_t probe = 0; probe < probe_count; ++probe) {
-      holds |= (guard[probe] & 1) << probe;
-    }
-    run_.used_guess |= guard.doubt.is_guessed;
-    run_.in_doubt |= guard.doubt.is_guessed || guard.doubt.is_data ? active_ : 0;
-    return active_ & (in.guard_is_negated ? ~holds : holds);
-  }
-
-  const Value& source(const Instruction& in, std::size_t index) {
-    const Operand operand = index < in.sources.size() ? in.sources[index] : Operand{};
-    if (operand.reg != no_register) {
-      return value_of(operand.reg);
-    }
-    constants_.at(index).bits[0] = operand.constant;
-    return constants_.at(index);
-  }
-
-  /// Sets a register of `probes` to `of_probe(probe)`. The others keep theirs if they may need it.
-  template <class OfProbe>
-  void write(int reg, Probes probes, bool is_uniform, Doubt doubt, const OfProbe& of_probe) {
-    if (!flow_.deciding_registers[at(reg)]) {
-      return;
-    }
-    Value& value = value_of(reg);
-    const bool is_whole = probes == active_ && waiting_.empty();
-    const bool is_only_write =
-        flow_.definitions[at(reg)] == 1 && flow_.steps[place_].loop == no_loop;
-    if (is_uniform && (is_whole || is_only_write)) {
-      value.bits[0] = of_probe(0);
-      value.is_uniform = true;
-    } else {
-      if (value.is_uniform) {
-        value.bits.fill(std::uint64_t{value.bits[0]});
-      }
-      const std::uint64_t shared = is_uniform ? of_probe(0) : 0;
-      for (Probes left = probes; left != 0; left &= left - 1) {
-        value.bits[first_of(left)] = is_uniform ? shared : of_probe(first_of(left));
-      }
-      value.is_uniform = false;
-    }
-    value.doubt = doubt;
-  }
-
-  void compute(const Instruction& in, Probes probes) {
-    const Value& a = source(in, 0);
-    const Value& b = source(in, 1);
-    const Value& c = source(in, 2);
-    Doubt doubt = a.doubt;
-    doubt.add(b.doubt);
-    doubt.add(c.doubt);
-    const bool is_uniform = a.is_uniform && b.is_uniform && c.is_uniform;
-    if (in.op == Op::barrier) {
-      ++run_.workload.barriers;
-      loads_since_wait_ = 0;
-    }
-    if (!can_evaluate(in)) {
-      doubt.is_data = true;
-      for (const int result : in.results) {
-        write(result, probes, is_uniform, doubt, [&](std::size_t probe) {
-          return in.op == Op::shuffle
-                     ? a[probe]
-                     : made_up_value(a[probe] + b[probe], in.type, setup_.data_range);
-        });
-      }
-      return;
-    }
-    if (in.op == Op::compare && flow_.steps[place_].loop != no_loop) {
-      Margins& margins = margins_[place_];
-      const double margin = number_in(a[first_of(probes)], in.source_type) -
-                            number_in(b[first_of(probes)], in.source_type);
-      margins = {margins[1], margins[2], doubt.is_data ? 0 : margin};
-    }
-    if (in.op == Op::unpack) {
-      write(in.results[1], probes, is_uniform, doubt,
-            [&](std::size_t probe) { return a[probe] >> std::min(in.type.bits, 64) / 2; });
-    }
-    write(in.results[0], probes, is_uniform, doubt,
-          [&](std::size_t probe) { return evaluate(in, a[probe], b[probe], c[probe]); });
-  }
-
-  void access(const Instruction& in, Probes probes) {
-    const Value& base = source(in, 0);
-    const bool is_uniform = base.is_uniform;
-    Access made{place_, in.op != Op::load, false, probes, base.doubt, share_of(probes)};
-    const std::uint64_t space_bits = base[first_of(probes)] >> space_shift << space_shift;
-    const auto is_in = [&](Space space) {
-      return in.space == space || (in.space == Space::generic && space_bits == generic_base(space));
-    };
-    made.is_shared = is_in(Space::shared);
-    for (std::size_t probe = 0; probe < probe_count; ++probe) {
-      made.addresses[probe] = (base[probe] + static_cast<std::uint64_t>(in.offset)) &
-                              (made.is_shared ? UINT32_MAX : UINT64_MAX);
-    }
-    for (std::size_t item = 0; item < in.results.size(); ++item) {
-      write(in.results[item], probes, is_uniform && in.op == Op::load,
-            {.is_data = true, .loads_deep = made.doubt.loads_deep + (is_in(Space::global) ? 1 : 0)},
-            [&](std::size_t probe) {
-              return made_up_value(made.addresses[probe] + item + (in.op == Op::load ? 0 : probe),
-                                   in.type, setup_.data_range);
-            });
-    }
-    if (is_in(Space::global)) {
-      const bool waits = in.op == Op::load || !in.results.empty();
-      const bool must_wait = loads_since_wait_ % loads_in_flight == 0 ||
-                             (made.doubt.is_data && !last_load_was_indirect_);
-      run_.workload.memory_waits += waits && must_wait ? 1 : 0;
-      if (waits) {
-        const double slow_paths = run_.workload.effort.slow_paths;
-        const bool is_held_up = std::exchange(slow_paths_at_load_, slow_paths) < slow_paths ||
-                                made.doubt.loads_deep > deepest_load_;
-        run_.workload.serial_waits += is_held_up && !must_wait ? 1 : 0;
-        deepest_load_ = std::max(deepest_load_, made.doubt.loads_deep);
-      }
-      loads_since_wait_ = waits ? loads_since_wait_ + 1 : 0;
-      last_load_was_indirect_ = made.doubt.is_data;
-    } else if (!made.is_shared) {
-      return;
-    }
-    run_.used_guess |= made.doubt.is_guessed;
-    run_.accesses.push_back(made);
-  }
-
-  void jump(const Instruction& in) {
-    const std::size_t target = in.op == Op::exit ? code_.size() : in.target;
-    const int loop = flow_.steps[place_].loop;
-    Probes taking = in.guard == no_register ? active_ : choose(in, target, loop);
-    loads_since_wait_ = 0;
-    if (taking != 0 && target <= place_ && !start_round(at(flow_.steps[target].loop))) {
-      taking = 0;
-    }
-    const std::size_t destination = taking == 0 ? place_ + 1 : target;
-    if (loop != no_loop && (taking == 0 || taking == active_) &&
-        !flow_.loops[at(loop)].holds(destination)) {
-      loops_[at(loop)].number = 0;
-    }
-    if (taking != 0 && target < code_.size()) {
-      waiting_[target] |= taking;
-    }
-    active_ &= ~taking;
-    ++place_;
-  }
-
-  /// The probes that take a conditional branch. An unknown never decides that a thread does
-  /// nothing.
-  Probes choose(const Instruction& in, std::size_t target, int loop) {
-    const Probes as_computed = guarded(in);
-    const Doubt doubt = value_of(in.guard).doubt;
-    if (!doubt.is_data && !doubt.is_guessed) {
-      return as_computed;
-    }
-    if (setup_.records_path) {
-      run_.path.back().ends_in_doubt = true;
-    }
-    const int round = loop == no_loop ? 0 : loops_[at(loop)].number;
-    const bool jump_stays = loop != no_loop && flow_.loops[at(loop)].holds(target);
-    const bool next_stays = loop != no_loop && flow_.loops[at(loop)].holds(place_ + 1);
-    if (jump_stays != next_stays && (doubt.is_data || (round == 0 && next_stays))) {
-      return (round + 1 < data_rounds) == jump_stays ? active_ : 0;
-    }
-    const bool jump_works = flow_.steps[target].reaches_global;
-    if (jump_stays == next_stays && jump_works != flow_.steps[place_ + 1].reaches_global) {
-      return jump_works ? active_ : 0;
-    }
-    if (!doubt.is_data) {
-      return as_computed;
-    }
-    return flow_.steps[place_].skips_cold_code ? active_ : 0;
-  }
-
-  /// Returns whether the loop goes on.
-  bool start_round(std::size_t index) {
-    const Loop& loop = flow_.loops[index];
-    Round& round = loops_[index];
-    const bool is_hurried =
-        run_.accesses.size() > max_accesses_per_run / 16 && !setup_.follows_shared;
-    if (++round.number >= (is_hurried ? 3 : rounds_before_skip)) {
-      const std::optional<double> left = rounds_left(loop);
-      if (left > 3 && !(setup_.follows_shared && moves_through_shared(round))) {
-        skip_rounds(loop, round, std::floor(std::min(*left, 1e12)) - 2);
-      } else if (!left && round.number > most_uneven_rounds) {
-        return false;
-      }
-    }
-    round.earlier_first_access = std::exchange(round.first_access, run_.accesses.size());
-    round.first_stretch = run_.path.size();
-    round.workload = run_.workload;
-    round.carried.resize(loop.carried.size());
-    std::ranges::transform(loop.carried, round.carried.begin(),
-                           [&](int reg) { return value_of(reg); });
-    machine_.steps_left_ -= std::ssize(loop.carried) + std::ssize(loop.comparisons);
-    return true;
-  }
-
-  /// Until the first of the loop's comparisons that move evenly changes its outcome.
-  std::optional<double> rounds_left(const Loop& loop) {
-    std::optional<double> least;
-    for (const std::size_t place : loop.comparisons) {
-      const auto [older, old, now] = margins_[place];
-      if (const double step = now - old; step != 0 && step == old - older && now * step <= 0) {
-        least = std::min(least.value_or(HUGE_VAL), -now / step);
-      }
-    }
-    return least;
-  }
-
-  /// Whether an access of the last round is at another address than in the round before.
-  [[nodiscard]] bool has_moved(const Round& round, std::size_t index) const {
-    const Access& now = run_.accesses[index];
-    const Access& before = run_.accesses[round.earlier_first_access + index - round.first_access];
-    const std::size_t probe = first_of(now.probes);
-    return before.place != now.place || before.addresses[probe] != now.addresses[probe];
-  }
-
-  [[nodiscard]] bool moves_through_shared(const Round& round) const {
-    for (std::size_t index = round.first_access; index < run_.accesses.size(); ++index) {
-      const Access& made = run_.accesses[index];
-      if (made.is_shared && !made.doubt.is_data && has_moved(round, index)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  void skip_rounds(const Loop& loop, const Round& round, double rounds) {
-    for (std::size_t index = round.first_access; index < run_.accesses.size(); ++index) {
-      run_.accesses[index].count *= 1 + rounds;
-      run_.accesses[index].fresh_count *= has_moved(round, index) ? 1 + rounds : 1;
-    }
-    for (Stretch& stretch : std::span(run_.path).subspan(round.first_stretch)) {
-      stretch.count *= 1 + rounds;
-    }
-    Workload last = run_.workload;
-    last.add(round.workload, -1);
-    run_.workload.add(last, rounds);
-    for (std::size_t index = 0; index < loop.carried.size(); ++index) {
-      const Value now = value_of(loop.carried[index]);
-      const Value& before = round.carried[index];
-      write(loop.carried[index], active_, now.is_uniform && before.is_uniform, now.doubt,
-            [&](std::size_t probe) {
-              return now[probe] + (now.doubt.is_data ? 0
-                                                     : (now[probe] - before[probe]) *
-                                                           static_cast<std::uint64_t>(rounds));
-            });
-    }
-    for (const std::size_t place : loop.comparisons) {
-      margins_[place] = {};
-    }
-  }
-
-  Machine& machine_;
-  const std::vector<Instruction>& code_;
-  const Flow& flow_;
-  const RunSetup& setup_;
-  Run run_;
-  std::vector<Round> loops_;
-  std::map<std::size_t, Margins> margins_;
-  std::array<Value, 3> constants_;
-  std::size_t place_ = 0;
-  Probes active_;
-  std::map<std::size_t, Probes> waiting_;
-  int loads_since_wait_ = 0;
-  int deepest_load_ = 0;
-  double slow_paths_at_load_ = 0;
-  bool last_load_was_indirect_ = false;
-};
-
-Machine::Machine(const Analysis& analysis) : analysis_(analysis) {
-  int count = 1;
-  for (const bool decides : analysis.flow.deciding_registers) {
-    slots_.push_back(decides ? count++ : 0);
-  }
-  values_.resize(at(count));
+std::int64_t Machine::run(const Geometry& geometry, std::span<const Thread> threads, Trace& trace,
+                          const RunOptions& options) {
+  return Runner(*this, geometry, threads, trace, options).run();
 }
 
-Run Machine::run(const RunSetup& setup) {
-  steps_left_ -= std::ssize(values_) / 16;
-  return Runner(*this, setup).run();
+Runner::Runner(Machine& machine, const Geometry& geometry, std::span<const Thread> threads,
+               Trace& trace, const RunOptions& options)
+    : machine_(machine),
+      program_(machine.analysis_.program),
+      flow_(machine.analysis_.flow),
+      layout_(machine.analysis_.layout),
+      geometry_(geometry),
+      threads_(threads),
+      trace_(trace),
+      options_(options),
+      active_(threads.size()),
+      has_left_(threads.size()),
+      live_count_(threads.size()),
+      is_uniform_(layout_.slot_count, 1),
+      doubt_until_(threads.size()),
+      shared_(layout_.shared_grain),
+      local_(layout_.local_grain),
+      start_time_(++machine.clock_),
+      barrier_time_(start_time_) {
+  std::iota(active_.begin(), active_.end(), 0);
+  if (options.finds_lost_sums && !program_.shared_arrays.empty()) {
+    lineage_.emplace();
+  }
+}
+
+std::int64_t Runner::run() && {
+  const std::size_t values = layout_.slot_count * threads_.size();
+  bool has_room = values <= most_register_values;
+  if (has_room && values > 0) {
+    machine_.registers_.resize(std::max(machine_.registers_.size(), values));
+    set_registers();
+  }
+  while (trace_.is_finished && schedule()) {
+    has_room &= trace_.global.size_bytes() + local_.size_bytes() + shared_.size_bytes() < most_memory_bytes &&
+                trace_.decisions.size() < most_decisions;
+    if (has_room && steps_ < options_.most_steps && trace_.global_accesses <= options_.most_accesses) {
+      step();
+    } else {
+      report(Event::out_of_steps, 0, 0, 0, true);
+      trace_.is_finished = false;
+    }
+  }
+  if (trace_.is_finished && lineage_) {
+    find_lost_sums();
+  }
+  return steps_;
+}
+
+void Runner::set_registers() {
+  for (std::size_t slot = 0; slot < layout_.lasting_slots; ++slot) {
+    machine_.registers_[slot * threads_.size()] = {};
+  }
+  steps_ += 50 + layout_.slot_count / 8 + std::ssize(threads_);
+  const auto set = [&](int reg, const Value& value) {
+    machine_.registers_[layout_.slots[at(reg)] * threads_.size()] = value;
+  };
+  const auto number = [](std::int64_t value) { return Value{static_cast<std::uint64_t>(value)}; };
+  const auto set_each = [&](int reg, const auto& of_thread) {
+    const auto differs = [&](const Thread& one) { return of_thread(one) != of_thread(threads_[0]); };
+    set(reg, number(of_thread(threads_[0])));
+    if (std::ranges::any_of(threads_, differs)) {
+      std::ranges::transform(threads_, destination(reg), [&](const Thread& one) { return number(of_thread(one)); });
+    }
+  };
+  int axis = 0;
+  for (const auto member : {&Dim3::x, &Dim3::y, &Dim3::z}) {
+    set_each(thread_index + axis, [&](const Thread& one) { return one.index.*member; });
+    set_each(block_index + axis, [&](const Thread& one) { return one.block.*member; });
+    set(block_size + axis, number(geometry_.block.*member));
+    set(grid_size + axis++, number(geometry_.grid.*member));
+  }
+  set_each(lane_index, [&](const Thread& one) {
+    return ((one.index.z * geometry_.block.y + one.index.y) * geometry_.block.x + one.index.x) % warp_size;
+  });
+  set(dynamic_shared_size, number(geometry_.dynamic_shared_bytes.value_or(0)));
+  set(grid_workspace, number(geometry_.cooperative ? 1 : 0));
+  set(unrepeatable, {0, 1, trait::data | trait::printed | trait::invented});
+  for (std::size_t index = 0; index < program_.fields.size(); ++index) {
+    set(program_.fields[index].reg, machine_.inputs_.fields[index]);
+  }
+}
+
+Value* Runner::destination(int reg) {
+  const std::size_t slot = layout_.slots[at(reg)];
+  Value* values = &machine_.registers_[slot * threads_.size()];
+  if (std::exchange(is_uniform_[slot], 0) != 0 && slot < layout_.lasting_slots) {
+    std::fill_n(values + 1, threads_.size() - 1, *values);
+    steps_ += std::ssize(threads_) / 16;
+  }
+  return values;
+}
+
+void Runner::mark_chosen(int reg, const Lanes& lanes) {
+  if (has_doubt_ && flow_.definitions[at(reg)] > 1) {
+    Value* values = destination(reg);
+    for (const Lane lane : lanes) {
+      values[lane].mark_if(is_in_doubt(lane), trait::chosen);
+    }
+  }
+}
+
+void Runner::report(Event event, std::size_t place, Lane lane, std::uint64_t detail, bool is_certain) {
+  const Finding finding{event, place, threads_[lane], detail, is_certain && !trace_.is_forced};
+  Finding& known = trace_.findings.try_emplace({event, place}, finding).first->second;
+  known = known.is_certain || !finding.is_certain ? known : finding;
+}
+
+void Runner::rely_on(const Value& value, Lane lane, bool is_result) {
+  trace_.has_tickets |= value.is(trait::ticket) && !is_result;
+  if (lineage_) {
+    lineage_->add_result(value);
+  }
+  if (value.is(trait::undefined) && undefined_reads_.contains(value.origin)) {
+    const auto& [reader, cause] = undefined_reads_.at(value.origin);
+    report(cause.event, cause.place, reader, cause.detail,
+           cause.is_certain && !is_in_doubt(lane) && !value.is(trait::chosen | trait::guessed));
+  } else if (!is_result && value.is(trait::guessed)) {
+    report(Event::guess, value.origin == no_place ? place_ : value.origin, lane,
+           value.origin == no_place ? 0 : 1, true);
+  }
+}
+
+void Runner::merge(Lanes& into, const Lanes& more) {
+  const auto middle = into.insert(into.end(), more.begin(), more.end());
+  std::inplace_merge(into.begin(), middle, into.end());
+}
+
+/// Returns whether any thread can run.
+bool Runner::schedule() {
+  while (active_.empty() && ready_.empty()) {
+    if (!end_a_wait()) {
+      return false;
+    }
+  }
+  if (!ready_.empty() && (active_.empty() || ready_.begin()->first <= place_)) {
+    if (!active_.empty()) {
+      merge(ready_[place_], active_);
+    }
+    place_ = ready_.begin()->first;
+    active_ = std::move(ready_.extract(ready_.begin()).mapped());
+    steps_ += dispatch_steps + std::ssize(active_) / 8;
+  }
+  return true;
+}
+
+void Runner::step() {
+  const Instruction& in = program_.instructions[place_];
+  steps_ += dispatch_steps;
+  if (in.guard != no_register) {
+    apply_guard(in);
+  }
+  if (in.op == Op::branch || in.op == Op::exit) {
+    jump(in);
+    return;
+  }
+  const Lanes& lanes = in.guard == no_register ? active_ : passing_;
+  if (lanes.empty() || in.op == Op::nothing) {
+    ++place_;
+    return;
+  }
+  if (in.op == Op::unknown) {
+    report(Event::unknown_operation, place_, lanes[0], 0, true);
+    trace_.is_finished = false;
+  } else if (in.op >= Op::shuffle) {
+    in.op == Op::barrier ? arrive(in, lanes) : exchange(in, lanes, true);
+    active_ = in.guard == no_register ? Lanes() : failing_;
+  } else {
+    in.accesses_memory() ? access(in, lanes) : compute(in, lanes);
+    std::ranges::for_each(in.results, [&](int result) { mark_chosen(result, lanes); });
+  }
+  if (in.guard != no_register && has_doubt_) {
+    std::ranges::replace(doubt_until_, place_ + 1, 0);
+  }
+  ++place_;
+}
+
+void Runner::apply_guard(const Instruction& in) {
+  constexpr Traits steering = trait::data | trait::chosen | trait::guessed | trait::undefined | trait::ticket;
+  const Column guard = column_of(in.guard);
+  passing_.clear();
+  failing_.clear();
+  if (guard.stride == 0 && !guard[0].is(steering | trait::wrapped)) {
+    (((guard[0].bits & 1) != 0) != in.guard_is_negated ? passing_ : failing_) = active_;
+    steps_ += std::ssize(active_) / 32;
+    return;
+  }
+  steps_ += std::ssize(active_) / 2;
+  int outcomes = 0;
+  for (const Lane lane : active_) {
+    const Value& condition = guard[lane];
+    bool holds = ((condition.bits & 1) != 0) != in.guard_is_negated;
+    if (condition.is(steering)) {
+      rely_on(condition, lane, false);
+      if (condition.is(trait::data)) {
+        outcomes |= holds ? 1 : 2;
+        holds = decide_by_data(condition, holds);
+      }
+      doubt_until_[lane] = std::max(doubt_until_[lane], layout_.joins[place_]);
+      has_doubt_ = trace_.data_steers = shared_is_doubtful_ = true;
+    } else if (condition.is(trait::wrapped) && !condition.is(trait::mixed)) {
+      report(Event::overflow, condition.origin, lane, 0, !is_in_doubt(lane));
+    }
+    (holds ? passing_ : failing_).push_back(lane);
+  }
+  if (outcomes != 0) {
+    trace_.outcomes[place_] |= outcomes;
+  }
+}
+
+bool Runner::decide_by_data(const Value& condition, bool holds) {
+  // Which of two data is larger is asked of other pairs in another tree, to the same end.
+  if (!condition.is(trait::contest | trait::ticket)) {
+    trace_.decisions.push_back(condition.print);
+  }
+  const bool flips = hashed(condition.print) % 4 == 0 && options_.flipped.contains(place_);
+  trace_.is_forced |= flips;
+  return holds != flips;
+}
+
+void Runner::jump(const Instruction& in) {
+  const std::vector<Instruction>& code = program_.instructions;
+  if (in.guard == no_register) {
+    passing_.swap(active_);
+    failing_.clear();
+  }
+  if (flow_.steps[place_].loop != no_loop) {
+    watch_loop(in);
+  }
+  const Instruction& next = in.op == Op::exit ? in : code[in.target];
+  if (next.op == Op::exit && (&next == &in || next.guard == no_register)) {
+    for (const Lane lane : passing_) {
+      has_left_[lane] = true;
+      if (next.mode == Mode::trap && !is_in_doubt(lane)) {
+        report(Event::trap, place_, lane, 0, true);
+      }
+    }
+    live_count_ -= passing_.size();
+  } else if (!passing_.empty()) {
+    for (const Lane lane : std::span(passing_).first(has_doubt_ ? passing_.size() : 0)) {
+      doubt_until_[lane] = is_in_doubt(lane) ? doubt_until_[lane] : 0;
+    }
+    if (failing_.empty()) {
+      active_.swap(passing_);
+      place_ = in.target;
+      return;
+    }
+    merge(ready_[in.target], passing_);
+  }
+  active_.swap(failing_);
+  ++place_;
+}
+
+/// Ends a loop that made-up data keeps going, and notices one in which nothing changes.
+void Runner::watch_loop(const Instruction& in) {
+  const Loop& loop = flow_.loops[at(flow_.steps[place_].loop)];
+  const bool jump_stays = in.op == Op::branch && loop.holds(in.target);
+  Lanes& staying = jump_stays ? passing_ : failing_;
+  if (in.guard != no_register && jump_stays != loop.holds(place_ + 1) && has_doubt_) {
+    const Value condition = staying.empty() ? Value{} : column_of(in.guard)[staying[0]];
+    int& rounds = data_rounds_[place_];
+    rounds = condition.is(trait::data | trait::ticket) ? rounds + 1 : 0;
+    if (rounds > (condition.is(trait::ticket) ? most_ticket_rounds : most_data_rounds) ||
+        (rounds > 1 && condition.is(trait::invented | trait::undefined) && !machine_.analysis_.shape_use.is_repeatable)) {
+      merge(jump_stays ? failing_ : passing_, std::exchange(staying, {}));
+      trace_.is_forced = true;
+      rounds = 0;
+    }
+  }
+  constexpr std::int64_t period = 4096;
+  if (in.op != Op::branch || in.target > place_ || passing_.empty() || ++jumps_back_ % period > 1) {
+    return;
+  }
+  const Lane lane = passing_[0];
+  std::uint32_t state = lane;
+  bool may_change = is_in_doubt(lane);
+  for (const Instruction& one : std::span(program_.instructions).subspan(in.target, place_ - in.target)) {
+    may_change |= one.is_volatile || one.op == Op::atomic || one.op == Op::barrier ||
+                  (one.op == Op::store && one.space != Space::global && one.space != Space::generic);
+    for (const int result : one.results) {
+      const Value& value = column_of(result)[lane];
+      const bool lasts = layout_.slots[at(result)] < layout_.lasting_slots;
+      state = hashed(state, lasts && flow_.deciding_registers[at(result)] && !value.is(trait::data) ? value.bits : 0);
+    }
+    may_change |= one.op == Op::load && one.space == Space::generic && !program_.local_arrays.empty();
+  }
+  if (std::exchange(watched_loop_, {place_, state}) == std::pair(place_, state) && jumps_back_ % period == 1 && !may_change) {
+    report(Event::endless_loop, place_, lane, 0, true);
+    trace_.is_finished = false;
+  }
+}
+
+Value Runner::derived(const Operation& in, const Value& a, const Value& b, const Value& c, const Value& d) {
+  const Value result = derive(in, place_, a, b, c, d);
+  if (lineage_ && in.op != Op::move) {
+    lineage_->add(result, a, b, c);
+  }
+  return result;
+}
+
+std::pair<Value, Value> Runner::halves_of(const Value& whole, int bits) {
+  const auto halves = split(whole, bits);
+  if (lineage_) {
+    lineage_->add(halves.first, whole);
+    lineage_->add(halves.second, whole);
+  }
+  return halves;
+}
+
+Value Runner::whole_of(const Value& low, const Value& high, int bits) {
+  const Value whole = joined(low, high, bits);
+  if (lineage_) {
+    lineage_->add(whole, low, high);
+  }
+  return whole;
+}
+
+void Runner::compute(const Instruction& in, const Lanes& lanes) {
+  if (in.op == Op::pack || in.op == Op::unpack || in.results.size() > 1 || in.sources.size() > 4) {
+    repack(in, lanes);
+    return;
+  }
+  const Operation operation = operation_of(in);
+  const Column a = source(in, 0);
+  const Column b = source(in, 1);
+  const Column c = source(in, 2);
+  const Column d = source(in, 3);
+  const std::size_t slot = layout_.slots[at(in.results[0])];
+  if (a.stride + b.stride + c.stride + d.stride == 0) {
+    const Value result = derived(operation, a[0], b[0], c[0], d[0]);
+    if (lanes.size() == live_count_ || slot >= layout_.lasting_slots) {
+      machine_.registers_[slot * threads_.size()] = result;
+      is_uniform_[slot] = 1;
+    } else {
+      Value* results = destination(in.results[0]);
+      std::ranges::for_each(lanes, [&](Lane lane) { results[lane] = result; });
+      steps_ += std::ssize(lanes) / 8;
+    }
+    return;
+  }
+  // The result may be one of the sources, which it then turns from one value into many.
+  Value* results = destination(in.results[0]);
+  const auto kept = [&](Column column) { return column.values == results ? Column{results, 1} : column; };
+  const std::array from{kept(a), kept(b), kept(c), kept(d)};
+  const auto has_data = [&](Column column) {
+    return std::ranges::any_of(lanes, [&](Lane lane) { return column[lane].is(trait::data); });
+  };
+  if (lineage_ && !lineage_->is_full() && in.op != Op::move && std::ranges::any_of(from, has_data)) {
+    for (const Lane lane : lanes) {
+      results[lane] = derived(operation, from[0][lane], from[1][lane], from[2][lane], from[3][lane]);
+    }
+    steps_ += 2 * std::ssize(lanes);
+  } else {
+    derive_all(operation, place_, from, lanes, results);
+  }
+  steps_ += std::ssize(lanes) * (in.source_type.is_real() || in.op > Op::bit_and ? 2 : 1);
+}
+
+/// For all that has several results, or many sources.
+void Runner::repack(const Instruction& in, const Lanes& lanes) {
+  std::vector<Value> parts;
+  for (const Lane lane : lanes) {
+    parts.clear();
+    for (const Operand& operand : in.sources) {
+      parts.push_back(operand.reg == no_register ? Value{operand.constant} : column_of(operand.reg)[lane]);
+    }
+    int bits = in.op == Op::pack ? std::max(in.type.bits / static_cast<int>(parts.size()), 1) : in.type.bits;
+    for (; parts.size() > 1; parts.resize((parts.size() + 1) / 2)) {
+      bits = std::min(2 * bits, 64);
+      for (std::size_t index = 0; index < parts.size(); index += 2) {
+        const Value& high = parts[std::min(index + 1, parts.size() - 1)];
+        parts[index / 2] = in.op == Op::pack ? whole_of(parts[index], high, bits) : derived(operation_of(in), parts[index], high);
+      }
+    }
+    parts.resize(1);
+    for (; in.op == Op::unpack && parts.size() < in.results.size() && bits > 1; bits /= 2) {
+      for (const Value& whole : std::exchange(parts, {})) {
+        const auto [low, high] = halves_of(whole, bits);
+        parts.insert(parts.end(), {low, high});
+      }
+    }
+    for (std::size_t index = 0; index < in.results.size(); ++index) {
+      destination(in.results[index])[lane] = in.op == Op::pack || in.op == Op::unpack
+                                                 ? parts[index % parts.size()]
+                                                 : derived(operation_of(in), parts[0], {index});
+    }
+  }
+  steps_ += 3 * std::ssize(lanes) * std::ssize(in.results);
 }
 
 }  // namespace smfit::ptx

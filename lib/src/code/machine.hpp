@@ -1,138 +1,118 @@
-// Runs up to 64 chosen threads of a launch side by side, without memory. A load gives a made-up
-// value that depends on its address, and long loops are run for a few rounds and then skipped.
+// Runs a whole block, or any threads that are independent, over memory that is made up when it is
+// first read. It says what happened, and leaves the judging to model/check.
 #pragma once
 
-#include <array>
-#include <bit>
+#include <set>
 #include <span>
 
-#include <smfit/core/types.hpp>
-
 #include "code/analysis.hpp"
+#include "code/memory.hpp"
 
 namespace smfit::ptx {
 
-inline constexpr std::size_t probe_count = 64;
-/// A bit for each probe.
-using Probes = std::uint64_t;
-using ProbeValues = std::array<std::uint64_t, probe_count>;
-
-[[nodiscard]] inline bool has(Probes probes, std::size_t probe) {
-  return (probes >> probe & 1) != 0;
-}
-
-[[nodiscard]] inline std::size_t first_of(Probes probes) {
-  return at(std::countr_zero(probes));
-}
-
-/// Why a value may differ from that of the real run.
-struct Doubt {
-  bool is_guessed = false;  ///< it rests on an unknown argument
-  bool is_data = false;     ///< it rests on memory, or on something not followed
-  int loads_deep = 0;       ///< how many global loads, each needing the last, lead to it
-
-  void add(const Doubt& other) {
-    is_guessed |= other.is_guessed;
-    is_data |= other.is_data;
-    loads_deep = std::max(loads_deep, other.loads_deep);
-  }
-};
-
-struct FieldValue {
-  std::uint64_t bits = 0;
-  Doubt doubt;
-};
-
-struct Probe {
-  Dim3 thread;
-  Dim3 block;
-};
-
-struct RunSetup {
+struct Geometry {
   Dim3 block;
   Dim3 grid;
-  std::span<const FieldValue> fields;  ///< by Program::fields
-  std::array<Probe, probe_count> probes;
-  Probes running = 0;
-  /// Those that each stand for as many of the block's warps. If none, all warps are alike.
-  Probes samples = 0;
-  std::uint64_t data_range = 1;  ///< made-up integers lie below it
-  /// Runs every round of a loop that moves through shared memory.
-  bool follows_shared = false;
-  bool records_path = false;
+  std::optional<std::int64_t> dynamic_shared_bytes;  ///< absent: whatever it takes
+  bool cooperative = false;
 };
 
-struct Access {
-  std::size_t place = 0;  ///< of its instruction
-  bool is_store = false;  ///< or an atomic
-  bool is_shared = false;
-  Probes probes = 0;
-  Doubt doubt;
-  double count = 1;        ///< how often an average warp does it, with the rounds skipped
-  double fresh_count = 1;  ///< how many of those rounds are at a new address
-  ProbeValues addresses{};
+struct Thread {
+  Dim3 block{0, 0, 0};
+  Dim3 index{0, 0, 0};
 };
 
-/// What an average warp does, and what the block's slowest one waits for.
-struct Workload {
-  Effort effort;
-  double longest_issues = 0;
-  double memory_waits = 0;  ///< loads that could not start before an earlier one was back
-  double barriers = 0;
-  /// Further waits, for loads that follow a slow path or go on with a chain of pointers.
-  double serial_waits = 0;
+/// The memory at base_address(its index, buffer_shift).
+struct KnownBuffer {
+  std::size_t parameter = 0;  ///< one that points into it
+  std::optional<std::int64_t> bytes;
+};
 
-  void add(const Workload& other, double times) {
-    effort.add(other.effort, times);
-    longest_issues += other.longest_issues * times;
-    memory_waits += other.memory_waits * times;
-    barriers += other.barriers * times;
-    serial_waits += other.serial_waits * times;
+struct Inputs {
+  std::vector<Value> fields;                       ///< by Program::fields
+  std::vector<std::vector<std::byte>> parameters;  ///< empty where not given
+  std::vector<KnownBuffer> buffers;
+};
+
+enum class Event {
+  outside_buffer,
+  misaligned,
+  overflow,
+  outside_shared,
+  unwritten_shared,
+  lost_shared,
+  collision,
+  absent_lane,
+  short_barrier,
+  endless_loop,
+  trap,
+  grid_barrier,  ///< it waits for all other blocks
+  // These leave the outcome open.
+  race,
+  crowded_barrier,
+  wait,
+  guess,
+  unknown_operation,
+  out_of_steps,
+  other_launches,  ///< the machine never gives this: work is left that they may do
+};
+
+struct Finding {
+  Event event{};
+  std::size_t place = 0;
+  Thread thread;
+  std::uint64_t detail = 0;  ///< an address, a lane or a barrier's count
+  bool is_certain = false;   ///< it would happen with any data
+};
+
+/// What one or more runs did.
+struct Trace {
+  Memory global;
+  /// The first of each event at each place, a certain one if there is any.
+  std::map<std::pair<Event, std::size_t>, Finding> findings;
+  /// The prints of the conditions on data that were branched on.
+  std::vector<std::uint32_t> decisions;
+  /// By place, for each branch on data: 1 if it was taken, plus 2 if it was passed.
+  std::map<std::size_t, int> outcomes;
+  std::int64_t global_accesses = 0;
+  std::int64_t dynamic_shared_bytes = 0;  ///< as far as it reached
+  bool data_steers = false;               ///< data decided a branch or an address
+  bool data_steers_shared = false;        ///< such an address, in dynamic shared memory
+  bool has_tickets = false;               ///< the order of atomics decided one
+  bool is_forced = false;                 ///< a branch went against its condition
+  bool is_finished = true;
+
+  [[nodiscard]] bool has(Event event) const {
+    const auto found = findings.lower_bound({event, 0});
+    return found != findings.end() && found->first.first == event;
   }
 };
 
-/// Instructions that ran one after another.
-struct Stretch {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-  double count = 1;            ///< as of an Access
-  bool ends_in_doubt = false;  ///< in a branch that the real run may take the other way
+struct RunOptions {
+  std::int64_t most_steps = INT64_MAX;
+  std::int64_t most_accesses = INT64_MAX;  ///< it stops, unfinished, past so many to global memory
+  bool finds_lost_sums = false;
+  /// Branches on data at these places now and then go the other way.
+  std::set<std::size_t> flipped;
 };
-
-struct Run {
-  std::vector<Access> accesses;  ///< to global and shared memory
-  std::vector<Stretch> path;     ///< with RunSetup::records_path
-  Workload workload;
-  Probes in_doubt = 0;       ///< those whose path was not certain
-  bool used_guess = false;   ///< an unknown argument decided an address or a branch
-  bool is_finished = false;  ///< false if the steps ran out
-};
-
-/// All runs for one answer share this many steps.
-inline constexpr std::int64_t max_steps = 3'000'000;
 
 class Machine {
  public:
-  explicit Machine(const Analysis& analysis);
+  /// Both must outlive it.
+  Machine(const Analysis& analysis, const Inputs& inputs) : analysis_(analysis), inputs_(inputs) {}
 
-  [[nodiscard]] Run run(const RunSetup& setup);
+  [[nodiscard]] Trace new_trace() const { return {Memory(analysis_.layout.global_grain)}; }
+  /// At most 1,024 threads. Returns the steps that it took: about one for each instruction of each.
+  std::int64_t run(const Geometry& geometry, std::span<const Thread> threads, Trace& trace,
+                   const RunOptions& options);
 
  private:
-  struct Value {
-    bool is_uniform = true;  ///< then only the first of `bits` is set
-    Doubt doubt;
-    ProbeValues bits{};
-
-    [[nodiscard]] std::uint64_t operator[](std::size_t probe) const {
-      return bits[is_uniform ? 0 : probe];
-    }
-  };
-  class Runner;
+  friend class Runner;
 
   const Analysis& analysis_;
-  std::vector<int> slots_;  ///< by register, into values_; only the deciding ones have their own
-  std::vector<Value> values_;
-  std::int64_t steps_left_ = max_steps;
+  const Inputs& inputs_;
+  std::vector<Value> registers_;  // kept from run to run, to save allocating them
+  std::uint32_t clock_ = 0;
 };
 
 }  // namespace smfit::ptx

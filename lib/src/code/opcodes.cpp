@@ -1,141 +1,272 @@
 #include "code/opcodes.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "code/module.hpp"
+#include "support/text.hpp"
 
 namespace smfit::ptx {
 namespace {
 
-template <class Value, std::size_t Count>
-std::optional<Value> look_up(const std::pair<std::string_view, Value> (&table)[Count],
-                             std::string_view word) {
-  for (const auto& [name, value] : table) {
-    if (name == word) {
-      return value;
+struct Meaning {
+  Op op = Op::unknown;
+  Form form = Form::plain;
+  Mode mode = Mode::plain;
+};
+
+template <class Value>
+using Table = std::unordered_map<std::string_view, Value>;
+
+/// Each row has the names of all that mean the same.
+template <class Value>
+Table<Value> table_of(std::initializer_list<std::pair<std::string_view, Value>> rows) {
+  Table<Value> table;
+  for (auto [names, value] : rows) {
+    while (!names.empty()) {
+      table[text::take_until(names, ' ')] = value;
     }
   }
-  return std::nullopt;
+  return table;
 }
 
-constexpr std::pair<std::string_view, Op> ops_by_name[] = {
-    {"mov", Op::move},         {"add", Op::add},          {"ld", Op::load},
-    {"fma", Op::multiply_add}, {"mul", Op::multiply},     {"mad", Op::multiply_add},
-    {"st", Op::store},         {"setp", Op::compare},     {"bra", Op::branch},
-    {"cvt", Op::convert},      {"cvta", Op::move},        {"sub", Op::subtract},
-    {"shl", Op::shift_left},   {"shr", Op::shift_right},  {"and", Op::bit_and},
-    {"or", Op::bit_or},        {"xor", Op::bit_xor},      {"not", Op::bit_not},
-    {"selp", Op::select},      {"div", Op::divide},       {"rem", Op::remainder},
-    {"min", Op::least},        {"max", Op::greatest},     {"abs", Op::absolute},
-    {"neg", Op::negate},       {"mul24", Op::multiply},   {"mad24", Op::multiply_add},
-    {"bfe", Op::bit_field},    {"sqrt", Op::square_root}, {"rcp", Op::reciprocal},
-    {"sin", Op::sine},         {"cos", Op::cosine},       {"ldu", Op::load},
-    {"atom", Op::atomic},      {"red", Op::atomic},       {"shfl", Op::shuffle},
-    {"vote", Op::shuffle},     {"redux", Op::shuffle},    {"match", Op::shuffle},
-    {"bar", Op::barrier},      {"barrier", Op::barrier},  {"ret", Op::exit},
-    {"exit", Op::exit},        {"trap", Op::exit}};
+template <class Value>
+std::optional<Value> look_up(const Table<Value>& table, std::string_view word) {
+  const auto found = table.find(word);
+  return found == table.end() ? std::nullopt : std::optional(found->second);
+}
 
-constexpr Comparison is_less{true, false, false};
-constexpr Comparison is_at_most{true, true, false};
-constexpr Comparison is_greater{false, false, true};
-constexpr Comparison is_at_least{false, true, true};
-constexpr Comparison is_equal{false, true, false};
-constexpr Comparison is_unequal{true, false, true};
-constexpr std::pair<std::string_view, Comparison> comparisons_by_name[] = {
-    {"lt", is_less},
-    {"lo", is_less},
-    {"ltu", is_less},
-    {"le", is_at_most},
-    {"ls", is_at_most},
-    {"leu", is_at_most},
-    {"gt", is_greater},
-    {"hi", is_greater},
-    {"gtu", is_greater},
-    {"ge", is_at_least},
-    {"hs", is_at_least},
-    {"geu", is_at_least},
-    {"eq", is_equal},
-    {"equ", is_equal},
-    {"ne", is_unequal},
-    {"neu", is_unequal},
-    {"num", {true, true, true}}};
+const Table<Meaning>& meanings() {
+  using enum Op;
+  static const auto table = table_of<Meaning>(
+      {{"mov", {move}},
+       {"cvta", {move, Form::address_cast}},
+       {"isspacep", {is_in_space}},
+       {"cvt", {convert}},
+       {"add", {add}},
+       {"sub", {subtract}},
+       {"mul", {multiply}},
+       {"mad fma", {multiply_add}},
+       {"mul24", {multiply, Form::narrow_product}},
+       {"mad24", {multiply_add, Form::narrow_product}},
+       {"addc", {add, Form::carry_chain}},
+       {"subc", {subtract, Form::carry_chain}},
+       {"madc", {multiply_add, Form::carry_chain}},
+       {"div", {divide}},
+       {"rem", {remainder}},
+       {"min", {least}},
+       {"max", {greatest}},
+       {"abs", {absolute}},
+       {"neg", {negate}},
+       {"setp", {compare}},
+       {"set", {compare, Form::set}},
+       {"selp", {select}},
+       {"and", {bit_and}},
+       {"or", {bit_or}},
+       {"xor", {bit_xor}},
+       {"not", {bit_not}},
+       {"shl", {shift_left}},
+       {"shr", {shift_right}},
+       {"shf", {funnel_shift}},
+       {"bfe", {bit_field}},
+       {"bfi", {insert_field}},
+       {"prmt", {permute_bytes}},
+       {"lop3", {logic_table}},
+       {"popc", {count_bits}},
+       {"clz", {leading_zeros}},
+       {"bfind", {highest_bit}},
+       {"brev", {reverse_bits}},
+       {"copysign", {copy_sign}},
+       {"sqrt", {square_root}},
+       {"rsqrt", {reciprocal_root}},
+       {"rcp", {reciprocal}},
+       {"sin", {sine}},
+       {"cos", {cosine}},
+       {"ex2", {power_of_two}},
+       {"lg2", {logarithm}},
+       {"tanh", {hyperbolic_tangent}},
+       {"sad dp4a dp2a testp slct cnot fns szext bmsk createpolicy txq suq vadd vsub vabsdiff vmin "
+        "vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 vadd4 vsub4 "
+        "vavrg4 vabsdiff4 vmin4 vmax4 vset4",
+        {opaque}},
+       {"membar fence prefetch prefetchu applypriority nanosleep griddepcontrol pmevent setmaxnreg",
+        {nothing}},
+       {"ld ldu", {load}},
+       {"st", {store}},
+       {"atom red", {atomic}},
+       {"cp", {load, Form::async_copy}},
+       {"tex tld4 suld", {load, Form::texture}},
+       {"sust", {store, Form::texture}},
+       {"shfl vote redux", {shuffle}},
+       {"match", {shuffle, Form::plain, Mode::match}},
+       {"activemask", {shuffle, Form::plain, Mode::active_mask}},
+       {"bar barrier", {barrier}},
+       {"bra", {branch}},
+       {"brx", {branch, Form::indexed_branch}},
+       {"call", {branch, Form::call}},
+       {"ret", {exit, Form::function_return}},
+       {"exit", {exit}},
+       {"trap", {exit, Form::plain, Mode::trap}}});
+  return table;
+}
 
-constexpr std::pair<std::string_view, Rounding> roundings_by_name[] = {
-    {"rmi", Rounding::down}, {"rpi", Rounding::up}, {"rni", Rounding::nearest}};
+/// Modifiers that change nothing that is followed: rounding, caching and the order of memory.
+bool is_harmless(std::string_view word) {
+  static const auto table = table_of<bool>(
+      {{"rn rz rm rp ftz noftz approx full lo wide uni sync aligned to wrap nc ca cg cs lu cv wb wt "
+        "weak release acq_rel cta gpu sys async red",
+        true}});
+  return table.contains(word) || word.starts_with("L1::") || word.starts_with("L2::");
+}
 
-constexpr std::string_view collective_names[] = {
-    "mma", "wmma", "wgmma", "ldmatrix", "stmatrix", "tcgen05", "mbarrier", "mapa", "brx"};
-constexpr std::string_view special_function_names[] = {"sin", "cos",   "ex2",  "lg2",
-                                                       "rcp", "rsqrt", "sqrt", "tanh"};
+bool read_comparison(std::string_view word, Opcode& opcode) {
+  static const auto table = table_of<Comparison>({{"lt lo ltu", {true, false, false}},
+                                                  {"le ls leu", {true, true, false}},
+                                                  {"gt hi gtu", {false, false, true}},
+                                                  {"ge hs geu", {false, true, true}},
+                                                  {"eq equ", {false, true, false}},
+                                                  {"ne neu", {true, false, true}},
+                                                  {"num", {true, true, true}},
+                                                  {"nan", {}}});
+  if (const std::optional<Comparison> comparison = look_up(table, word)) {
+    opcode.instruction.comparison = *comparison;
+    opcode.instruction.comparison.unordered = word.ends_with('u') || word == "nan";
+    return true;
+  }
+  const bool joins = word == "and" || word == "or" || word == "xor";
+  opcode.joined_by = joins ? meanings().at(word).op : opcode.joined_by;
+  return joins;
+}
+
+/// Of an instruction that acts on memory or on other threads.
+bool read_mode(std::string_view word, Instruction& in) {
+  using enum Mode;
+  static const auto table = table_of<Mode>({{"up", up},
+                                            {"down", down},
+                                            {"bfly", butterfly},
+                                            {"idx", indexed},
+                                            {"ballot", ballot},
+                                            {"all", all},
+                                            {"any", any},
+                                            {"uni", uniform},
+                                            {"add min max and or xor popc", reduce},
+                                            {"exch", exchange},
+                                            {"cas", compare_and_swap},
+                                            {"inc", increment},
+                                            {"dec", decrement},
+                                            {"arrive", arrive}});
+  const std::optional<Mode> mode = look_up(table, word);
+  if (in.mode == match && mode) {
+    return mode == any;
+  }
+  in.mode = mode.value_or(in.mode);
+  in.combining = mode == reduce && word != "popc" ? meanings().at(word).op : in.combining;
+  return mode.has_value();
+}
+
+/// Returns whether it is understood.
+bool read_modifier(std::string_view word, Opcode& opcode) {
+  static const auto roundings = table_of<Rounding>({{"rzi", Rounding::toward_zero},
+                                                    {"rmi", Rounding::down},
+                                                    {"rpi", Rounding::up},
+                                                    {"rni", Rounding::nearest}});
+  Instruction& in = opcode.instruction;
+  if (in.op == Op::compare ? read_comparison(word, opcode)
+                           : in.op > Op::opaque && in.op < Op::branch && read_mode(word, in)) {
+    return true;
+  }
+  if (const std::optional<Space> space = parse_space(word)) {
+    in.space = space.value();
+    return !word.ends_with("cluster");
+  }
+  if (const std::optional<Rounding> rounding = look_up(roundings, word)) {
+    in.rounding = *rounding;
+  } else if (word == "hi" && opcode.form != Form::narrow_product) {
+    opcode.takes_high_half = true;
+  } else if (word == "cc") {
+    opcode.sets_carry = true;
+  } else if (word == "sat" || word == "clamp") {
+    in.saturates = true;
+  } else if (in.op == Op::funnel_shift && (word == "l" || word == "r")) {
+    in.mode = word == "l" ? Mode::up : Mode::down;
+  } else if (word == "shiftamt") {
+    in.mode = Mode::shift_amount;
+  } else if (word == "volatile" || word == "acquire" || word == "relaxed") {
+    in.is_volatile = true;
+  } else if (word == "warp" && in.op == Op::barrier) {
+    in.op = Op::warp_barrier;
+  } else if (word == "commit_group" || word == "wait_group" || word == "wait_all") {
+    in.op = Op::nothing;  // the copy is taken to be done at once
+    opcode.form = Form::plain;
+  } else {
+    return is_harmless(word) || opcode.form == Form::texture || opcode.form == Form::indexed_branch;
+  }
+  return true;
+}
 
 /// Roughly what ptxas makes of it: moves mostly vanish, and divisions become routines.
-Effort effort_of(const Opcode& opcode, bool is_approximate) {
-  const Instruction& in = opcode.instruction;
-  const bool is_real = in.type.kind == Kind::real || in.source_type.kind == Kind::real;
-  const bool is_double = in.source_type.kind == Kind::real && in.source_type.bits == 64;
-  if (in.op == Op::move || opcode.name == "cvta" || in.space == Space::parameter ||
-      (in.op == Op::convert && !is_real)) {
+Effort effort_of(const Instruction& in, bool is_approximate) {
+  const bool is_real = in.type.is_real() || in.source_type.is_real();
+  const bool is_double = in.source_type.is_real() && in.source_type.bits == 64;
+  if (in.op == Op::move || in.space == Space::parameter || (in.op == Op::convert && !is_real)) {
     return {0.25};
   }
   const bool divides = in.op == Op::divide || in.op == Op::remainder;
   if (divides && !is_real) {
     return {20, 0, 3};
   }
-  if (divides || std::ranges::count(special_function_names, opcode.name) > 0) {
+  if (divides || (in.op >= Op::square_root && in.op < Op::opaque)) {
     return is_approximate ? Effort{1, 0, 1} : is_double ? Effort{16, 8, 1, 1} : Effort{8, 0, 1, 1};
   }
   const bool computes = !in.accesses_memory() && in.op != Op::select;
   return {1, is_double && computes ? 1.0 : 0.0, in.op == Op::convert ? 1.0 : 0.0};
 }
 
-void apply_modifier(std::string_view word, Opcode& opcode) {
-  Instruction& in = opcode.instruction;
-  if (in.op == Op::compare) {
-    in.comparison = look_up(comparisons_by_name, word).value_or(in.comparison);
-    if (word == "and" || word == "or" || word == "xor") {
-      opcode.joined_by = *look_up(ops_by_name, word);
-    }
-  } else if (word == "hi") {
-    in.op = in.op == Op::multiply ? Op::multiply_high : Op::opaque;
-  } else if (word == "warp" && in.op == Op::barrier) {
-    in.op = Op::opaque;  // __syncwarp
-  }
-  in.rounding = look_up(roundings_by_name, word).value_or(in.rounding);
-  in.space = in.space == Space::generic ? parse_space(word).value_or(in.space) : in.space;
-  opcode.is_collective |= word == "bulk" || word.ends_with("cluster");
-}
-
 }  // namespace
 
 Opcode decode_opcode(std::string_view word) {
-  Opcode opcode{word.substr(0, word.find('.'))};
+  std::string_view rest = word;
+  const std::string_view name = text::take_until(rest, '.');
+  const Meaning meaning = look_up(meanings(), name).value_or(Meaning{});
+  Opcode opcode{name, meaning.form, {.op = meaning.op, .mode = meaning.mode}};
   Instruction& in = opcode.instruction;
-  in.op = look_up(ops_by_name, opcode.name).value_or(Op::opaque);
-  in.is_cold = opcode.name == "trap";
-  opcode.is_collective = std::ranges::count(collective_names, opcode.name) > 0;
+  for (const char letter : word) {
+    in.spelling = (in.spelling ^ static_cast<unsigned char>(letter)) * 16'777'619;
+  }
+  in.is_cold = in.mode == Mode::trap;
   bool has_type = false;
-  bool is_wide = false;
-  bool is_approximate = false;
+  bool is_understood = true;
   int elements = 1;
-  for (word.remove_prefix(opcode.name.size()); !word.empty();) {
-    const std::string_view modifier = word.substr(1, word.find('.', 1) - 1);
-    word.remove_prefix(modifier.size() + 1);
+  while (!rest.empty()) {
+    const std::string_view modifier = text::take_until(rest, '.');
     if (const std::optional<Type> type = parse_type(modifier)) {
-      in.source_type = *type;
-      in.type = has_type ? in.type : *type;
+      in.source_type = {type->kind, std::min(type->bits, 64)};
+      in.type = has_type ? in.type : in.source_type;
       has_type = true;
+      is_understood &= type->bits <= 64;
     } else if (modifier == "v2" || modifier == "v4" || modifier == "v8") {
       elements = modifier[1] - '0';
     } else {
-      is_wide |= modifier == "wide";
-      is_approximate |= modifier == "approx" || modifier == "full";
-      apply_modifier(modifier, opcode);
+      is_understood &= read_modifier(modifier, opcode);
     }
   }
-  in.bytes = elements * ((in.type.bits + 7) / 8);
-  in.effort = effort_of(opcode, is_approximate);
-  in.type.bits = in.op == Op::compare ? 1 : in.type.bits * (is_wide ? 2 : 1);
-  in.type.kind = in.op == Op::compare ? Kind::unsigned_integer : in.type.kind;
+  in.bytes = elements * in.type.bytes();
+  in.effort = effort_of(in, text::contains(word, ".approx") || text::contains(word, ".full"));
+  if (in.op == Op::compare && opcode.form == Form::plain) {
+    in.type = {Kind::unsigned_integer, 1};
+  } else if (text::contains(word, ".wide")) {
+    in.type.bits = std::min(2 * in.type.bits, 64);
+  }
+  if (!is_understood && in.op != Op::nothing) {
+    const bool is_pure = in.op <= Op::opaque && opcode.form != Form::address_cast &&
+                         opcode.form != Form::carry_chain && in.op != Op::is_in_space;
+    in.op = is_pure ? Op::opaque : Op::unknown;
+    opcode.form = Form::plain;
+  } else if (opcode.sets_carry || (opcode.takes_high_half && in.op == Op::multiply_add)) {
+    opcode.form = Form::carry_chain;
+  } else if (opcode.takes_high_half && in.op == Op::multiply) {
+    in.op = Op::multiply_high;
+  }
   return opcode;
 }
 

@@ -20,38 +20,83 @@ enum class Op {
   add,
   subtract,
   multiply,
-  multiply_high,
   multiply_add,
+  negate,
+  shift_left,
+  convert,
+  compare,
+  select,
+  bit_and,
+  multiply_high,
   divide,
   remainder,
   least,
   greatest,
   absolute,
-  negate,
-  bit_and,
   bit_or,
   bit_xor,
   bit_not,
-  shift_left,
   shift_right,
+  funnel_shift,
   bit_field,
-  convert,
-  compare,
-  select,
+  insert_field,
+  permute_bytes,
+  logic_table,
+  count_bits,
+  leading_zeros,
+  highest_bit,
+  reverse_bits,
+  carry,   ///< of a + b + c
+  borrow,  ///< of a - b - c
   pack,
   unpack,
+  is_in_space,
+  copy_sign,
   square_root,
+  reciprocal_root,
   reciprocal,
   sine,
   cosine,
-  opaque,  ///< its results depend on its sources in a way that is not followed
+  power_of_two,
+  logarithm,
+  hyperbolic_tangent,
+  opaque,   ///< its results depend on its sources alone, in a way that is not followed
+  nothing,  ///< a hint or a fence, which changes no value
+  unknown,  ///< it may do anything
   load,
   store,
   atomic,
   shuffle,  ///< any exchange within a warp
+  warp_barrier,
   barrier,
   branch,
   exit,
+};
+
+/// Which form of its operation an instruction has.
+enum class Mode {
+  plain,
+  // Of a shuffle; the first two also of a funnel shift.
+  up,
+  down,
+  butterfly,
+  indexed,
+  ballot,
+  all,
+  any,
+  uniform,
+  match,
+  active_mask,
+  // Of an atomic. A barrier and a shuffle can reduce too.
+  reduce,
+  exchange,
+  compare_and_swap,
+  increment,
+  decrement,
+  arrive,        ///< at a barrier, without waiting
+  fetch,         ///< of an opaque one: it reads a texture
+  trap,          ///< of an exit
+  shift_amount,  ///< of highest_bit
 };
 
 enum class Kind { unsigned_integer, signed_integer, real };
@@ -59,6 +104,9 @@ enum class Kind { unsigned_integer, signed_integer, real };
 struct Type {
   Kind kind = Kind::unsigned_integer;
   int bits = 64;
+
+  [[nodiscard]] constexpr int bytes() const { return (bits + 7) / 8; }
+  [[nodiscard]] constexpr bool is_real() const { return kind == Kind::real; }
 };
 
 enum class Space { generic, global, shared, local, constant, parameter };
@@ -68,9 +116,11 @@ struct Comparison {
   bool less = false;
   bool equal = false;
   bool greater = false;
+  bool unordered = false;
 };
 
-enum class Rounding { toward_zero, down, up, nearest };
+/// To a whole number.
+enum class Rounding { none, toward_zero, down, up, nearest };
 
 // The first registers of every program. Those of an axis follow one another: x, y, z.
 inline constexpr int thread_index = 0;  ///< threadIdx
@@ -78,13 +128,18 @@ inline constexpr int block_size = 3;    ///< blockDim
 inline constexpr int block_index = 6;   ///< blockIdx
 inline constexpr int grid_size = 9;     ///< gridDim
 inline constexpr int lane_index = 12;
-inline constexpr int first_free_register = 13;
+inline constexpr int dynamic_shared_size = 13;
+inline constexpr int grid_workspace = 14;  ///< the high half of its address, if cooperative
+inline constexpr int unrepeatable = 15;    ///< a clock, or where the block runs
+inline constexpr int first_free_register = 16;
 inline constexpr int no_register = -1;
 
 // Addresses are made up, so that one tells its space and its variable or buffer.
 inline constexpr int space_shift = 60;
-inline constexpr int buffer_shift = 40;
-inline constexpr int shared_array_shift = 24;  ///< shared addresses have 32 bits
+inline constexpr int buffer_shift = 48;
+inline constexpr int shared_array_shift = 24;  ///< shared and local addresses have 32 bits
+inline constexpr int local_array_shift = 20;
+inline constexpr std::size_t first_variable = 2048;  ///< the buffers of parameters come before
 
 [[nodiscard]] constexpr std::uint64_t generic_base(Space space) {
   return space == Space::global ? 0 : static_cast<std::uint64_t>(space) << space_shift;
@@ -92,6 +147,18 @@ inline constexpr int shared_array_shift = 24;  ///< shared addresses have 32 bit
 /// In the middle of its range, so that an offset below it stays in the range.
 [[nodiscard]] constexpr std::uint64_t base_address(std::size_t index, int shift) {
   return (2 * std::uint64_t{index} + 3) << (shift - 1);
+}
+
+/// Where an address lies: in which array or buffer, and how far from its start.
+struct Part {
+  std::size_t index = 0;  ///< very large if it lies below them all
+  std::int64_t offset = 0;
+};
+[[nodiscard]] constexpr Part part_of(std::uint64_t address, int shift) {
+  address &= shift < 32 ? UINT32_MAX : (std::uint64_t{1} << space_shift) - 1;
+  const std::uint64_t index = (address >> shift) - 1;
+  return {static_cast<std::size_t>(index),
+          static_cast<std::int64_t>(address - ((2 * index + 3) << (shift - 1)))};
 }
 
 /// A register's or loop's number as an index.
@@ -125,7 +192,11 @@ struct Instruction {
   Type type;         ///< of its results
   Type source_type;  ///< of its first two sources
   Comparison comparison;
-  Rounding rounding = Rounding::toward_zero;
+  Rounding rounding = Rounding::none;
+  Mode mode = Mode::plain;
+  Op combining = Op::add;  ///< of Mode::reduce
+  bool saturates = false;
+  std::uint32_t spelling = 0;  ///< a hash of its opcode, which tells unlike functions apart
   int guard = no_register;
   bool guard_is_negated = false;
   std::vector<int> results;
@@ -135,6 +206,8 @@ struct Instruction {
   std::int64_t offset = 0;
   int bytes = 0;           ///< that one thread accesses
   std::size_t target = 0;  ///< of a branch
+  bool is_volatile = false;  ///< another thread may be meant to change what it reads
+  bool is_clipped = false;   ///< as a surface's access, it is dropped past the edge
   bool is_cold = false;    ///< a trap, printf or the like, which a working kernel seldom reaches
   Effort effort;
   int file = 0;
@@ -163,22 +236,27 @@ struct Field {
   int reg = no_register;
 };
 
-struct SharedArray {
-  std::int64_t bytes = 0;  ///< 0 for the dynamic one
+struct Array {
+  std::int64_t bytes = 0;  ///< 0 for the dynamic shared one, or one that is defined elsewhere
+  std::string name;
 };
+
+using SharedArray = Array;
 
 struct Program {
   std::vector<Instruction> instructions;
   int register_count = first_free_register;
   std::vector<Parameter> parameters;
   std::vector<Field> fields;
-  std::vector<SharedArray> shared_arrays;
+  std::vector<Array> shared_arrays;
+  std::vector<Array> local_arrays;
+  std::vector<Array> variables;  ///< in global and constant memory
   std::map<int, std::string> files;
-  /// Something that it does whose effect on other threads is not followed; empty if nothing.
-  std::string not_followed;
+  /// What each Op::unknown stands for, by its place.
+  std::map<std::size_t, std::string> unknowns;
 
   [[nodiscard]] bool has_dynamic_shared() const {
-    return std::ranges::count(shared_arrays, 0, &SharedArray::bytes) > 0;
+    return std::ranges::count(shared_arrays, 0, &Array::bytes) > 0;
   }
 };
 

@@ -141,7 +141,7 @@ class BlockWatcher {
 
 }  // namespace
 
-SharedCheck check_shared(const Analysis& analysis, Machine& machine, RunSetup setup,
+SharedCheck check_shared(const Analysis& analysis, Prober& prober, RunSetup setup,
                          const Dim3& place_in_grid, std::optional<std::int64_t> dynamic_bytes) {
   constexpr std::int64_t batch = probe_count;
   const Dim3 block = setup.block;
@@ -157,7 +157,7 @@ SharedCheck check_shared(const Analysis& analysis, Machine& machine, RunSetup se
           place_in_grid};
       setup.running |= Probes{1} << (thread - first);
     }
-    const Run run = machine.run(setup);
+    const Run run = prober.run(setup);
     for (const Access& access : run.accesses) {
       used_guess |= access.is_shared && access.doubt.is_guessed;
       if (const SharedFit fit = access.is_shared ? watcher.watch(access, first) : SharedFit::fits;

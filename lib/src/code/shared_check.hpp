@@ -1,7 +1,7 @@
 // Whether a block shape suits a kernel's shared arrays, found by running one whole block.
 #pragma once
 
-#include "code/machine.hpp"
+#include "code/prober.hpp"
 
 namespace smfit::ptx {
 
@@ -23,7 +23,7 @@ struct SharedCheck {
 };
 
 /// `setup` gives the launch. The dynamic array has `dynamic_bytes`, or if none whatever it needs.
-[[nodiscard]] SharedCheck check_shared(const Analysis& analysis, Machine& machine, RunSetup setup,
+[[nodiscard]] SharedCheck check_shared(const Analysis& analysis, Prober& prober, RunSetup setup,
                                        const Dim3& place_in_grid,
                                        std::optional<std::int64_t> dynamic_bytes);
 

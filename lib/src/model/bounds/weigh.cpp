@@ -145,7 +145,7 @@ bool is_futile(const Device& device, const Query& query, int blocks_per_sm) {
   const std::optional<Weighed> weighed = study.weigh(query.launch.block);
   // Only code that was followed whole rules a cut out. One that loops would get another grid.
   if (!weighed || !study.profile_at(weighed->option).is_finished ||
-      !study.analysis().program.not_followed.empty() || uses_resident_grid(study.request())) {
+      !study.analysis().program.unknowns.empty() || uses_resident_grid(study.request())) {
     return false;
   }
   shapes::Traffic traffic = study.traffic_at(weighed->option);

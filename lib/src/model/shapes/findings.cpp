@@ -240,8 +240,8 @@ Query with_mapped_grid(Query query) {
   if (!query.code.analysis || !query.work) {
     return query;
   }
-  ptx::Machine machine(*query.code.analysis);
-  const Mapping mapping = map_problem(request_for(query), machine);
+  ptx::Prober prober(*query.code.analysis);
+  const Mapping mapping = map_problem(request_for(query), prober);
   const Dim3 grid = mapping.grid_for(query.launch.block);
   if (query.work->threads_per_item > 1 || grid != covering_grid(*query.work, query.launch.block)) {
     query.launch.grid =

@@ -48,7 +48,7 @@ void place(const MappedAxis& mapped, std::size_t axis, std::int64_t index, const
 /// A bound can depend on another index, so that is tried near its start, in its middle and at its
 /// end.
 Activity activity_along(std::size_t axis, const std::vector<std::int64_t>& ends,
-                        const Mapping& mapping, ptx::Machine& machine) {
+                        const Mapping& mapping, ptx::Prober& prober) {
   const Dim3 block =
       per_axis(mapping.fixed_block, {warp_size, 4, 4},
                [](std::int64_t fixed, std::int64_t usual) { return fixed > 0 ? fixed : usual; });
@@ -70,7 +70,7 @@ Activity activity_along(std::size_t axis, const std::vector<std::int64_t>& ends,
               block, probe);
       }
     }
-    const ptx::Run run = machine.run(setup);
+    const ptx::Run run = prober.run(setup);
     activity.may_work |= run.is_finished ? run.in_doubt : setup.running;
     for (const ptx::Access& access : run.accesses) {
       activity.may_work |= access.is_shared ? 0 : access.probes;
@@ -87,7 +87,7 @@ Activity activity_along(std::size_t axis, const std::vector<std::int64_t>& ends,
 
 }  // namespace
 
-void follow_guards(const ptx::Indexing& indexing, ptx::Machine& machine, Mapping& mapping) {
+void follow_guards(const ptx::Indexing& indexing, ptx::Prober& prober, Mapping& mapping) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const ptx::GridAxis& indexed = indexing.grid_axes.at(axis);
     MappedAxis& mapped = mapping.axes.at(axis);
@@ -96,7 +96,7 @@ void follow_guards(const ptx::Indexing& indexing, ptx::Machine& machine, Mapping
       continue;
     }
     const std::vector<std::int64_t> ends = possible_ends(mapping.problem, mapped.extent);
-    const Activity activity = activity_along(axis, ends, mapping, machine);
+    const Activity activity = activity_along(axis, ends, mapping, prober);
     // The first end from which all threads are idle.
     std::size_t found = 0;
     const auto works_from = [&](std::size_t end) {

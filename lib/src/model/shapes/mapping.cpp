@@ -170,7 +170,7 @@ void constrain_block(const Request& request, const Work& work, Mapping& mapping)
   }
   mapping.needs_whole_warp_rows =
       indexing.has_shuffles || indexing.knows_its_lane || indexing.grid_axes[0].is_by_warps;
-  const std::string& not_followed = request.code.analysis->program.not_followed;
+  const auto& unknowns = request.code.analysis->program.unknowns; const std::string not_followed = unknowns.empty() ? "" : unknowns.begin()->second;
   if (!not_followed.empty()) {
     mapping.doubt = "It has " + not_followed + ", which is not followed";
   } else if (indexing.is_irregular || (indexing.mixes_indices && !indexing.uses_shared &&
@@ -267,7 +267,7 @@ ptx::RunSetup Mapping::setup_for(const Dim3& block, const Dim3& grid) const {
       .data_range = static_cast<std::uint64_t>(std::clamp<std::int64_t>(problem.x, 256, 1 << 24))};
 }
 
-Mapping map_problem(const Request& request, ptx::Machine& machine) {
+Mapping map_problem(const Request& request, ptx::Prober& prober) {
   const Indexing& indexing = request.code.analysis->indexing;
   Mapping mapping;
   mapping.shares_rows =
@@ -283,7 +283,7 @@ Mapping map_problem(const Request& request, ptx::Machine& machine) {
                     return axis.loops || !axis.is_used;
                   });
   if (request.work && !work.tile) {
-    follow_guards(indexing, machine, mapping);
+    follow_guards(indexing, prober, mapping);
   }
   if (uses_resident_grid(request) && !mapping.loops && mapping.doubt.empty()) {
     mapping.doubt =

@@ -3,7 +3,7 @@
 
 #include <smfit/recommend.hpp>
 
-#include "code/machine.hpp"
+#include "code/prober.hpp"
 
 namespace smfit::shapes {
 
@@ -37,10 +37,10 @@ struct Mapping {
   [[nodiscard]] bool divides(const Dim3& block) const;
   /// The threads along a block's axis that have work; INT64_MAX if the problem does not bound them.
   [[nodiscard]] std::int64_t thread_extent(std::size_t block_axis) const;
-  /// A launch for the machine, with no probes yet.
+  /// A launch for the prober, with no probes yet.
   [[nodiscard]] ptx::RunSetup setup_for(const Dim3& block, const Dim3& grid) const;
 };
 
-[[nodiscard]] Mapping map_problem(const Request& request, ptx::Machine& machine);
+[[nodiscard]] Mapping map_problem(const Request& request, ptx::Prober& prober);
 
 }  // namespace smfit::shapes

@@ -244,7 +244,7 @@ std::int64_t Slope::at(std::int64_t thread) const {
   return offsets[static_cast<std::size_t>(thread % period)] + thread / period * offsets.back();
 }
 
-Profile profile_of(const ptx::Analysis& analysis, ptx::Machine& machine, const Mapping& mapping,
+Profile profile_of(const ptx::Analysis& analysis, ptx::Prober& prober, const Mapping& mapping,
                    const std::optional<Dim3>& block, const Dim3& grid, bool records_path) {
   const Dim3 lines_block =
       per_axis(mapping.fixed_block, {warp_size, warp_size, warp_size},
@@ -258,7 +258,7 @@ Profile profile_of(const ptx::Analysis& analysis, ptx::Machine& machine, const M
   for (const std::array<double, 3>& parts :
        {std::array{0.5, 0.5, 0.5}, {0.25, 0.75, 0.5}, {0.75, 0.25, 0.5}, {0.02, 0.02, 0.02}}) {
     place_probes(mapping, parts, !block, setup);
-    const ptx::Run run = machine.run(setup);
+    const ptx::Run run = prober.run(setup);
     if (const int taking_part = participation(run); taking_part > best) {
       profile = {streams_of(analysis, setup, run), run.workload, run.used_guess, run.is_finished,
                  run.path};

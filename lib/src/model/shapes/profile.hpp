@@ -52,7 +52,7 @@ struct Profile {
 };
 
 /// Of one launch or, with no block, of any launch of a kernel that is free of the block's shape.
-[[nodiscard]] Profile profile_of(const ptx::Analysis& analysis, ptx::Machine& machine,
+[[nodiscard]] Profile profile_of(const ptx::Analysis& analysis, ptx::Prober& prober,
                                  const Mapping& mapping, const std::optional<Dim3>& block,
                                  const Dim3& grid, bool records_path = false);
 

@@ -7,8 +7,8 @@
 namespace smfit::shapes {
 
 std::vector<std::int64_t> buffer_sizes(const Request& request) {
-  ptx::Machine machine(*request.code.analysis);
-  const Mapping mapping = map_problem(request, machine);
+  ptx::Prober prober(*request.code.analysis);
+  const Mapping mapping = map_problem(request, prober);
   const Dim3 block =
       per_axis(mapping.fixed_block, {warp_size, 1, 1},
                [](std::int64_t fixed, std::int64_t free) { return fixed > 0 ? fixed : free; });
@@ -30,7 +30,7 @@ std::vector<std::int64_t> buffer_sizes(const Request& request) {
   std::vector<std::int64_t> sizes(
       mapping.fields.size(),
       std::min(detail::capped_product(volume(mapping.problem), element_bytes), most_unseen_bytes));
-  const ptx::Run run = machine.run(setup);
+  const ptx::Run run = prober.run(setup);
   for (const ptx::Access& access : run.accesses) {
     for (ptx::Probes left = access.is_shared || access.doubt.is_data ? 0 : access.probes; left != 0;
          left &= left - 1) {

@@ -50,8 +50,8 @@ Study::Study(const Device& device, const Request& request)
     : device_(device),
       request_(request),
       analysis_(*request.code.analysis),
-      machine_(analysis_),
-      mapping_(map_problem(request, machine_)) {
+      prober_(analysis_),
+      mapping_(map_problem(request, prober_)) {
   request_.grid_stride |= mapping_.loops && device.sm_count;
 }
 
@@ -68,7 +68,7 @@ const ptx::SharedCheck& Study::shared_check_at(const Dim3& block) {
     const Dim3 middle{(grid.x - 1) / 2, (grid.y - 1) / 2, (grid.z - 1) / 2};
     const DynamicShared& given = request_.dynamic_shared;
     known->second = check_shared(
-        analysis_, machine_, mapping_.setup_for(block, grid), middle,
+        analysis_, prober_, mapping_.setup_for(block, grid), middle,
         is_given(given) ? std::optional(total_bytes(given, volume(block))) : std::nullopt);
   }
   return known->second;
@@ -184,7 +184,7 @@ const Profile& Study::profile_at(const LaunchOption& option) {
   const auto [known, is_new] =
       profiles_.try_emplace(block ? BlockKey{block->x, block->y, block->z} : BlockKey{});
   if (is_new) {
-    known->second = profile_of(analysis_, machine_, mapping_, block, *option.needed_grid);
+    known->second = profile_of(analysis_, prober_, mapping_, block, *option.needed_grid);
     used_guess_ |= known->second.used_guess;
   }
   return known->second;
@@ -196,7 +196,7 @@ Traffic Study::traffic_at(const LaunchOption& option) {
 }
 
 std::vector<ptx::Stretch> Study::path_at(const LaunchOption& option) {
-  return profile_of(analysis_, machine_, mapping_, option.block, *option.needed_grid, true).path;
+  return profile_of(analysis_, prober_, mapping_, option.block, *option.needed_grid, true).path;
 }
 
 std::optional<Weighed> Study::weigh(const Dim3& block) {

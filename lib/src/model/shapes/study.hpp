@@ -44,7 +44,7 @@ class Study {
   const Device& device_;
   Request request_;
   const ptx::Analysis& analysis_;
-  ptx::Machine machine_;
+  ptx::Prober prober_;
   Mapping mapping_;
   std::optional<Dim3> only_block_;
   bool used_guess_ = false;

@@ -1,0 +1,219 @@
+#include "code/builder.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include <smfit/error.hpp>
+
+#include "support/text.hpp"
+
+namespace smfit::ptx {
+namespace {
+
+std::string_view without_number(std::string_view name) {
+  return name.substr(0, name.find_last_not_of("0123456789") + 1);
+}
+
+std::optional<Operand> special_register(std::string_view name) {
+  constexpr std::pair<std::string_view, int> by_axis[] = {{"%tid.", thread_index},
+                                                          {"%ntid.", block_size},
+                                                          {"%ctaid.", block_index},
+                                                          {"%nctaid.", grid_size}};
+  for (const auto& [prefix, first] : by_axis) {
+    if (name.starts_with(prefix) && name.back() >= 'x' && name.back() <= 'z') {
+      return Operand{first + (name.back() - 'x')};
+    }
+  }
+  constexpr std::pair<std::string_view, Operand> others[] = {
+      {"%laneid", {lane_index}},        {"WARP_SZ", {no_register, warp_size}},
+      {"%envreg1", {grid_workspace}},   {"%envreg2", {}},
+      {"%clock", {unrepeatable}},       {"%clock64", {unrepeatable}},
+      {"%globaltimer", {unrepeatable}}, {"%smid", {unrepeatable}},
+      {"%warpid", {unrepeatable}},      {"%dynamic_smem_size", {dynamic_shared_size}}};
+  const auto found = std::ranges::find(others, name, &std::pair<std::string_view, Operand>::first);
+  return found == std::end(others) ? std::nullopt : std::optional(found->second);
+}
+
+/// A number that is not written as bits of its own type, as inline assembly may have it.
+std::optional<std::uint64_t> real_constant(Words words, Type type) {
+  const std::string word(words.empty() ? "" : words.back());
+  const std::optional<std::uint64_t> bits = parse_constant(word);
+  const bool is_double = word.starts_with("0d") || word.starts_with("0D");
+  if (!bits || !type.is_real() || type.bits < 32 ||
+      (is_double ? type.bits == 64 : !text::contains(word, "."))) {
+    return std::nullopt;
+  }
+  const double value = (words[0] == "-" ? -1 : 1) * (is_double ? std::bit_cast<double>(*bits)
+                                                               : std::strtod(word.c_str(), nullptr));
+  return type.bits == 64 ? std::bit_cast<std::uint64_t>(value)
+                         : std::bit_cast<std::uint32_t>(static_cast<float>(value));
+}
+
+}  // namespace
+
+Address address_in(Words words) {
+  Address address;
+  bool is_negative = false;
+  for (const std::string_view word : words) {
+    is_negative |= word == "-";
+    if (const auto constant = parse_constant(word)) {
+      address.offset = static_cast<std::int64_t>(is_negative ? -*constant : *constant);
+    } else if (address.base.empty() && word.find_first_of("[]+-!()") != 0) {
+      address.base = word;
+    }
+  }
+  return address;
+}
+
+std::vector<Words> items_of(Words words) {
+  if (words.size() >= 3 && words[words.size() - 2] == "|") {
+    return {words.first(words.size() - 2), words.last(1)};
+  }
+  if (words.size() >= 2 && (words[0] == "{" || words[0] == "(")) {
+    return split_at_commas(words.subspan(1, words.size() - 2));
+  }
+  return {words};
+}
+
+void Builder::declare(Words words) {
+  if (words[0] == ".reg") {
+    for (const std::string_view word : words) {
+      names->registers.erase(word);  // a new register under an old name
+      if (words.size() < 2 || !words[1].starts_with(".v")) {  // vectors are not followed
+        names->declared.insert(without_number(word));
+      }
+    }
+  } else if (std::optional<Variable> variable = parse_variable(words);
+             variable && variable->space != Space::generic) {
+    const bool is_parameter = variable->space == Space::parameter;
+    variable->space = is_parameter ? Space::local : variable->space;
+    names->variables[variable->name] =
+        is_parameter && !variable->is_array ? Operand{new_register()} : address_of(*variable);
+  }
+}
+
+Operand Builder::operand_of(Words words, Type type) {
+  if (const std::optional<std::uint64_t> bits = real_constant(words, type)) {
+    return {no_register, *bits};
+  }
+  const auto [name, offset] = address_in(words);
+  Operand operand;
+  if (const auto own = names->variables.find(name); own != names->variables.end()) {
+    if (own->second.reg != no_register) {
+      emit_unknown("the address of a function's parameter");
+    }
+    operand = own->second;
+  } else if (const auto shared = module_.variables.find(name); shared != module_.variables.end()) {
+    operand = address_of(shared->second);
+  } else if (!name.empty()) {
+    operand = register_named(name);
+  }
+  operand.constant += static_cast<std::uint64_t>(offset);
+  return !words.empty() && words[0] == "!"
+             ? compute(Op::bit_not, {Kind::unsigned_integer, 1}, {operand})
+             : operand;
+}
+
+Operand Builder::register_named(std::string_view name) {
+  if (const auto known = names->registers.find(name); known != names->registers.end()) {
+    return {known->second};
+  }
+  if (const std::optional<Operand> special = special_register(name)) {
+    return *special;
+  }
+  if (constexpr std::string_view mask = "%lanemask_"; name.starts_with(mask)) {
+    return lane_mask(name.substr(mask.size()));
+  }
+  if (name != "_" && !names->declared.contains(without_number(name))) {
+    emit_unknown(fmt::format("the name {:.80}", name));
+    return {new_register()};
+  }
+  return {names->registers[name] = new_register()};
+}
+
+Operand Builder::lane_mask(std::string_view relation) {
+  const Type word{Kind::unsigned_integer, 32};
+  const std::uint64_t first = relation == "eq"                        ? 1
+                              : relation == "ge" || relation == "lt" ? UINT32_MAX
+                                                                      : UINT32_MAX - 1;
+  const Operand mask = compute(Op::shift_left, word, {{no_register, first}, {lane_index}});
+  return relation.starts_with('l') ? compute(Op::bit_not, word, {mask}) : mask;
+}
+
+Operand Builder::address_of(const Variable& variable) {
+  const bool is_shared = variable.space == Space::shared;
+  const bool is_local = variable.space == Space::local;
+  const auto [known, is_new] =
+      addresses_.try_emplace(is_shared && variable.bytes == 0 ? nullptr : variable.name.data());
+  if (is_new) {
+    std::vector<Array>& arrays = is_shared  ? program.shared_arrays
+                                 : is_local ? program.local_arrays
+                                            : program.variables;
+    if (arrays.size() == (is_shared ? 200 : 2000)) {  // more would run out of addresses
+      throw InputError("it has too many arrays");
+    }
+    known->second = generic_base(variable.space) +
+                    (is_shared  ? base_address(arrays.size(), shared_array_shift)
+                     : is_local ? base_address(arrays.size(), local_array_shift)
+                                : base_address(first_variable + arrays.size(), buffer_shift));
+    arrays.push_back({variable.bytes, std::string(variable.name)});
+  }
+  return {no_register, known->second};
+}
+
+void Builder::add_operands(Words words, bool are_results, Instruction& in) {
+  constexpr std::size_t most_operands = 512;
+  for (const Words item : items_of(words)) {
+    for (const Words part : items_of(item)) {
+      const Operand operand = operand_of(part, in.source_type);
+      if (are_results) {
+        in.results.push_back(operand.reg >= first_free_register ? operand.reg : new_register());
+      } else {
+        in.sources.push_back(operand);
+      }
+    }
+  }
+  if (in.sources.size() + in.results.size() > most_operands) {
+    throw InputError("an instruction has too many operands");
+  }
+}
+
+int Builder::new_register() {
+  if (program.register_count == max_registers) {
+    throw InputError(fmt::format("it has more than {} registers", max_registers));
+  }
+  return program.register_count++;
+}
+
+void Builder::emit(Instruction in) {
+  if (program.instructions.size() == max_instructions) {
+    throw InputError(fmt::format("it has more than {} instructions", max_instructions));
+  }
+  in.guard = statement.guard;
+  in.guard_is_negated = statement.guard_is_negated;
+  in.file = statement.file;
+  in.line = statement.line;
+  in.text_offset = statement.text_offset;
+  program.instructions.push_back(std::move(in));
+}
+
+Operand Builder::compute(Op op, Type type, std::vector<Operand> sources, int result) {
+  result = result == no_register ? new_register() : result;
+  emit({.op = op,
+        .type = type,
+        .source_type = type,
+        .spelling = static_cast<std::uint32_t>(op),
+        .results = {result},
+        .sources = std::move(sources)});
+  return {result};
+}
+
+void Builder::emit_unknown(std::string what) {
+  program.unknowns[program.instructions.size()] = std::move(what);
+  emit({.op = Op::unknown, .is_cold = true, .effort = {20}});
+}
+
+}  // namespace smfit::ptx

@@ -1,0 +1,25 @@
+// What the machine works out once about a program, so that its runs are quick.
+#pragma once
+
+#include "code/flow.hpp"
+
+namespace smfit::ptx {
+
+struct Layout {
+  /// By register. Those that live within one straight run of instructions share slots.
+  std::vector<std::uint32_t> slots;
+  std::uint32_t lasting_slots = 0;  ///< the others come first
+  std::uint32_t slot_count = 0;
+  /// By instruction: for a branch or exit, the place from which its outcome no longer matters.
+  std::vector<std::size_t> joins;
+  /// By instruction: it reads one address again and again, until another thread changes that.
+  std::vector<bool> polls;
+  /// The narrowest store to each space, up to 8 bytes.
+  int global_grain = 8;
+  int shared_grain = 8;
+  int local_grain = 8;
+};
+
+[[nodiscard]] Layout find_layout(const Program& program, const Flow& flow);
+
+}  // namespace smfit::ptx

@@ -1,0 +1,77 @@
+// The cells of one space that a run has touched, and who touched them when.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <unordered_map>
+
+#include "code/value.hpp"
+
+namespace smfit::ptx {
+
+inline constexpr std::uint16_t several_threads = UINT16_MAX;
+
+struct Cell {
+  Value value;
+  // Steps of the machine, counted from 1.
+  std::uint32_t written_at = 0;
+  std::uint32_t read_at = 0;
+  std::uint16_t writer = 0;
+  std::uint16_t reader = 0;
+  std::uint16_t place = 0;  ///< of the last write, or else of a read
+  bool is_atomic : 1 = false;
+  bool is_read : 1 = false;        ///< since that write
+  bool is_doubtful : 1 = false;    ///< data decided that it was touched
+  bool is_elusive : 1 = false;     ///< its address stands for one that is not known
+  bool was_updated : 1 = false;    ///< its writer had read it
+
+  [[nodiscard]] bool is_written() const { return written_at != 0; }
+  [[nodiscard]] bool is_touched() const { return written_at != 0 || read_at != 0; }
+};
+
+class Memory {
+ public:
+  explicit Memory(int grain_bytes) : shift_(std::countr_zero(at(grain_bytes))) {}
+  Memory(Memory&&) = default;
+  Memory& operator=(Memory&&) = default;
+
+  [[nodiscard]] int grain_bytes() const { return 1 << shift_; }
+  [[nodiscard]] std::size_t size_bytes() const { return pages_.size() * sizeof(Page); }
+
+  [[nodiscard]] Cell& operator[](std::uint64_t address) {
+    const std::uint64_t index = address >> shift_;
+    if (last_page_ == nullptr || index / page_cells != last_number_) {
+      last_page_ = &pages_[last_number_ = index / page_cells];
+    }
+    return (*last_page_)[index % page_cells];
+  }
+
+  /// An untouched one if there is none.
+  [[nodiscard]] Cell find(std::uint64_t address) const {
+    const auto page = pages_.find((address >> shift_) / page_cells);
+    return page == pages_.end() ? Cell{} : page->second[(address >> shift_) % page_cells];
+  }
+
+  /// Calls `visit(address, cell)` for each cell that was touched, in no order.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const auto& [number, page] : pages_) {
+      for (std::uint64_t index = 0; index < page_cells; ++index) {
+        if (page[index].is_touched()) {
+          visit((number * page_cells + index) << shift_, page[index]);
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr std::uint64_t page_cells = 8;
+  using Page = std::array<Cell, page_cells>;
+
+  int shift_;
+  std::unordered_map<std::uint64_t, Page> pages_;
+  std::uint64_t last_number_ = 0;
+  Page* last_page_ = nullptr;
+};
+
+}  // namespace smfit::ptx

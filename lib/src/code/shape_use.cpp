@@ -1,0 +1,127 @@
+// Carries polynomials through integer arithmetic, with threadIdx written as the global index less
+// blockIdx * blockDim. Whatever has not cancelled when anything else reads the value is used.
+#include "code/shape_use.hpp"
+
+#include <algorithm>
+
+#include "code/arithmetic.hpp"
+#include "code/expressions.hpp"
+
+namespace smfit::ptx {
+namespace {
+
+class ShapeUseFinder {
+ public:
+  ShapeUseFinder(const Program& program, const Flow& flow) : program_(program), flow_(flow) {
+    for (int axis = 0; axis < 3; ++axis) {
+      values_[block_size + axis] = {{{size_symbol(axis)}}, 1};
+      values_[block_index + axis] = {{{block_symbol(axis)}}, 1};
+      values_[grid_size + axis] = {{{count_symbol(axis)}}, 1};
+      values_[thread_index + axis] = Polynomial({{global_symbol(axis)}}, 1)
+                                         .plus({{{block_symbol(axis), size_symbol(axis)}}, -1});
+    }
+  }
+
+  ShapeUse find() && {
+    found_.threads_are_independent = program_.shared_arrays.empty() && program_.unknowns.empty();
+    for (const Instruction& in : program_.instructions) {
+      found_.threads_are_independent &=
+          in.op != Op::shuffle && in.op != Op::barrier && in.op != Op::warp_barrier;
+      for (const Operand& source : in.sources) {
+        found_.threads_are_independent &= source.reg != lane_index && source.reg != dynamic_shared_size;
+        found_.is_repeatable &= source.reg != unrepeatable;
+        if (source.reg != no_register) {
+          read_early_[at(source.reg)] = true;
+        }
+      }
+      if (const std::optional<Polynomial> value = polynomial_of(in)) {
+        values_[in.results[0]] = *value;
+      } else {
+        std::ranges::for_each(in.sources, [&](const Operand& source) { use(value_of(source, in.source_type)); });
+      }
+    }
+    return found_;
+  }
+
+ private:
+  [[nodiscard]] Polynomial value_of(const Operand& operand, Type type) const {
+    if (operand.reg == no_register) {
+      return {{}, static_cast<std::int64_t>(extended(operand.constant, {Kind::signed_integer, type.bits}))};
+    }
+    const auto known = values_.find(operand.reg);
+    return known == values_.end() ? Polynomial({{register_symbol(operand.reg)}}, 1) : known->second;
+  }
+
+  /// A register with several values is no one unknown, so it must not scale an index.
+  [[nodiscard]] bool is_steady(const Term& term) const {
+    const auto& symbols = term.product.symbols;
+    return symbols[1] == no_symbol || std::ranges::none_of(symbols, [&](Symbol symbol) {
+             return symbol >= first_register_symbol &&
+                    flow_.definitions[at(symbol - first_register_symbol)] > 1;
+           });
+  }
+
+  [[nodiscard]] std::optional<Polynomial> polynomial_of(const Instruction& in) const {
+    constexpr std::size_t most_terms = 24;
+    // A result that is read before this place has already been taken for an unknown of its own.
+    if (in.op > Op::convert || in.results.size() != 1 || flow_.definitions[at(in.results[0])] > 1 ||
+        read_early_[at(in.results[0])] || in.guard != no_register || in.type.is_real() ||
+        in.source_type.is_real() || in.saturates || std::min(in.type.bits, in.source_type.bits) < 32) {
+      return std::nullopt;
+    }
+    const auto source = [&](std::size_t index) {
+      return index < in.sources.size() ? value_of(in.sources[index], index < 2 ? in.source_type : in.type)
+                                       : Polynomial();
+    };
+    std::optional<Polynomial> value = source(0);
+    if (in.op == Op::add || in.op == Op::subtract) {
+      value = source(0).plus(source(1), in.op == Op::add ? 1 : -1);
+    } else if (in.op == Op::negate) {
+      value = Polynomial().plus(source(0), -1);
+    } else if (in.op == Op::multiply || in.op == Op::multiply_add) {
+      value = source(0).times(source(1));
+      value = value ? std::optional(value->plus(source(2))) : std::nullopt;
+    } else if (const std::int64_t bits = source(1).constant().value_or(-1); in.op == Op::shift_left) {
+      value = bits >= 0 && bits < 31 ? std::optional(Polynomial().plus(source(0), 1 << bits)) : std::nullopt;
+    }
+    const bool is_kept = value && value->terms().size() <= most_terms &&
+                         std::ranges::all_of(value->terms(), [&](const Term& term) { return is_steady(term); });
+    return is_kept ? value : std::nullopt;
+  }
+
+  void use(const Polynomial& value) {
+    for (int axis = 0; axis < 3; ++axis) {
+      AxisUse& used = found_.axes.at(at(axis));
+      // In terms of threadIdx again, to tell it from blockIdx.
+      for (Term term : value.terms()) {
+        const Symbol size = size_symbol(axis);
+        if (term.product.has(size) && term.product.has(count_symbol(axis))) {
+          used.span = true;
+          term.product = term.product.without(size).without(count_symbol(axis));
+        }
+        const bool is_thread =
+            term.product.has(size) && term.product.has(block_symbol(axis)) &&
+            value.factor_of(*term.product.without(size).without(block_symbol(axis)).times({{global_symbol(axis)}})) != 0;
+        used.global_index |= term.product.has(global_symbol(axis));
+        used.thread |= is_thread;
+        used.block_size |= term.product.has(size) && !is_thread;
+        used.block |= term.product.has(block_symbol(axis)) && !is_thread;
+        used.grid_size |= term.product.has(count_symbol(axis));
+      }
+    }
+  }
+
+  const Program& program_;
+  const Flow& flow_;
+  std::map<int, Polynomial> values_;
+  std::vector<bool> read_early_ = std::vector<bool>(at(program_.register_count));
+  ShapeUse found_;
+};
+
+}  // namespace
+
+ShapeUse find_shape_use(const Program& program, const Flow& flow) {
+  return ShapeUseFinder(program, flow).find();
+}
+
+}  // namespace smfit::ptx

@@ -1,0 +1,32 @@
+// A proof of how little a kernel's threads learn of their launch. Unlike Indexing, it never guesses.
+#pragma once
+
+#include <array>
+
+#include "code/flow.hpp"
+
+namespace smfit::ptx {
+
+struct AxisUse {
+  bool global_index = false;  ///< blockIdx * blockDim + threadIdx
+  bool span = false;          ///< gridDim * blockDim
+  // Each of these in any other way.
+  bool thread = false;
+  bool block_size = false;
+  bool block = false;
+  bool grid_size = false;
+
+  /// Whether moving the borders between blocks could change what a thread computes.
+  [[nodiscard]] bool sees_blocks() const { return thread || block_size || block || grid_size; }
+};
+
+struct ShapeUse {
+  std::array<AxisUse, 3> axes;
+  /// It has no shared memory, barrier or exchange, and does not know its lane.
+  bool threads_are_independent = true;
+  bool is_repeatable = true;  ///< it reads no clock or the like
+};
+
+[[nodiscard]] ShapeUse find_shape_use(const Program& program, const Flow& flow);
+
+}  // namespace smfit::ptx

@@ -1,0 +1,249 @@
+// One statement of PTX as instructions of a Program.
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <smfit/error.hpp>
+
+#include "code/builder.hpp"
+
+namespace smfit::ptx {
+namespace {
+
+constexpr Type predicate_type{Kind::unsigned_integer, 1};
+constexpr Type word_type{Kind::unsigned_integer, 32};
+
+Operand constant(std::uint64_t bits) {
+  return {no_register, bits};
+}
+
+std::vector<Words>::const_iterator address_among(const std::vector<Words>& operands) {
+  const auto place = std::ranges::find_if(
+      operands, [](Words operand) { return operand.size() > 2 && operand[0] == "["; });
+  if (place == operands.end()) {
+    throw InputError("a load or store has no address");
+  }
+  return place;
+}
+
+}  // namespace
+
+void Builder::add_statement(Opcode opcode, const std::vector<Words>& operands) {
+  Instruction& in = opcode.instruction;
+  if (in.op == Op::unknown) {
+    emit_unknown(fmt::format("the instruction {:.40}", opcode.name));
+  } else if (in.op == Op::nothing) {
+    emit(std::move(in));
+  } else if (opcode.form == Form::async_copy) {
+    add_async_copy(operands);
+  } else if (opcode.form == Form::texture) {
+    add_texture_access(std::move(in), operands);
+  } else if (in.accesses_memory()) {
+    add_access(std::move(in), operands);
+  } else {
+    add_plain(std::move(opcode), operands);
+  }
+}
+
+void Builder::add_plain(Opcode opcode, const std::vector<Words>& operands) {
+  Instruction& in = opcode.instruction;
+  const bool has_result =
+      in.op == Op::barrier ? in.mode == Mode::reduce : in.op != Op::warp_barrier;
+  for (const Words& operand : operands) {
+    add_operands(operand, has_result && &operand == operands.data(), in);
+  }
+  if (in.op <= Op::opaque && (in.results.empty() || (in.sources.empty() && in.op < Op::opaque))) {
+    throw InputError(fmt::format("its {:.40} lacks an operand", opcode.name));
+  }
+  if (opcode.form == Form::address_cast && (in.space == Space::shared || in.space == Space::local)) {
+    // Such an address may have passed through 32 bits, which lose its space.
+    in.op = Op::bit_or;
+    in.sources = {in.sources[0], constant(generic_base(in.space))};
+  } else if (opcode.form == Form::narrow_product) {
+    for (Operand& factor : std::span(in.sources).first(std::min<std::size_t>(in.sources.size(), 2))) {
+      factor = compute(Op::bit_field, in.source_type, {factor, constant(0), constant(24)});
+    }
+  } else if (in.op == Op::move) {
+    in.op = in.results.size() > 1 ? Op::unpack : in.sources.size() > 1 ? Op::pack : Op::move;
+  }
+  if (in.op == Op::compare) {
+    add_comparison(std::move(opcode));
+  } else if (opcode.form == Form::carry_chain) {
+    add_carry_chain(opcode);
+  } else {
+    emit(std::move(in));
+  }
+}
+
+void Builder::add_comparison(Opcode opcode) {
+  Instruction& in = opcode.instruction;
+  if (opcode.form == Form::plain && in.results.size() == 1 && opcode.joined_by == Op::move) {
+    emit(std::move(in));
+    return;
+  }
+  if (in.source_type.is_real() && in.source_type.bits < 32) {
+    in.op = Op::opaque;  // each half has an outcome of its own
+    emit(std::move(in));
+    return;
+  }
+  const Instruction whole = in;
+  in.type = predicate_type;
+  in.results = {new_register()};
+  in.sources.resize(2);
+  emit(in);
+  for (const int result : whole.results) {
+    Operand holds{in.results[0]};
+    holds = result == whole.results[0] ? holds : compute(Op::bit_not, predicate_type, {holds});
+    if (opcode.joined_by != Op::move) {
+      holds = compute(opcode.joined_by, predicate_type, {holds, whole.sources.back()});
+    }
+    constexpr std::uint64_t real_one = 0x3F800000;
+    opcode.form == Form::set
+        ? compute(Op::select, whole.type,
+                  {constant(whole.type.is_real() ? real_one : UINT32_MAX), constant(0), holds}, result)
+        : compute(Op::move, predicate_type, {holds}, result);
+  }
+}
+
+void Builder::add_carry_chain(const Opcode& opcode) {
+  const Instruction& in = opcode.instruction;
+  std::vector<Operand> terms = in.sources;
+  terms.resize(3);
+  if (in.op == Op::multiply_add) {
+    terms = {compute(opcode.takes_high_half ? Op::multiply_high : Op::multiply, in.type,
+                     {terms[0], terms[1]}),
+             terms[2]};
+  }
+  carry_ = carry_ == no_register ? new_register() : carry_;
+  terms = {terms[0], terms[1], opcode.name.ends_with('c') ? Operand{carry_} : constant(0)};
+  const Op op = in.op == Op::subtract ? Op::subtract : Op::add;
+  const Operand sum = compute(op, in.type, {compute(op, in.type, {terms[0], terms[1]}), terms[2]});
+  if (opcode.sets_carry) {
+    compute(op == Op::add ? Op::carry : Op::borrow, {Kind::unsigned_integer, in.type.bits}, terms,
+            carry_);
+  }
+  // A part of a longer number is no index, so its wrapping is no overflow.
+  compute(Op::bit_xor, in.type, {sum, constant(0)}, in.results[0]);
+  program.instructions.back().effort = in.effort;
+}
+
+void Builder::add_access(Instruction in, const std::vector<Words>& operands) {
+  const auto place = address_among(operands);
+  const Address address = address_in(*place);
+  const auto variable = names->variables.find(address.base);
+  const int slot = variable == names->variables.end() ? no_register : variable->second.reg;
+  in.sources = {slot == no_register ? operand_of({&address.base, address.base.empty() ? 0U : 1U})
+                                    : Operand{slot}};
+  in.offset = address.offset;
+  for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
+    if (operand != place && !operand->empty()) {
+      add_operands(*operand, operand < place, in);
+    }
+  }
+  const auto elements = static_cast<std::size_t>(in.bytes / in.type.bytes());
+  const std::size_t values = in.mode == Mode::compare_and_swap ? 2 : elements;
+  if (in.op == Op::load ? in.results.size() != elements : in.sources.size() <= values) {
+    throw InputError("a load or store has the wrong number of operands");
+  }
+  if (slot != no_register) {
+    const bool loads = in.op == Op::load;
+    compute(Op::move, in.type, {in.sources[loads ? 0 : 1]}, loads ? in.results[0] : slot);
+  } else if (in.op == Op::load && in.space == Space::parameter) {
+    // One at a time, so that each can become a field.
+    in.bytes = in.type.bytes();
+    for (const int result : std::exchange(in.results, {})) {
+      in.results = {result};
+      emit(in);
+      in.offset = static_cast<std::int64_t>(static_cast<std::uint64_t>(in.offset) + at(in.bytes));
+    }
+  } else {
+    emit(std::move(in));
+  }
+}
+
+/// cp.async [to], [from], bytes, and then how many of those to read, or whether to read none.
+void Builder::add_async_copy(const std::vector<Words>& operands) {
+  const std::int64_t bytes = operands.size() < 3 ? 0 : address_in(operands[2]).offset;
+  if (bytes != 4 && bytes != 8 && bytes != 16) {
+    throw InputError("a cp.async has no size of 4, 8 or 16");
+  }
+  const auto access = [&](Op op, Space space, Words address) {
+    const Address named = address_in(address);
+    return Instruction{.op = op,
+                       .type = word_type,
+                       .source_type = word_type,
+                       .sources = {operand_of({&named.base, 1})},
+                       .space = space,
+                       .offset = named.offset,
+                       .bytes = static_cast<int>(bytes),
+                       .effort = {0.5}};
+  };
+  Instruction load = access(Op::load, Space::global, operands[1]);
+  Instruction store = access(Op::store, Space::shared, operands[0]);
+  for (std::int64_t offset = 0; offset < bytes; offset += 4) {
+    store.sources.push_back(compute(Op::move, word_type, {constant(0)}));
+    load.results.push_back(store.sources.back().reg);
+  }
+  const std::string_view limit = operands.size() > 3 ? address_in(operands[3]).base : "";
+  if (operands.size() == 3 || limit.starts_with("%rd")) {  // the latter is a cache policy
+    emit(load);
+  } else {
+    const Operand given = operand_of(operands[3]);
+    const bool is_flag = limit.starts_with("%p") || limit.starts_with('p');
+    load.bytes = 4;
+    for (const int result : std::exchange(load.results, {})) {
+      const auto offset = 4 * at(result - store.sources[1].reg);
+      const Operand skips = compute(Op::compare, word_type, {given, constant(offset)});
+      program.instructions.back().comparison = {true, true, false};
+      load.results = {result};
+      emit(load);
+      Instruction& part = program.instructions.back();
+      part.offset = static_cast<std::int64_t>(static_cast<std::uint64_t>(load.offset) + offset);
+      part.guard = is_flag ? given.reg : skips.reg;
+      part.guard_is_negated = true;
+    }
+  }
+  emit(store);
+}
+
+/// [handle, {x, y}]. The texels of a surface are given addresses, and a fetch is a function of its
+/// operands.
+void Builder::add_texture_access(Instruction in, const std::vector<Words>& operands) {
+  const auto place = address_among(operands);
+  for (const Words part : split_at_commas(place->subspan(1, place->size() - 2))) {
+    add_operands(part, false, in);
+  }
+  const std::vector<Operand> coordinates = std::exchange(in.sources, {});
+  Operand address = coordinates.at(0);
+  if (in.op == Op::load && in.source_type.kind != Kind::unsigned_integer) {
+    in.sources = coordinates;
+    in.op = Op::opaque;
+    in.mode = Mode::fetch;
+  } else {
+    constexpr std::array<std::uint64_t, 3> pitches{1, 1 << 20, std::uint64_t{1} << 36};
+    // A handle is a small number, or a made-up pointer. Either picks a region below all buffers.
+    address = compute(Op::add, {}, {address, compute(Op::shift_right, {}, {address, constant(buffer_shift)})});
+    address = compute(Op::insert_field, {}, {address, constant(std::uint64_t{1} << 46), constant(40), constant(6)});
+    for (std::size_t axis = 0; axis + 1 < std::min<std::size_t>(coordinates.size(), 4); ++axis) {
+      const Operand index = compute(Op::convert, word_type, {coordinates[axis + 1]});
+      address = compute(Op::multiply_add, {}, {index, constant(pitches.at(axis)), address});
+    }
+    in.sources = {address};
+    in.space = Space::global;
+    in.is_clipped = true;
+  }
+  for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
+    if (operand != place) {
+      add_operands(*operand, operand < place, in);
+    }
+  }
+  const std::size_t elements = in.op == Op::store ? in.sources.size() - 1 : in.results.size();
+  if (elements == 0) {
+    throw InputError("a texture or surface instruction lacks an operand");
+  }
+  in.bytes = static_cast<int>(elements) * in.type.bytes();
+  emit(std::move(in));
+}
+
+}  // namespace smfit::ptx

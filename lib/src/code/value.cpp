@@ -1,0 +1,324 @@
+#include "code/value.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "code/arithmetic.hpp"
+
+namespace smfit::ptx {
+namespace {
+
+using Print = std::uint32_t;
+constexpr std::uint64_t prime = (std::uint64_t{1} << 31) - 1;
+constexpr Print half_weight = 0x2545F491;
+
+Print reduced(std::uint64_t number) {
+  return static_cast<Print>(number % prime);
+}
+Print plus(std::uint64_t a, std::uint64_t b) {
+  return reduced(a + b);
+}
+Print minus(std::uint64_t a, std::uint64_t b) {
+  return reduced(a + prime - b);
+}
+Print times(std::uint64_t a, std::uint64_t b) {
+  return reduced(a * b);
+}
+
+/// Exact, since a float is a whole number times a power of two, and 2^31 is 1.
+Print print_of_real(double number) {
+  const auto bits = std::bit_cast<std::uint64_t>(number);
+  const std::uint64_t exponent = bits >> 52 & 0x7FF;
+  const std::uint64_t digits = (bits << 12 >> 12) | (exponent == 0 ? 0 : std::uint64_t{1} << 52);
+  constexpr std::uint64_t bias = 35 * 31 - 1075;
+  const Print size = times(reduced(digits), std::uint64_t{1} << (exponent + bias) % 31);
+  return number < 0 ? minus(0, size) : size;
+}
+
+bool is_linear(const Operation& in) {
+  return in.op <= Op::convert && !in.saturates && in.rounding == Rounding::none &&
+         (in.op != Op::convert || in.source_count == 1);
+}
+
+/// The print of a comparison, but for its last four bits, which say which comparison.
+Print print_of_pair(Print a, Print b) {
+  return hashed(a, b) & ~Print{15};
+}
+
+/// Of min and max. Among equal numbers the print decides, so that the order does not.
+Print print_of_extreme(const Operation& in, const Value& a, const Value& b, Print x, Print y) {
+  const double first = can_evaluate(in) ? number_in(a.bits, in.source_type) : 0;
+  const double second = can_evaluate(in) ? number_in(b.bits, in.source_type) : 0;
+  const bool is_first = first < second || first > second ? (first < second) == (in.op == Op::least)
+                        : a.is(trait::data) != b.is(trait::data) ? a.is(trait::data)
+                                                                 : x < y;
+  // A constant that wins must not hide the data, which would win in another run.
+  return (is_first ? a : b).is(trait::data) ? (is_first ? x : y) : hashed(x ^ y, in.spelling);
+}
+
+Print print_of_result(const Operation& in, const Value& a, const Value& b, const Value& c,
+                      const Value& d) {
+  const Type type = in.source_type;
+  const Print x = print_of(a, type);
+  const Print y = print_of(b, type);
+  const bool is_logic = type.bits == 1;
+  switch (in.op <= Op::convert && !is_linear(in) ? Op::opaque : in.op) {
+    case Op::add: return plus(x, y);
+    case Op::subtract: return minus(x, y);
+    case Op::multiply: return times(x, y);
+    case Op::multiply_add: return plus(times(x, y), print_of(c, in.type));
+    case Op::negate: return minus(0, x);
+    case Op::convert: return x;
+    case Op::shift_left: return times(x, b.is(trait::data) ? hashed(y) : Print{1} << b.bits % 31);
+    case Op::bit_xor: return is_logic ? minus(plus(x, y), times(2, times(x, y))) : reduced(x ^ y);
+    case Op::bit_not: return minus(is_logic ? 1 : prime - 1, x);
+    case Op::bit_and: return is_logic ? times(x, y) : hashed(std::min(x, y), std::max(x, y));
+    case Op::bit_or: return minus(plus(x, y), times(is_logic ? 1 : half_weight, times(x, y)));
+    case Op::least:
+    case Op::greatest:
+      if (in.source_count <= 2 && type.bits != 31) {
+        return print_of_extreme(in, a, b, x, y);
+      }
+      break;
+    case Op::compare: {
+      const auto [less, equal, greater, unordered] = in.comparison;
+      return print_of_pair(x, y) | (less ? 1U : 0U) | (equal ? 2U : 0U) | (greater ? 4U : 0U);
+    }
+    case Op::divide:
+      if (type.is_real()) {
+        return times(x, b.is(trait::data) ? hashed(y) : print_of_real(1 / number_in(b.bits, type)));
+      }
+      break;
+    default: break;
+  }
+  return hashed(std::uint64_t{hashed(x, y)} << 32 | in.spelling,
+                std::uint64_t{print_of(c, type)} << 32 | print_of(d, type));
+}
+
+Value selected(const Operation& in, const Value& a, const Value& b, const Value& condition) {
+  Value result = (condition.bits & 1) != 0 ? a : b;
+  if (condition.is(trait::data)) {
+    const Print x = print_of(a, in.type);
+    const Print y = print_of(b, in.type);
+    const Print pair = condition.print & ~Print{15};
+    const bool is_extreme = condition.is(trait::contest) &&
+                            (pair == print_of_pair(x, y) || pair == print_of_pair(y, x));
+    result.print = is_extreme ? print_of(result, in.type) : plus(y, times(condition.print, minus(x, y)));
+    result.traits |= trait::printed;
+  }
+  result.inherit(condition);
+  return result;
+}
+
+/// Notes in `result` whether 32-bit arithmetic on indices has lost bits.
+void watch_width(const Operation& in, std::size_t place, const Value& a, const Value& b,
+                 const Value& c, Value& result) {
+  const auto exact = [](const Value& value) -> std::int64_t {
+    return value.is(trait::past_signed) ? std::int64_t{static_cast<std::uint32_t>(value.bits)}
+                                        : static_cast<std::int32_t>(value.bits);
+  };
+  std::int64_t number = 0;
+  if (in.type.bits == 32) {
+    switch (in.op) {
+      case Op::add: number = exact(a) + exact(b); break;
+      case Op::subtract: number = exact(a) - exact(b); break;
+      case Op::multiply:
+      case Op::multiply_add:
+        number = __builtin_mul_overflow(exact(a), exact(b), &number) ? INT64_MAX : std::clamp(number, INT64_MIN / 2, INT64_MAX / 2) + exact(c);
+        break;
+      case Op::shift_left: number = exact(a) * (std::int64_t{1} << (b.bits & 31)); break;
+      case Op::convert:  // an address may be narrowed too
+        number = in.source_type.bits == 64 && a.bits >> 44 == 0 ? as_signed(a.bits) : 0;
+        break;
+      default: break;
+    }
+  }
+  const bool is_misread = in.source_type.kind == Kind::signed_integer && in.source_type.bits == 32 &&
+                          ((a.traits | b.traits) & trait::past_signed) != 0 &&
+                          (in.type.bits == 64 || in.comparison.less != in.comparison.greater);
+  if (number <= INT32_MAX && !is_misread && in.op != Op::bit_xor && !result.is(trait::wrapped)) {
+    return;
+  }
+  if (in.op > Op::compare || (in.has_large_constant && in.op != Op::compare) ||
+      ((a.traits | b.traits) & trait::real) != 0) {
+    result.traits |= trait::mixed;
+  } else if ((number > UINT32_MAX || is_misread) && !result.is(trait::wrapped)) {
+    result.inherit({.traits = trait::wrapped, .origin = static_cast<std::uint16_t>(place)});
+  } else if (number > INT32_MAX) {
+    result.traits |= trait::past_signed;
+  }
+}
+
+/// A certain false makes a conjunction false, whatever else is in it.
+bool decides_alone(const Operation& in, const Value& one) {
+  const std::uint64_t bits = extended(one.bits, in.type);
+  return !one.is(trait::inherited & ~(trait::exchanged | trait::mixed)) &&
+         (in.op == Op::bit_and ? bits == 0 : in.type.bits == 1 && bits != 0);
+}
+
+}  // namespace
+
+std::uint32_t hashed(std::uint64_t a, std::uint64_t b) {
+  std::uint64_t mixed = (a ^ a >> 31) * 0x9E3779B97F4A7C15 + b + 1;
+  mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93;
+  return reduced((mixed ^ mixed >> 29) * 0xBF58476D1CE4E5B9 >> 16);
+}
+
+std::uint32_t print_of(const Value& value, Type type) {
+  if (value.is(trait::printed) || value.bits == 0) {
+    return value.is(trait::printed) ? value.print : 0;
+  }
+  if (type.is_real() && type.bits >= 32) {
+    return print_of_real(number_in(value.bits, type));
+  }
+  const std::uint64_t number =
+      extended(value.bits, {type.bits < 32 ? Kind::unsigned_integer : Kind::signed_integer, type.bits});
+  return number >> 63 != 0 ? minus(0, reduced(-number)) : reduced(number);
+}
+
+Value made_up(std::uint32_t print, Type type, bool is_index) {
+  const std::uint32_t random = hashed(print);
+  Value value{0, print, trait::data | trait::printed};
+  if (is_index && !type.is_real()) {
+    // Small, so that loops end and flags are often equal; and now and then as large as a byte.
+    value.bits = random % 4 == 0 ? random >> 2 & 0xFF : random >> 2 & 3;
+  } else if (type.bits < 31) {
+    value.bits = random;
+  } else {
+    value.bits = bits_of(random * 0x1p-31, {Kind::real, std::max(type.bits, 32)});
+    value.traits |= trait::real;
+  }
+  value.bits = extended(value.bits, type);
+  return value;
+}
+
+Value derive(const Operation& in, std::size_t place, const Value& a, const Value& b,
+             const Value& c, const Value& d) {
+  Value result{evaluate(in, a.bits, b.bits, c.bits, d.bits)};
+  const bool is_real = in.type.is_real() || in.source_type.is_real();
+  const auto traits = static_cast<Traits>(a.traits | b.traits | c.traits | d.traits);
+  if (in.op == Op::move || in.op == Op::select) {
+    Value moved = in.op == Op::move ? a : selected(in, a, b, c);
+    moved.bits = result.bits;
+    return moved;
+  }
+  if (traits != 0) {
+    if ((in.op == Op::bit_and || in.op == Op::bit_or) && (decides_alone(in, a) || decides_alone(in, b))) {
+      return result;
+    }
+    result.traits = traits & trait::inherited;
+    if (result.is(trait::has_origin)) {
+      result.traits = 0;
+      for (const Value* source : {&a, &b, &c, &d}) {
+        result.inherit(*source);
+      }
+    }
+  }
+  const bool is_followed = (in.op < Op::multiply_high && !is_real && !in.saturates) || can_evaluate(in);
+  if (!result.is(trait::data) && is_followed && !is_real) {
+    watch_width(in, place, a, b, c, result);
+    return result;
+  }
+  if (result.is(trait::data) || !is_followed || (is_linear(in) && in.type.is_real())) {
+    result.print = print_of_result(in, a, b, c, d);
+    result.traits |= trait::printed;
+  }
+  if (!is_followed) {
+    const bool is_guess = !result.is(trait::data) && in.mode != Mode::fetch && !is_real;
+    result.bits = made_up(result.print, in.type, true).bits;
+    result.inherit({.traits = static_cast<Traits>(trait::data | (in.mode == Mode::fetch ? 0 : trait::invented) |
+                                                  (is_guess ? trait::guessed : 0)),
+                    .origin = static_cast<std::uint16_t>(place)});
+  }
+  const bool are_both_data = a.is(trait::data) && b.is(trait::data);
+  const bool sums = in.op == Op::add || in.op == Op::least || in.op == Op::greatest;
+  result.traits |= static_cast<Traits>(
+      (in.type.is_real() ? trait::real : 0) |
+      (sums && are_both_data && result.is(trait::exchanged) ? trait::gathered : 0) |
+      (are_both_data && in.comparison.less != in.comparison.greater ? trait::contest : 0));
+  return result;
+}
+
+namespace {
+
+/// With its operation and its kind of number fixed, derive comes down to a few instructions.
+template <Op op, int real_bits>
+[[gnu::flatten]] void derive_each(Operation in, std::size_t place, std::array<Column, 4> from,
+                                  const Lanes& lanes, Value* results) {
+  if constexpr (op != Op::opaque) {
+    const auto fixed = [](Type type) {
+      return real_bits > 0 ? Type{Kind::real, real_bits}
+                           : Type{type.kind == Kind::signed_integer ? Kind::signed_integer : Kind::unsigned_integer, type.bits};
+    };
+    in = {op, fixed(in.type), fixed(in.source_type), in.comparison, in.spelling, {}, {}, {}, false, in.has_large_constant, op == Op::convert ? 1U : 2U};
+  }
+  constexpr bool has_second = op != Op::move && op != Op::convert;
+  constexpr bool has_third = op == Op::multiply_add || op == Op::select || op == Op::opaque;
+  for (const Lane lane : lanes) {
+    results[lane] = derive(in, place, from[0][lane], has_second ? from[1][lane] : Value{},
+                           has_third ? from[2][lane] : Value{}, op == Op::opaque ? from[3][lane] : Value{});
+  }
+}
+
+template <int real_bits, Op... ops>
+auto loop_for(Op op) {
+  auto loop = derive_each<Op::opaque, 0>;
+  static_cast<void>(((op == ops && (loop = derive_each<ops, real_bits>) != nullptr) || ...));
+  return loop;
+}
+
+}  // namespace
+
+void derive_all(const Operation& in, std::size_t place, const std::array<Column, 4>& sources,
+                const Lanes& lanes, Value* results) {
+  using enum Op;
+  const bool is_real = in.type.is_real() || in.source_type.is_real();
+  const Op op = in.saturates || in.rounding != Rounding::none ? opaque : in.op;
+  const auto loop = !is_real || op == move ? loop_for<0, move, add, subtract, multiply, multiply_add, shift_left, shift_right, convert, compare, bit_and, bit_or, bit_xor>(is_real && in.type.bits == 31 ? opaque : op)
+                    : in.type.bits == 32   ? loop_for<32, add, subtract, multiply, multiply_add>(op)
+                                           : loop_for<64, add, subtract, multiply, multiply_add>(in.type.bits == 64 ? op : opaque);
+  loop(in, place, sources, lanes, results);
+}
+
+std::pair<Value, Value> split(const Value& whole, int bits) {
+  Value low = whole;
+  Value high = whole;
+  low.bits = extended(whole.bits, {Kind::unsigned_integer, bits / 2});
+  high.bits = extended(whole.bits >> bits / 2, {Kind::unsigned_integer, bits / 2});
+  high.print = hashed(whole.print, at(bits));
+  low.print = minus(whole.print, times(half_weight, high.print));
+  low.mark_if(whole.is(trait::real), trait::low_half);
+  return {low, high};
+}
+
+Value joined(const Value& low, const Value& high, int bits) {
+  const Type half{Kind::unsigned_integer, bits / 2};
+  Value whole = high;
+  whole.bits = extended(low.bits, half) | extended(high.bits, half) << bits / 2;
+  whole.inherit(low);
+  if (low.is(trait::printed) || high.is(trait::printed)) {
+    whole.print = plus(print_of(low, half), times(half_weight, print_of(high, half)));
+    whole.traits |= trait::printed;
+  }
+  return whole;
+}
+
+Likeness likeness(const Value& a, const Value& b, int bytes) {
+  const Type type{Kind::unsigned_integer, 8 * bytes};
+  const std::uint64_t x = extended(a.bits, type);
+  const std::uint64_t y = extended(b.bits, type);
+  const auto traits = static_cast<Traits>(a.traits | b.traits);
+  const bool is_real = (traits & trait::real) != 0;
+  const Type printed_as{is_real ? Kind::real : Kind::unsigned_integer, 8 * bytes};
+  if ((x == y && (traits & trait::data) == 0) ||
+      ((traits & trait::printed) != 0 && print_of(a, printed_as) == print_of(b, printed_as))) {
+    return Likeness::same;
+  }
+  // Rounding reaches no further than the leading ten digits of a float's fraction.
+  const std::uint64_t noise = !is_real ? 0 : bytes == 8 ? std::uint64_t{1} << 32 : 1 << 13;
+  constexpr Traits shows_nothing = trait::invented | trait::ticket | trait::low_half | trait::guessed | trait::undefined;
+  return std::max(x, y) - std::min(x, y) > noise && (traits & shows_nothing) == 0 ? Likeness::different
+                                                                                  : Likeness::unsure;
+}
+
+}  // namespace smfit::ptx

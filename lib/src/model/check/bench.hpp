@@ -1,0 +1,73 @@
+// The machine with a budget, and the ways in which the checker's parts run it.
+#pragma once
+
+#include <functional>
+
+#include "code/machine.hpp"
+
+namespace smfit::checking {
+
+using ptx::Geometry;
+using ptx::Thread;
+using ptx::Trace;
+
+/// The blocks, or threads, with one coordinate from each list.
+using Coordinates = std::array<std::vector<std::int64_t>, 3>;
+[[nodiscard]] std::vector<Dim3> points_of(Coordinates coordinates);
+/// All from `first`, and before `end`.
+[[nodiscard]] std::vector<Dim3> points_between(const Dim3& first, const Dim3& end);
+
+/// One direction in which a launch could be longer.
+struct Ray {
+  Thread start;
+  Dim3 Thread::* level;  ///< the block's index or the thread's
+  std::size_t axis;
+
+  [[nodiscard]] Thread at(std::int64_t position) const;
+};
+
+/// The first position in (low, high] at which `holds` is false. It holds at `low`, not at `high`.
+[[nodiscard]] std::int64_t first_failing(std::int64_t low, std::int64_t high,
+                                         const std::function<bool(std::int64_t)>& holds);
+
+class Bench {
+ public:
+  /// A thread that makes this many accesses is at work, however many more it would make.
+  static constexpr std::int64_t busy_accesses = 48;
+
+  Bench(const ptx::Analysis& analysis, ptx::Inputs given);
+  Bench(const Bench&) = delete;
+  Bench& operator=(const Bench&) = delete;
+
+  [[nodiscard]] Trace new_trace() const { return machine_.new_trace(); }
+  /// Both return the steps taken.
+  std::int64_t run_threads(const Geometry& geometry, std::span<const Thread> threads, Trace& trace);
+  std::int64_t run_blocks(const Geometry& geometry, std::span<const Dim3> blocks, Trace& trace);
+
+  /// The start of what one thread does by itself.
+  [[nodiscard]] Trace glance(const Geometry& geometry, const Thread& thread,
+                             std::int64_t most_accesses = busy_accesses);
+  /// Its accesses to global memory, or busy_accesses.
+  [[nodiscard]] std::int64_t activity(const Geometry& geometry, const Thread& thread);
+  /// Where a guard makes threads idle, between two positions; absent if it does not.
+  [[nodiscard]] std::optional<std::int64_t> end_of_work(const Geometry& geometry, const Ray& ray,
+                                                        std::int64_t low, std::int64_t high);
+  /// Likewise beyond `low`, however far.
+  [[nodiscard]] std::optional<std::int64_t> end_of_work(const Geometry& geometry, const Ray& ray,
+                                                        std::int64_t low);
+  /// The last thread of the launch that has work, as far as each axis shows by itself.
+  [[nodiscard]] Thread last_at_work(const Geometry& geometry);
+
+  const ptx::Analysis& analysis;
+  ptx::Inputs inputs;
+  ptx::RunOptions options;
+  std::int64_t steps_left = 0;
+
+ private:
+  ptx::Machine machine_;
+};
+
+/// In the middle of the launch, where no guard at an edge stops it.
+[[nodiscard]] Thread middle_of(const Geometry& geometry);
+
+}  // namespace smfit::checking

@@ -1,0 +1,21 @@
+// Whether two launches of a kernel leave the same in memory.
+#pragma once
+
+#include <smfit/check.hpp>
+
+#include "model/check/bench.hpp"
+
+namespace smfit::checking {
+
+/// One of the two, and what a block of it takes.
+struct Side {
+  Geometry geometry;
+  std::int64_t block_steps = 0;
+};
+
+/// Whether a thread's work is proved to be the same in both, wherever both have that thread.
+[[nodiscard]] bool threads_agree(const ptx::ShapeUse& use, const Geometry& a, const Geometry& b);
+
+[[nodiscard]] ResultComparison compare_launches(Bench& bench, const Side& old_side, const Side& new_side);
+
+}  // namespace smfit::checking

@@ -1,0 +1,26 @@
+// What two sets of runs did to memory, side by side.
+#pragma once
+
+#include "model/check/bench.hpp"
+
+namespace smfit::checking {
+
+/// A cell that the two leave unlike.
+struct Witness {
+  std::uint64_t address = 0;
+  std::size_t place = 0;
+  bool is_of_old = false;  ///< if only one wrote it, which
+};
+
+struct Difference {
+  bool is_none = true;
+  /// Both store other values there, and no thread that was not run could change that.
+  std::optional<Witness> unlike;
+  /// Only one changes it. A thread of the other that was not run might.
+  std::optional<Witness> lone;
+};
+
+/// With `is_whole`, every thread of both was run.
+[[nodiscard]] Difference difference_between(Trace& old_trace, Trace& new_trace, bool is_whole);
+
+}  // namespace smfit::checking

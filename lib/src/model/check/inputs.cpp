@@ -1,0 +1,82 @@
+#include "model/check/inputs.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace smfit::checking {
+namespace {
+
+std::uint64_t add_buffer(ptx::Inputs& inputs, std::size_t parameter, std::optional<std::int64_t> bytes) {
+  inputs.buffers.push_back({parameter, bytes});
+  return ptx::base_address(std::min(inputs.buffers.size(), ptx::first_variable) - 1, ptx::buffer_shift);
+}
+
+class PointerMover {
+ public:
+  PointerMover(const std::vector<Allocation>& allocations, ptx::Inputs& inputs)
+      : allocations_(allocations), inputs_(inputs) {}
+
+  void move_within(std::vector<std::byte>& bytes, std::size_t parameter) {
+    for (std::size_t offset = 0; offset + sizeof(std::uint64_t) <= bytes.size(); offset += sizeof(std::uint64_t)) {
+      std::uint64_t pointer = 0;
+      std::memcpy(&pointer, &bytes[offset], sizeof pointer);
+      // One just past a buffer is its end, unless another starts there.
+      const Allocation* home = holder_of(pointer);
+      if (home = home != nullptr ? home : holder_of(pointer - 1); home != nullptr) {
+        const auto [base, is_new] = bases_.try_emplace(home->address);
+        base->second = is_new ? add_buffer(inputs_, parameter, home->bytes) : base->second;
+        pointer += base->second - home->address;
+        std::memcpy(&bytes[offset], &pointer, sizeof pointer);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] const Allocation* holder_of(std::uint64_t pointer) const {
+    const auto found = std::ranges::find_if(allocations_, [&](const Allocation& one) {
+      return pointer - one.address < static_cast<std::uint64_t>(one.bytes);
+    });
+    return found == allocations_.end() ? nullptr : &*found;
+  }
+
+  const std::vector<Allocation>& allocations_;
+  ptx::Inputs& inputs_;
+  std::map<std::uint64_t, std::uint64_t> bases_;
+};
+
+}  // namespace
+
+ptx::Inputs inputs_of(const KernelCode& code, std::span<const Guess> guesses) {
+  const ptx::Analysis& analysis = *code.analysis;
+  ptx::Inputs inputs;
+  inputs.parameters.resize(analysis.program.parameters.size());
+  PointerMover mover(code.allocations, inputs);
+  for (std::size_t index = 0; index < code.arguments.size(); ++index) {
+    std::vector<std::byte>& bytes = inputs.parameters.at(index);
+    if (const auto* buffer = std::get_if<Buffer>(&code.arguments[index])) {
+      const auto base = std::bit_cast<std::array<std::byte, 8>>(add_buffer(inputs, index, buffer->bytes));
+      bytes.assign(base.begin(), base.end());
+    } else {
+      bytes = argument_bytes(analysis, index, code.arguments[index]);
+      mover.move_within(bytes, index);
+    }
+  }
+  for (const ptx::Field& field : analysis.program.fields) {
+    const Guess& guess = guesses[inputs.fields.size()];
+    const bool is_real = analysis.indexing.fields[inputs.fields.size()].is_real;
+    const std::vector<std::byte>& bytes = inputs.parameters[field.parameter];
+    ptx::Value& value = inputs.fields.emplace_back();
+    if (!bytes.empty()) {
+      std::memcpy(&value.bits, bytes.data() + field.offset, ptx::at(field.type.bytes()));
+    } else if (guess.is_pointer) {
+      value.bits = add_buffer(inputs, field.parameter, std::nullopt);
+    } else if (is_real || !analysis.flow.deciding_registers[ptx::at(field.reg)]) {
+      value = ptx::made_up(ptx::hashed(inputs.fields.size()), field.type, false);
+    } else {
+      value = {guess.bits, 0, guess.is_problem_size ? ptx::Traits{} : ptx::trait::guessed};
+    }
+  }
+  return inputs;
+}
+
+}  // namespace smfit::checking

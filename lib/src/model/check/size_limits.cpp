@@ -1,0 +1,150 @@
+#include <algorithm>
+
+#include "model/check/checker.hpp"
+#include "model/geometry.hpp"
+
+namespace smfit::checking {
+namespace {
+
+constexpr std::int64_t steps_per_argument = 15'000'000;
+constexpr std::int64_t largest_size = std::int64_t{1} << 44;
+
+bool overflows(const Trace& trace) {
+  return trace.has(ptx::Event::overflow) || trace.has(ptx::Event::outside_buffer);
+}
+
+/// Tries other values of one argument, each with the grid that the kernel's guards then admit.
+class Stretcher {
+ public:
+  Stretcher(Bench& bench, const Geometry& geometry, const Dim3& max_grid, std::size_t field)
+      : bench_(bench), geometry_(geometry), max_grid_(max_grid), value_(bench.inputs.fields[field].bits) {}
+
+  /// Along the axes on which a guard ends the work.
+  [[nodiscard]] std::array<std::optional<std::int64_t>, 3> ends_at(std::int64_t size) {
+    value_ = static_cast<std::uint64_t>(size);
+    std::array<std::optional<std::int64_t>, 3> ends;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      ends.at(axis) = bench_.end_of_work(geometry_, ray(axis), 0);
+    }
+    return ends;
+  }
+
+  [[nodiscard]] std::optional<SizeCause> failure_at(std::int64_t size, const std::array<bool, 3>& grows) {
+    value_ = static_cast<std::uint64_t>(size);
+    Geometry covering = geometry_;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      if (const std::optional<SizeCause> cause = grows.at(axis) ? cover(axis, covering) : std::nullopt) {
+        return cause;
+      }
+    }
+    const Thread last = bench_.last_at_work(covering);
+    Trace trace = bench_.new_trace();
+    for (const Thread& thread : {last, {last.block, per_axis(covering.block, {}, std::minus{})}}) {
+      bench_.run_threads(covering, {&thread, 1}, trace);
+    }
+    return overflows(trace) ? std::optional(SizeCause::index_overflow) : std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] Ray ray(std::size_t axis) const {
+    Thread start = middle_of({geometry_.block, {}});
+    along(start.index, axis) = along(start.index, axis) > 0 && bench_.activity(geometry_, {}) == 0 ? along(start.index, axis) : 0;
+    return {start, &Thread::block, axis};
+  }
+
+  std::optional<SizeCause> cover(std::size_t axis, Geometry& covering) {
+    const Ray line = ray(axis);
+    // The first access tells a thread at work, and comes before any step of a loop.
+    const auto works = [&](const Thread& thread) {
+      const Trace trace = bench_.glance(geometry_, thread, idle_accesses(axis));
+      return !trace.is_finished && !overflows(trace);
+    };
+    const std::int64_t limit = along(max_grid_, axis);
+    if (!works(line.at(0))) {
+      return SizeCause::index_overflow;
+    }
+    std::int64_t high = 1;
+    while (high < limit && works(line.at(high))) {
+      high = std::min(2 * high, limit);
+    }
+    if (works(line.at(high))) {
+      return SizeCause::grid_dimension;
+    }
+    const std::int64_t end = first_failing(high / 2, high, [&](std::int64_t block) { return works(line.at(block)); });
+    along(covering.grid, axis) = end;
+    Thread last = line.at(end - 1);
+    along(last.index, axis) = along(geometry_.block, axis) - 1;
+    return works(last) && overflows(bench_.glance(geometry_, line.at(end), idle_accesses(axis)))
+               ? std::optional(SizeCause::index_overflow) : std::nullopt;
+  }
+
+  [[nodiscard]] std::int64_t idle_accesses(std::size_t axis) const { return idle_accesses_.at(axis); }
+
+ public:
+  /// What a thread past the end still does.
+  void learn_idle(std::size_t axis, std::int64_t end) { idle_accesses_.at(axis) = bench_.activity(geometry_, ray(axis).at(end)); }
+
+ private:
+  Bench& bench_;
+  const Geometry& geometry_;
+  Dim3 max_grid_;
+  std::uint64_t& value_;
+  std::array<std::int64_t, 3> idle_accesses_{};
+};
+
+std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const Dim3& max_grid, std::size_t index) {
+  const ptx::Field& field = bench.analysis.program.fields[index];
+  const auto given = static_cast<std::int64_t>(bench.inputs.fields[index].bits);
+  const std::int64_t most = field.type.bits < 64 ? (std::int64_t{1} << field.type.bits) - 1 : largest_size;
+  if (given < 1 || given > most) {
+    return std::nullopt;
+  }
+  Stretcher stretcher(bench, geometry, max_grid, index);
+  const auto other = stretcher.ends_at(given > 4096 ? given / 2 : 4 * given + 2048);
+  const auto own = stretcher.ends_at(given);
+  std::array<bool, 3> grows{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    grows.at(axis) = own.at(axis) && other.at(axis) && (given > 4096 ? other.at(axis) < own.at(axis) : other.at(axis) > own.at(axis));
+    if (grows.at(axis)) {
+      stretcher.learn_idle(axis, *own.at(axis));
+    }
+  }
+  if (grows == std::array<bool, 3>{} || stretcher.failure_at(given, grows)) {
+    return std::nullopt;
+  }
+  const auto is_right = [&](std::int64_t size) { return bench.steps_left > 0 && size <= most && !stretcher.failure_at(size, grows); };
+  std::int64_t low = given;
+  while (is_right(2 * low)) {
+    low *= 2;
+  }
+  const std::int64_t broken = first_failing(low, 2 * low, is_right);
+  const SizeCause cause = broken > most ? SizeCause::index_overflow : stretcher.failure_at(broken, grows).value_or(SizeCause{});
+  return bench.steps_left > 0 && broken <= largest_size ? std::optional(SizeLimit{field.parameter, broken - 1, cause}) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<SizeLimit> Checker::size_limits(const Launch& launch) const {
+  const ptx::Analysis& analysis = bench_.analysis;
+  std::vector<SizeLimit> limits;
+  std::int64_t steps_left = 2 * steps_per_argument;
+  for (std::size_t index = 0; index < analysis.program.fields.size() && steps_left > 0; ++index) {
+    const ptx::Field& field = analysis.program.fields[index];
+    const ptx::FieldUse& use = analysis.indexing.fields[index];
+    if (use.is_pointer || use.is_real || bench_.inputs.fields[index].traits != 0 ||
+        analysis.program.parameters[field.parameter].is_struct || !analysis.flow.deciding_registers[ptx::at(field.reg)]) {
+      continue;
+    }
+    Bench bench(analysis, bench_.inputs);
+    std::ranges::for_each(bench.inputs.buffers, [](ptx::KnownBuffer& buffer) { buffer.bytes.reset(); });
+    bench.steps_left = steps_per_argument;
+    if (const auto limit = limit_of(bench, geometry_of(launch), device_.architecture.max_grid, index)) {
+      limits.push_back(*limit);
+    }
+    steps_left -= steps_per_argument - bench.steps_left;
+  }
+  std::ranges::sort(limits, {}, &SizeLimit::argument);
+  return limits;
+}
+
+}  // namespace smfit::checking

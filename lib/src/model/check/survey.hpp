@@ -1,0 +1,37 @@
+// Runs as much of one launch as is needed to judge it.
+#pragma once
+
+#include <smfit/query.hpp>
+
+#include "model/check/bench.hpp"
+
+namespace smfit::checking {
+
+struct Survey {
+  Trace trace;
+  std::int64_t block_steps = 0;  ///< what its busiest block took, or would take
+  bool is_whole = false;         ///< every thread was run
+  Thread last_at_work;
+};
+
+[[nodiscard]] Survey survey(Bench& bench, const Geometry& geometry);
+
+/// Work that a thread just outside the launch would do, and none inside it does.
+struct Leftover {
+  Ray ray;
+  std::uint64_t address = 0;  ///< the first of that work
+  ptx::Cell cell;
+  /// The position along the ray from which a guard makes threads idle; absent if none does.
+  std::optional<std::int64_t> end;
+  /// The last address of that work, where it lies along one axis.
+  std::optional<std::uint64_t> last_address;
+  double reached_share = 1;
+  /// Another value of this parameter would move the launch there, as when it is one of several.
+  std::optional<std::size_t> offset_parameter;
+};
+
+/// With `work`, the problem's size stands in for a guard that the kernel lacks.
+[[nodiscard]] std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
+                                                   const std::optional<Work>& work, Survey& seen);
+
+}  // namespace smfit::checking

@@ -1,0 +1,24 @@
+// What the machine found, in words.
+#pragma once
+
+#include <smfit/verdict.hpp>
+
+#include "model/check/survey.hpp"
+
+namespace smfit::checking {
+
+/// "element 90 of argument 1"
+[[nodiscard]] std::string describe_address(const Bench& bench, std::uint64_t address, std::size_t place);
+
+/// For an event that is a fault if it is certain.
+[[nodiscard]] Fault fault_of(const Bench& bench, const Geometry& geometry, const ptx::Finding& finding);
+[[nodiscard]] Fault fault_of(const Bench& bench, const Geometry& geometry, const Leftover& leftover,
+                             const std::optional<Work>& work);
+
+/// Why it leaves the verdict open, and what would settle that.
+[[nodiscard]] std::string reason_of(const Bench& bench, const Geometry& geometry, const ptx::Finding& finding);
+
+/// Adds the place in the source.
+[[nodiscard]] Fault fault_at(const ptx::Program& program, std::size_t place, FaultCode code, std::string message);
+
+}  // namespace smfit::checking
