@@ -11,6 +11,7 @@
 #include <smfit/core.hpp>
 #include <smfit/devices.hpp>
 #include <smfit/findings.hpp>
+#include <smfit/verdict.hpp>
 
 namespace smfit {
 
@@ -84,7 +85,7 @@ struct Report {
   std::optional<double> waves;
   std::optional<int> sms_used;
   std::optional<double> useful_thread_fraction;
-  /// The part of the work that one pass of the grid reaches, from 0 to 1.
+  /// The part of the work that the launch reaches, from 0 to 1. Without code, in one pass.
   std::optional<double> coverage;
 
   Cliffs cliffs;
@@ -92,6 +93,12 @@ struct Report {
   /// The query with every problem's fix applied. It launches.
   std::optional<Query> fixed;
   std::vector<Note> notes;
+
+  /// With code, what the checker says, as in Check.
+  std::optional<Verdict> verdict;
+  std::vector<Fault> faults;
+  std::string unknown_reason;
+  std::optional<Launch> cure;
 
   [[nodiscard]] bool launchable() const { return problems.empty(); }
 };

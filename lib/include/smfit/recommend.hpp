@@ -44,8 +44,10 @@ struct Request {
   /// After the first, prefer candidates unlike those before them: a short list to time.
   bool diverse = false;
 
-  /// With it, the candidates are those that the code allows, ranked by how it reads memory.
+  /// With it, the candidates are those that pass the checker, ranked by what the code does.
   KernelCode code;
+  /// A launch that is known to be right. It is always a candidate, and any other gives its result.
+  std::optional<Launch> old_launch;
 };
 
 struct Candidate {
@@ -61,6 +63,11 @@ struct Candidate {
   double relative_time = 1;
   std::string reason;
   std::optional<double> time_us;  ///< if it was measured
+
+  /// Without an old launch, ok only if nothing suggests that the result depends on the block.
+  Verdict verdict = Verdict::unknown;
+  std::optional<SameResult> same_result;  ///< against the old launch
+  bool is_old = false;
 };
 
 struct ShapeEstimate {
@@ -69,12 +76,18 @@ struct ShapeEstimate {
 };
 
 struct Recommendation {
-  std::vector<Candidate> candidates;  ///< best first; each one launches
+  std::vector<Candidate> candidates;  ///< best first; each but the old one launches
   std::vector<Problem> problems;      ///< why there is no candidate
   std::vector<Note> notes;
   std::vector<ShapeEstimate> estimates;  ///< of every block that was weighed
   /// With code but no work, the arguments of the grid's dim3, in terms of `block`.
   std::string grid_formula;
+  /// With code but no old launch, why the candidates are not known to be right; else empty.
+  std::string doubt;
+  bool depends_on_block = false;  ///< two of them have no fault, and give different results
+  bool cooperative = false;       ///< as was asked, or as the code needs
+  /// Of the old launch; or, if there is no candidate, of the best that was tried.
+  std::vector<Fault> faults;
 };
 
 /// Throws InputError for a request that makes no sense, such as one with a zero dimension.

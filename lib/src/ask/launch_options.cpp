@@ -8,7 +8,7 @@
 #include "model/geometry.hpp"
 #include "model/input_checks.hpp"
 #include "model/rules.hpp"
-#include "model/shapes/findings.hpp"
+#include "model/search/code_notes.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -71,7 +71,7 @@ void start_from_profile(const KernelSource& source, Request& request, std::vecto
   request.cluster = request.cluster ? request.cluster : real.cluster;
   const auto grid_for = [&](const Dim3& size) {
     return grid_of(
-               shapes::with_mapped_grid({request.kernel, {real.block}, Work{size}, request.code}))
+               timing::with_mapped_grid({request.kernel, {real.block}, Work{size}, request.code}))
         .value();
   };
   // A thread can cover several elements, or a block just one, so the first guess is scaled.

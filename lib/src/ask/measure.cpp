@@ -6,7 +6,7 @@
 
 #include "devices/names.hpp"
 #include "model/geometry.hpp"
-#include "model/shapes/reach.hpp"
+#include "model/timing/buffer_sizes.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -18,7 +18,7 @@ LoadableKernel loadable_kernel(const KernelImage& image, const Request& request)
         request.code.why_not_read);
   }
   const ptx::Analysis& analysis = *request.code.analysis;
-  const std::vector<std::int64_t> reach_bytes = shapes::buffer_sizes(request);
+  const std::vector<std::int64_t> reach_bytes = timing::buffer_sizes(request);
   LoadableKernel kernel{image.machine_code ? image.machine_code : image.ptx, image.name};
   for (const ptx::Parameter& parameter : analysis.program.parameters) {
     const std::size_t index = kernel.arguments.size();

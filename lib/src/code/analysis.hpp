@@ -17,6 +17,13 @@ struct Analysis {
   Indexing indexing;
 };
 
+/// For a field whose value was not given.
+struct Guess {
+  std::uint64_t bits = 0;
+  bool is_pointer = false;
+  bool is_problem_size = false;  ///< it bounds an index, and is taken to be the problem's extent
+};
+
 /// An argument as the bytes of its parameter; empty for an unknown or a buffer. Throws InputError
 /// if it does not suit the parameter.
 [[nodiscard]] std::vector<std::byte> argument_bytes(const Analysis& analysis, std::size_t parameter,

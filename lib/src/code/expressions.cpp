@@ -47,7 +47,30 @@ class ExpressionFinder {
   }
 
  private:
+  /// Unoptimised code keeps its variables on the stack. Returns whether the access is such.
+  bool follow_stack(const Instruction& in) {
+    const Polynomial address = found_.value_of(in.sources[0], {});
+    const auto base = static_cast<std::uint64_t>(address.factor_of({}));
+    if (base >> space_shift != static_cast<int>(Space::local) || in.op == Op::atomic) {
+      return false;
+    }
+    std::uint64_t place = base + static_cast<std::uint64_t>(in.offset);
+    for (std::size_t index = 1; index < in.sources.size(); ++index, place += at(in.type.bytes())) {
+      stacked_ |= found_.dependences_of(stack_[place] = found_.value_of(in.sources[index], in.type));
+    }
+    for (const int result : in.results) {
+      const bool is_known = address.constant() && stack_.contains(place);
+      depend(result, is_known ? Dependences() : stacked_);
+      define(result, is_known ? stack_.at(place) : just(register_symbol(result)));
+      place += at(in.type.bytes());
+    }
+    return true;
+  }
+
   void follow(const Instruction& in) {
+    if (in.accesses_memory() && follow_stack(in)) {
+      return;
+    }
     std::optional<Polynomial> value = in.results.size() == 1 ? evaluate(in) : std::nullopt;
     if (value && value->terms().size() <= most_terms) {
       define(in.results[0], with_global_indices(*std::move(value)));
@@ -113,6 +136,8 @@ class ExpressionFinder {
                    ? std::optional(Polynomial().plus(source(0), std::int64_t{1} << bits))
                    : std::nullopt;
       }
+      case Op::bit_field:  // as mul24 takes its factors
+        return source(1).constant() == 0 && source(2).constant() >= 24 ? std::optional(source(0)) : std::nullopt;
       case Op::bit_or: return as_sum(source(0), source(1));
       case Op::shift_right:
       case Op::divide: return as_quotient(in, source(0));
@@ -191,10 +216,6 @@ class ExpressionFinder {
     value.add(*rest.times({{global_symbol(axis)}}), factor);
     GlobalIndex& known = found_.global_indices.at(at(axis));
     const GlobalIndex index{thread_axis, term.factor / factor};
-    // A global index of warps and one of threads agree.
-    const bool agrees =
-        known.thread_axis % warp_axis == thread_axis % warp_axis && known.spacing == index.spacing;
-    found_.has_conflicting_indices |= known.thread_axis >= 0 && !agrees;
     known = known.thread_axis >= 0 && known.thread_axis <= thread_axis ? known : index;
   }
 
@@ -239,6 +260,8 @@ class ExpressionFinder {
   /// an index before it is halved.
   std::map<int, std::optional<Polynomial>> first_values_;
   bool is_in_loop_ = false;
+  std::map<std::uint64_t, Polynomial> stack_;
+  Dependences stacked_;  ///< of all that it holds
 };
 
 }  // namespace

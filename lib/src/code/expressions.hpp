@@ -60,7 +60,6 @@ struct Expressions {
   std::array<GlobalIndex, 3> global_indices;  ///< by the grid's axis
   /// Each change of a loop's register from one round to the next.
   std::vector<std::pair<int, Polynomial>> increments;
-  bool has_conflicting_indices = false;
   bool is_settled = false;  ///< false if the passes ran out first
 
   [[nodiscard]] Polynomial value_of(const Operand& operand, Type type) const;

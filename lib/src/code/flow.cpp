@@ -9,9 +9,9 @@ namespace smfit::ptx {
 namespace {
 
 /// An index can pass through shared or local memory, or a shuffle, so those values decide too.
-std::size_t deciding_sources(const Instruction& in) {
+std::size_t deciding_sources(const Instruction& in, bool has_stack) {
   const bool passes_index = in.op == Op::store && in.type.kind != Kind::real &&
-                            (in.space == Space::shared || in.space == Space::local);
+                            (in.space == Space::shared || in.space == Space::local || (in.space != Space::global && has_stack));
   return in.accesses_memory() && !passes_index ? 1 : in.sources.size();
 }
 
@@ -40,7 +40,7 @@ void mark_deciding(const Program& program, Flow& flow) {
     flow.steps[pending.back()].decides = true;
     pending.pop_back();
     mark(in.guard);
-    for (std::size_t index = 0; index < deciding_sources(in); ++index) {
+    for (std::size_t index = 0; index < deciding_sources(in, !program.local_arrays.empty()); ++index) {
       mark(in.sources[index].reg);
     }
   }

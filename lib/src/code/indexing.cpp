@@ -26,7 +26,6 @@ class IndexingFinder {
   IndexingFinder(const Program& program, const Flow& flow)
       : program_(program), flow_(flow), values_(find_expressions(program, flow)) {
     found_.fields.resize(program.fields.size());
-    found_.shared_axes.resize(program.instructions.size());
     for (std::size_t index = 0; index < program.fields.size(); ++index) {
       fields_[register_symbol(program.fields[index].reg)] = &found_.fields[index];
     }
@@ -36,8 +35,11 @@ class IndexingFinder {
     find_real_fields();
     for (std::size_t place = 0; place < program_.instructions.size(); ++place) {
       const Instruction& in = program_.instructions[place];
-      found_.has_barriers |= in.op == Op::barrier;
-      found_.has_shuffles |= in.op == Op::shuffle;
+      if (in.op == Op::shuffle) {
+        const std::uint64_t segment = in.mode <= Mode::indexed ? static_cast<std::uint64_t>(source(in, 2).constant().value_or(0)) : 0;
+        const int width = 32 - static_cast<int>(segment >> 8 & 31);
+        found_.shuffle_width = std::max(found_.shuffle_width, width);
+      }
       if (flow_.steps[place].decides) {
         read_instruction(in, place);
       }
@@ -86,11 +88,6 @@ class IndexingFinder {
       read_access(in, place);
     } else if (in.op == Op::compare) {
       read_comparison(in);
-    } else if (in.op == Op::shift_right || in.op == Op::divide) {
-      const Dependences halved = values_.dependences_of(source(in, 0));
-      found_.halves_block |=
-          source(in, 1).constant() == (in.op == Op::divide ? 2 : 1) &&
-          (halved[size_symbol(0)] || halved[size_symbol(1)] || halved[size_symbol(2)]);
     }
     if (in.op == Op::divide || in.op == Op::remainder) {
       const Polynomial divisor = source(in, 1);
@@ -122,15 +119,9 @@ class IndexingFinder {
     if (in.op == Op::store && in.type.kind != Kind::real && !in.may_access_global()) {
       use(source(in, 1));
     }
-    const bool is_shared = in.space == Space::shared ||
-                           (in.space == Space::generic && !program_.shared_arrays.empty());
-    for (int axis = 0; axis < 3 && is_shared; ++axis) {
-      found_.shared_axes[place] |= dependences[thread_symbol(axis)] ? 1U << at(axis) : 0U;
-    }
     if (!in.may_access_global()) {
       return;
     }
-    addressed_ |= dependences;
     if (in.op != Op::load) {
       stores_.push_back(dependences);
       found_.stores_in_loop |= flow_.steps[place].loop != no_loop;
@@ -195,11 +186,6 @@ class IndexingFinder {
     }
     std::vector<int> axes;
     for (int axis = 0; axis < 3; ++axis) {
-      if (difference.terms().size() == 2 && difference.factor_of({{thread_symbol(axis)}}) == 1 &&
-          difference.factor_of({}) >= -largest_block) {
-        thread_splits_.at(at(axis)).insert((in.comparison.less == in.comparison.equal ? 1 : 0) -
-                                           difference.factor_of({}));
-      }
       found_.block_axes.at(at(axis)).is_guarded |= dependences[thread_symbol(axis)];
       if (dependences[global_symbol(axis)] || dependences[block_symbol(axis)]) {
         axes.push_back(axis);
@@ -212,6 +198,19 @@ class IndexingFinder {
 
   void read_guard(int axis, const Polynomial& difference, const Dependences& dependences) {
     found_.grid_axes.at(at(axis)).is_guarded = true;
+    // A pointer is compared with another, which counts bytes and is no size.
+    const auto field_of = [&](const Term& term) {
+      const auto field = fields_.find(term.product.symbols[0]);
+      return field == fields_.end() ? nullptr : field->second;
+    };
+    if (std::ranges::any_of(difference.terms(), [&](const Term& term) { return field_of(term) != nullptr && field_of(term)->is_pointer; })) {
+      for (const Term& term : difference.terms()) {
+        if (field_of(term) != nullptr && std::abs(term.factor) == 1) {
+          field_of(term)->is_pointer = true;
+        }
+      }
+      return;
+    }
     (dependences[global_warp_symbol] ? guards_warps_ : guards_threads_) |= axis == 0;
     const std::int64_t index_factor = difference.factor_of({{global_symbol(axis)}});
     std::int64_t bound_factor = index_factor < 0 ? 1 : -1;
@@ -266,12 +265,6 @@ class IndexingFinder {
       keep_least(wired_spans_.at(at(thread_axis % warp_axis)),
                  threads * (thread_axis == warp_axis ? 32 : 1));
       keep_least(wired_tiles_.at(at(axis)), threads);
-      // blockIdx.x * (16 - 2 * halo) + threadIdx.x
-      found_.tile_varies |=
-          rest == Product{} && std::ranges::any_of(value.terms(), [&](const Term& term) {
-            return term.factor < 0 && term.product.has(block_symbol(axis)) &&
-                   term.product.symbols[1] != no_symbol;
-          });
       found_.grid_axes.at(at(axis)).is_by_warps |= thread_axis == warp_axis;
     }
   }
@@ -316,10 +309,6 @@ class IndexingFinder {
     found_.stores_by_block |= std::ranges::any_of(stores_, [&](const Dependences& store) {
       return store[block_symbol(axis)] && !store[global_symbol(axis)];
     });
-    const int own = index.thread_axis;
-    found_.mixes_indices |= addressed_[thread_symbol(own)] ||
-                            (addressed_[size_symbol(own)] && index.spacing == 1) ||
-                            addressed_[block_symbol(axis)];
   }
 
   void describe_block_axis(int axis) {
@@ -342,15 +331,12 @@ class IndexingFinder {
         keep_least(described.wired_extent, extent);
       }
     }
-    described.has_task_past_extent =
-        described.wired_extent > 0 && thread_splits_.at(at(axis)).contains(described.wired_extent);
   }
 
   void describe_kernel() {
     found_.takes_tickets =
         used_.none() && std::ranges::count(program_.instructions, Op::atomic, &Instruction::op) > 0;
 
-    found_.uses_shared = !program_.shared_arrays.empty();
     found_.knows_its_lane = used_[lane_symbol] || used_[thread_symbol(warp_axis)];
     Dependences of_shape = used_;
     const bool block_is_read = std::ranges::any_of(found_.block_axes, &BlockAxis::size_is_read);
@@ -370,8 +356,8 @@ class IndexingFinder {
     of_shape.reset(global_warp_symbol);
     const bool is_spaced = std::ranges::any_of(found_.grid_axes, &GridAxis::items_are_spaced);
     found_.is_shape_free =
-        of_shape.none() && !is_spaced && !found_.uses_shared && !found_.has_barriers;
-    found_.is_irregular = values_.has_conflicting_indices || !values_.is_settled;
+        of_shape.none() && !is_spaced && program_.shared_arrays.empty() &&
+ std::ranges::count(program_.instructions, Op::barrier, &Instruction::op) == 0;
   }
 
   using ByAxis = std::array<std::int64_t, 3>;
@@ -382,11 +368,8 @@ class IndexingFinder {
   Indexing found_;
   std::map<Symbol, FieldUse*> fields_;
   Dependences used_;       ///< by any address or comparison
-  Dependences addressed_;  ///< by a global address
   std::vector<Dependences> stores_;
   std::map<std::tuple<int, bool, Polynomial>, std::set<std::int64_t>> thread_offsets_;
-  /// By the block's axis: each n for which it tests threadIdx < n.
-  std::array<std::set<std::int64_t>, 3> thread_splits_;
   // By the block's axis, what the code suggests for its extent; 0 for nothing.
   ByAxis wired_spans_{};
   ByAxis loop_strides_{};

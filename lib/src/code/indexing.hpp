@@ -1,4 +1,5 @@
-// How a kernel turns its launch's indices into addresses and guards, on all of its paths.
+// How a kernel seems to turn its launch's indices into addresses and guards. These are patterns:
+// they propose launches, and model/check decides.
 #pragma once
 
 #include <array>
@@ -16,7 +17,6 @@ struct BlockAxis {
   bool loops = false;                 ///< a loop strides by blockDim
   bool is_guarded = false;            ///< threadIdx is compared with a bound
   std::int64_t wired_extent = 0;      ///< what the code takes blockDim to be; 0 if nothing
-  bool has_task_past_extent = false;  ///< it tests for threads beyond wired_extent
 };
 
 /// One axis of blockIdx and gridDim.
@@ -46,21 +46,13 @@ struct Indexing {
   std::array<BlockAxis, 3> block_axes;
   std::array<GridAxis, 3> grid_axes;
   std::vector<FieldUse> fields;  ///< by Program::fields
-  /// By instruction: which axes of threadIdx a shared address depends on, a bit each.
-  std::vector<unsigned> shared_axes;
 
-  bool is_shape_free = false;  ///< a thread's work depends on its global indices alone
-  bool uses_shared = false;
-  bool has_barriers = false;
-  bool has_shuffles = false;
+  bool is_shape_free = false;  ///< a thread's addresses depend on its global indices alone
+  int shuffle_width = 0;  ///< the widest; 0 if it has no shuffle
   bool knows_its_lane = false;   ///< it tells one warp of a block from the next
-  bool halves_block = false;     ///< as a tree reduction does
   bool stores_by_block = false;  ///< at an address made of blockIdx alone, beside a global index
-  bool mixes_indices = false;  ///< a global address has threadIdx or blockDim beside a global index
   bool stores_in_loop = false;
   bool takes_tickets = false;  ///< it reads no index, and has an atomic to hand out its work
-  bool tile_varies = false;    ///< an argument is part of what blockIdx is multiplied by
-  bool is_irregular = false;   ///< its indices fit no pattern that is known
 };
 
 [[nodiscard]] Indexing find_indexing(const Program& program, const Flow& flow);

@@ -345,10 +345,10 @@ class Prober::Runner {
     const Loop& loop = flow_.loops[index];
     Round& round = loops_[index];
     const bool is_hurried =
-        run_.accesses.size() > max_accesses_per_run / 16 && !setup_.follows_shared;
+        run_.accesses.size() > max_accesses_per_run / 16;
     if (++round.number >= (is_hurried ? 3 : rounds_before_skip)) {
       const std::optional<double> left = rounds_left(loop);
-      if (left > 3 && !(setup_.follows_shared && moves_through_shared(round))) {
+      if (left > 3) {
         skip_rounds(loop, round, std::floor(std::min(*left, 1e12)) - 2);
       } else if (!left && round.number > most_uneven_rounds) {
         return false;
@@ -382,16 +382,6 @@ class Prober::Runner {
     const Access& before = run_.accesses[round.earlier_first_access + index - round.first_access];
     const std::size_t probe = first_of(now.probes);
     return before.place != now.place || before.addresses[probe] != now.addresses[probe];
-  }
-
-  [[nodiscard]] bool moves_through_shared(const Round& round) const {
-    for (std::size_t index = round.first_access; index < run_.accesses.size(); ++index) {
-      const Access& made = run_.accesses[index];
-      if (made.is_shared && !made.doubt.is_data && has_moved(round, index)) {
-        return true;
-      }
-    }
-    return false;
   }
 
   void skip_rounds(const Loop& loop, const Round& round, double rounds) {

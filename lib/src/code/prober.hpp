@@ -57,8 +57,6 @@ struct RunSetup {
   /// Those that each stand for as many of the block's warps. If none, all warps are alike.
   Probes samples = 0;
   std::uint64_t data_range = 1;  ///< made-up integers lie below it
-  /// Runs every round of a loop that moves through shared memory.
-  bool follows_shared = false;
   bool records_path = false;
 };
 

@@ -260,4 +260,10 @@ struct Program {
   }
 };
 
+[[nodiscard]] inline bool reads_register(const Program& program, int reg) {
+  return std::ranges::any_of(program.instructions, [&](const Instruction& in) {
+    return std::ranges::count(in.sources, reg, &Operand::reg) > 0;
+  });
+}
+
 }  // namespace smfit::ptx

@@ -1,114 +1,166 @@
+// The two questions about a launch of the user's own.
 #include <algorithm>
 
-#include <smfit/query.hpp>
+#include <fmt/format.h>
 
-#include "model/bounds/choice.hpp"
-#include "model/cliffs.hpp"
-#include "model/clusters.hpp"
+#include <smfit/check.hpp>
+#include <smfit/error.hpp>
+
 #include "model/geometry.hpp"
 #include "model/input_checks.hpp"
 #include "model/notes.hpp"
 #include "model/repair.hpp"
+#include "model/report.hpp"
 #include "model/rules.hpp"
-#include "model/shapes/findings.hpp"
+#include "model/search/code_notes.hpp"
+#include "model/search/residency.hpp"
+#include "support/text.hpp"
 
 namespace smfit {
 namespace {
 
-void add_cluster_figures(const Device& device, const Dim3& cluster, int blocks_per_sm,
-                         Report& report) {
-  const Architecture& arch = device.architecture;
-  if (arch.max_cluster_blocks == 0) {
-    return;
+/// Without the comparison and the size limits.
+Check judged_by_code(search::Subject& subject, const Query& query) {
+  const Launch launch = subject.with_grid(query.launch);
+  checking::Checker& checker = subject.checker.value();
+  checker.ration(checking::most_steps / 2);
+  const checking::Judgement& judged = checker.judge(launch);
+  const bool is_sized = query.launch.grid || query.work;
+  Check found{is_sized ? launch : query.launch, judged.plain_verdict(), judged.basis, judged.faults, judged.problems, judged.reason};
+  if (found.verdict != judged.verdict) {
+    found.reason = is_sized ? "Its block shows no fault, but its sizes were not given. Give them with --args, or --problem"
+                            : "Its block shows no fault, but the grid is not known. Give --grid or --problem, and --args";
+  } else if (found.verdict == Verdict::ok && query.work && !subject.mapping.divides(launch.block) && !checker.knows_buffer_sizes()) {
+    found.verdict = Verdict::unknown;
+    found.reason = "It does not check its bounds, and the block does not divide the problem, so some threads reach past its end. Give the buffers' sizes with --args";
   }
-  Occupancy& filled = report.occupancy;
-  if (filled.blocks_per_sm > 0) {
-    filled.resident_blocks_per_sm =
-        arch.max_clustered_blocks_per_sm == 0
-            ? unknown_count
-            : clustered_blocks_per_sm(arch, filled.resident_blocks_per_sm);
-  }
-  if (device.sm_count) {
-    const ClusterFit fit = fit_clusters(device, blocks_per_sm, volume(cluster));
-    report.max_active_clusters = fit.clusters;
-    report.sms_unused_by_clusters = fit.unused_sms;
-  }
-}
-
-void add_grid_figures(const Device& device, const Query& query, const Dim3& grid, Report& report) {
-  if (report.max_cooperative_grid > 0) {
-    report.waves = real_volume(grid) / static_cast<double>(*report.max_cooperative_grid);
-    const int usable_sms = *device.sm_count - report.sms_unused_by_clusters.value_or(0);
-    report.sms_used = static_cast<int>(std::min<std::int64_t>(volume(grid), usable_sms));
-  }
-  if (query.work) {
-    const Cover covered = cover(*query.work, report.block, grid);
-    report.coverage = covered.reached_fraction;
-    report.useful_thread_fraction = covered.useful_fraction;
-  }
-}
-
-void add_fixes(const Device& device, const Query& query, Report& report) {
-  const Query fixed = repair(device, query);
-  for (Problem& problem : report.problems) {
-    if (problem.fix.empty()) {
-      problem.fix = describe_fix(problem.code, device.architecture, query, fixed);
+  if (found.verdict == Verdict::wrong) {
+    found.cure = cure_for(subject, launch);
+    if (found.cure && !is_sized) {
+      found.cure->grid.reset();
     }
   }
-  // A device file can describe a GPU on which no form of the kernel runs.
-  if (find_problems(device, fixed).empty()) {
-    report.fixed = fixed;
+  return found;
+}
+
+/// The plain repair knows nothing of the code, so a change of block or grid is the checker's.
+void correct_fixes(const Device& device, const Query& query, const Check& found, Report& report) {
+  const std::optional<Query> plain = report.fixed;
+  if (!plain || (plain->launch.block == query.launch.block && grid_of(*plain) == report.grid)) {
+    return;
+  }
+  report.fixed.reset();
+  std::optional<Launch> cure = found.cure;
+  if (plain->kernel.registers_per_thread != query.kernel.registers_per_thread || plain->kernel.static_shared_bytes != query.kernel.static_shared_bytes ||
+      plain->kernel.shared_opt_in != query.kernel.shared_opt_in) {
+    Query rebuilt = query;
+    rebuilt.kernel = plain->kernel;
+    search::Subject subject(device, rebuilt);
+    cure = judged_by_code(subject, rebuilt).cure;
+  }
+  if (cure) {
+    report.fixed = {plain->kernel, *cure, query.work, query.code};
+  }
+  std::erase_if(report.notes, [](const Note& note) { return note.code == NoteCode::incomplete_coverage; });
+  for (Problem& problem : report.problems) {
+    if (concerns_block_or_grid(problem.code)) {
+      problem.fix = cure ? describe_cure(query.launch, *cure) : "No other launch was found that passes the check, so the kernel has to change";
+    }
   }
 }
 
-Report report_on(const Device& device, const Query& query) {
-  const Launch& launch = query.launch;
-  Report report;
-  report.block = launch.block;
-  report.grid = grid_of(query);
-  report.dynamic_shared_bytes = total_bytes(launch.dynamic_shared, volume(launch.block));
-  report.occupancy = block_occupancy(device.architecture, query);
-  if (report.occupancy.blocks_per_sm > 0) {
-    report.cliffs = find_cliffs(device.architecture, query, report.occupancy);
+void add_verdict(search::Subject& subject, const Query& query, const Check& found, Report& report) {
+  const Launch launch = subject.with_grid(query.launch);
+  report.verdict = found.verdict;
+  report.faults = found.faults;
+  report.unknown_reason = found.reason;
+  report.cure = found.cure;
+  const double share = subject.checker->judge(launch).reached_share;
+  report.coverage = query.work || share < 1 ? std::optional(share) : std::nullopt;
+  std::vector<Note> notes;
+  if (found.verdict != Verdict::wrong) {
+    add_query_notes(subject, launch, query.work.has_value(), notes);
   }
-  const bool can_be_placed = !launch.cluster || allows_cluster(query.kernel, *launch.cluster);
-  const int placed_per_sm = can_be_placed ? report.occupancy.blocks_per_sm : 0;
-  if (launch.cluster) {
-    add_cluster_figures(device, *launch.cluster, placed_per_sm, report);
+  // Each fault is also a warning, under the code that scripts have known it by.
+  for (const Fault& fault : found.faults) {
+    const bool needs_block = found.cure && found.cure->block != launch.block && found.cure->block == subject.mapping.fixed_block;
+    notes.push_back({needs_block ? NoteCode::block_shape_fixed : fault.code == FaultCode::work_left_undone ? NoteCode::incomplete_coverage : NoteCode::block_shape_unchecked,
+                     Severity::warning, fault.message});
   }
-  report.max_cooperative_grid = blocks_per_wave(device, placed_per_sm, launch.cluster);
-  if (report.grid) {
-    add_grid_figures(device, query, *report.grid, report);
+  std::erase_if(report.notes, [&](const Note& note) {
+    return note.code == NoteCode::incomplete_coverage ||
+           (found.verdict == Verdict::wrong && (note.code == NoteCode::large_tail || note.code == NoteCode::idle_sms || note.code == NoteCode::idle_threads || note.code == NoteCode::partial_warp));
+  });
+  report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
+}
+
+/// The plain figures of coverage hold only for one thread an element.
+Query as_mapped(search::Subject& subject, Query query) {
+  if (query.work) {
+    const Dim3 grid = subject.covering_grid_at(query.launch.block);
+    if (query.work->threads_per_item > 1 || grid != clustered_grid(*query.work, query.launch.block, query.launch.cluster)) {
+      query.launch.grid = query.launch.grid.value_or(grid);
+      query.work.reset();
+    }
   }
-  report.problems = find_problems(device, query);
-  if (!report.launchable()) {
-    add_fixes(device, query, report);
-  }
-  report.notes = notes_on(device, query, report);
-  if (report.fixed && report.grid && needs_loop(query, *report.fixed)) {
-    report.notes.insert(report.notes.begin(),
-                        {NoteCode::incomplete_coverage, Severity::warning,
-                         "The fixed launch has too few threads for the work; the kernel must loop "
-                         "over the rest"});
-  }
-  return report;
+  return query;
 }
 
 }  // namespace
 
 Report analyze(const Device& device, const Query& query) {
   const Query asked = checked(device, query);
-  Report report = report_on(device, shapes::with_mapped_grid(asked));
+  std::optional<search::Subject> subject;
+  Report report = report_on(device, asked.code.analysis ? as_mapped(subject.emplace(device, asked), asked) : asked);
   if (std::optional<Gain>& gain = report.cliffs.gain; gain && report.launchable()) {
-    gain->futile = report.waves.value_or(2) <= 1 ||
-                   (asked.code.analysis && bounds::is_futile(device, asked, gain->blocks_per_sm));
+    gain->futile = report.waves.value_or(2) <= 1 || (subject && is_futile(*subject, asked.launch, gain->blocks_per_sm));
   }
-  if (asked.code.analysis && report.launchable()) {
-    std::vector<Note> notes;
-    shapes::add_query_notes(device, asked, notes);
-    report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
+  if (subject && report.launchable()) {
+    add_verdict(*subject, asked, judged_by_code(*subject, asked), report);
+  } else if (subject) {
+    report.verdict = Verdict::wrong;
+    correct_fixes(device, asked, judged_by_code(*subject, asked), report);
   }
   return report;
+}
+
+Check check(const Device& device, const Query& query, const std::optional<Launch>& old_launch) {
+  const Query asked = checked(device, query);
+  Check found{asked.launch, Verdict::unknown};
+  if (!asked.code.analysis) {
+    found.problems = report_on(device, asked).problems;
+    found.verdict = found.problems.empty() ? Verdict::unknown : Verdict::wrong;
+    found.reason = !found.problems.empty() ? "" : asked.code.why_not_read.empty() ? "The kernel's code was not given" : asked.code.why_not_read;
+    found.old_launch = old_launch;
+    if (old_launch) {
+      found.comparison = {found.problems.empty() ? SameResult::unknown : SameResult::differs, Basis::sampled, found.reason};
+    }
+    return found;
+  }
+  search::Subject subject(device, asked);
+  found = judged_by_code(subject, asked);
+  if (!found.problems.empty()) {
+    Report report = report_on(device, as_mapped(subject, asked));
+    correct_fixes(device, asked, found, report);
+    found.problems = report.problems.empty() ? found.problems : report.problems;
+  }
+  const Launch launch = subject.with_grid(asked.launch);
+  checking::Checker& checker = *subject.checker;
+  if (old_launch) {
+    if (!asked.work && !(old_launch->grid && asked.launch.grid)) {
+      throw InputError("to compare two launches, give both --grid and --old-grid, or --problem");
+    }
+    found.old_launch = subject.with_grid(checked(device, {asked.kernel, *old_launch}).launch);
+    checker.ration(checking::most_steps);
+    found.comparison = checker.compare(*found.old_launch, launch);
+  }
+  if (found.verdict == Verdict::ok) {
+    found.size_limits = checker.size_limits(launch);
+  }
+  if (checker.takes_sizes_from_problem()) {
+    found.notes.push_back({NoteCode::arguments_assumed, Severity::info, "An argument that bounds an index was taken to be the problem's extent; --args gives it"});
+  }
+  return found;
 }
 
 }  // namespace smfit

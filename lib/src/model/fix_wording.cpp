@@ -10,6 +10,8 @@
 namespace smfit {
 namespace {
 
+constexpr const char* assumption = " if each thread's work follows from its global index alone";
+
 double threads_launched(const Query& query) {
   return real_volume(query.launch.block) * real_volume(grid_of(query).value_or(Dim3{}));
 }
@@ -29,12 +31,12 @@ std::string block_fix(const Query& broken, const Query& fixed) {
   const std::string block = "Use a block of " + text::dims(fixed.launch.block);
   const std::optional<Dim3> grid = grid_of(fixed);
   if (!grid) {
-    return block + ", and more blocks to cover the same work";
+    return block + ", and more blocks to cover the same work" + assumption;
   }
   return fmt::format("{} and a grid of {}, {}", block, text::dims(*grid),
                      needs_loop(broken, fixed)     ? "with a grid-stride loop over the rest"
                      : moves_blocks(broken, fixed) ? "and change the kernel's indexing to match"
-                                                   : "which covers the same work");
+                                                   : std::string("which covers the same work") + assumption);
 }
 
 std::string grid_fix(const Query& broken, const Query& fixed) {
@@ -105,6 +107,29 @@ std::string rebuild_fix(ProblemCode code, const Query& broken, const Query& fixe
 bool needs_loop(const Query& broken, const Query& fixed) {
   return fixed.work ? cover(*fixed.work, fixed.launch.block, *grid_of(fixed)).reached_fraction < 1
                     : threads_launched(fixed) < threads_launched(broken);
+}
+
+bool concerns_block_or_grid(ProblemCode code) {
+  using enum ProblemCode;
+  return code == too_many_threads || code == block_dimension || code == launch_bounds || code == registers_per_block || code == no_block_fits ||
+         code == shared_memory_too_large || code == grid_dimension || code == cooperative_grid_too_large || code == cluster_does_not_divide_grid;
+}
+
+std::string describe_cure(const Launch& wrong, const Launch& cure) {
+  std::vector<std::string> changes;
+  if (cure.block != wrong.block) {
+    changes.push_back("a block of " + text::dims(cure.block));
+  }
+  if (cure.grid && (cure.grid != wrong.grid || cure.block != wrong.block)) {
+    changes.push_back("a grid of " + text::dims(*cure.grid));
+  }
+  if (const std::int64_t bytes = total_bytes(cure.dynamic_shared, volume(cure.block)); bytes != total_bytes(wrong.dynamic_shared, volume(wrong.block))) {
+    changes.push_back(text::bytes(bytes) + " of dynamic shared memory");
+  }
+  if (cure.cooperative && !wrong.cooperative) {
+    changes.emplace_back("a cooperative launch");
+  }
+  return "Use " + text::list(changes, "and");
 }
 
 std::string opt_in_call(std::int64_t dynamic_shared_bytes) {

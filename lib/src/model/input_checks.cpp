@@ -8,7 +8,7 @@
 #include "devices/consistency.hpp"
 #include "devices/records.hpp"
 #include "model/geometry.hpp"
-#include "model/recommend/options.hpp"
+#include "model/requests.hpp"
 #include "model/rules.hpp"
 #include "support/text.hpp"
 
@@ -75,11 +75,21 @@ Request checked_request(const Device& device, Request request) {
   ptx::check_arguments(request.code);
   request.cluster = checked(device, query_of(request, request.block.value_or(Dim3{}), request.grid))
                         .launch.cluster;
+  if (request.old_launch) {
+    request.old_launch = checked(device, {request.kernel, *request.old_launch}).launch;
+    request.old_launch->grid = request.old_launch->grid ? request.old_launch->grid : request.grid;
+    if (!request.old_launch->grid && !request.work) {
+      throw InputError("--old-block needs --old-grid, or --problem");
+    }
+  }
   if (request.block_multiple < 1 || request.block_x.value_or(1) < 1 || request.max_candidates < 1) {
     throw InputError("block_multiple, block_x and max_candidates must be at least 1");
   }
   if (request.work && !request.code.analysis) {
     request.work = in_threads(*request.work);
+    if (std::optional<Launch>& old = request.old_launch; old && !old->grid) {
+      old->grid = clustered_grid(*request.work, old->block, old->cluster);
+    }
   }
   return request;
 }

@@ -71,13 +71,17 @@ std::string_view grid_source(const Query& query) {
 
 void add_waste_warnings(const Device& device, const Query& query, const Report& report,
                         Notes& notes) {
+  // With code, the only other launch that is named is one that the checker has passed.
+  const auto advice = [&](std::string_view change) {
+    return query.code.analysis ? "" : fmt::format("; {}, if the kernel allows that", change);
+  };
   const std::int64_t threads = volume(report.block);
   if (threads % warp_size != 0) {
     const std::int64_t warps = detail::divide_up(threads, warp_size);
     warn(notes, NoteCode::partial_warp,
-         fmt::format("A block of {} takes {} and leaves {} idle; use a multiple of 32",
+         fmt::format("A block of {} takes {} and leaves {} idle{}",
                      text::count(threads, "thread"), text::count(warps, "warp"),
-                     text::count(warps * warp_size - threads, "lane")));
+                     text::count(warps * warp_size - threads, "lane"), advice("use a multiple of 32")));
   }
   if (report.sms_used &&
       *report.sms_used < *device.sm_count - report.sms_unused_by_clusters.value_or(0)) {
@@ -85,8 +89,8 @@ void add_waste_warnings(const Device& device, const Query& query, const Report& 
          fmt::format("The grid has only {}, so {} of {} SMs stay idle{}",
                      text::count(volume(*report.grid), "block"),
                      *device.sm_count - *report.sms_used, *device.sm_count,
-                     query.work && query.work->tile ? "; use smaller tiles"
-                     : threads > warp_size          ? "; use more, smaller blocks"
+                     query.work && query.work->tile ? advice("use smaller tiles")
+                     : threads > warp_size          ? advice("use more, smaller blocks")
                                                     : ""));
   }
   const double waves = report.waves.value_or(0);
@@ -100,9 +104,8 @@ void add_waste_warnings(const Device& device, const Query& query, const Report& 
   }
   if (report.useful_thread_fraction.value_or(1) < 1 - tolerated_waste) {
     warn(notes, NoteCode::idle_threads,
-         fmt::format("{} of the threads are idle, as they lie outside the problem; choose a {} "
-                     "that fits it better",
-                     text::percent(1 - *report.useful_thread_fraction), grid_source(query)));
+         fmt::format("{} of the threads are idle, as they lie outside the problem{}",
+                     text::percent(1 - *report.useful_thread_fraction), advice(fmt::format("choose a {} that fits it better", grid_source(query)))));
   }
   if (report.coverage.value_or(1) < 1) {
     warn(notes, NoteCode::incomplete_coverage,

@@ -13,6 +13,12 @@ namespace smfit {
 [[nodiscard]] std::string describe_fix(ProblemCode code, const Architecture& arch,
                                        const Query& broken, const Query& fixed);
 
+/// Whether the fix for it is another block or grid.
+[[nodiscard]] bool concerns_block_or_grid(ProblemCode code);
+
+/// "Use a grid of 30", for a launch that has passed the checker.
+[[nodiscard]] std::string describe_cure(const Launch& wrong, const Launch& cure);
+
 /// The call that lets a kernel have this much dynamic shared memory.
 [[nodiscard]] std::string opt_in_call(std::int64_t dynamic_shared_bytes);
 

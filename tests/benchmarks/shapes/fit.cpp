@@ -15,10 +15,10 @@
 namespace smfit::bench {
 namespace {
 
-using RateList = std::array<double, sizeof(shapes::Rates) / sizeof(double)>;
+using RateList = std::array<double, sizeof(timing::Rates) / sizeof(double)>;
 
 struct TimedTraffic {
-  shapes::Traffic traffic;
+  timing::Traffic traffic;
   double shared_bytes = 0;
   double log_slowdown = 0;
 };
@@ -31,7 +31,7 @@ struct Sample {
 
 Sample sample_of(const Device& device, const Request& request, const CaseTimes& measured) {
   Sample sample{device, measured.times.front().time_us};
-  shapes::Study study(device, request);
+  timing::Study study(device, request);
   for (const Weighed& entry : study.weigh_all()) {
     const Dim3& block = entry.option.block;
     sample.blocks.push_back(
@@ -45,7 +45,7 @@ Sample sample_of(const Device& device, const Request& request, const CaseTimes& 
 
 /// Mostly the loss from a choice among the near-best estimates, which is smooth in the rates; also
 /// the error of all estimates, so that the rates keep their meaning.
-double loss_of(const Sample& sample, const shapes::Rates& rates) {
+double loss_of(const Sample& sample, const timing::Rates& rates) {
   constexpr double nearness = 0.005;
   std::vector<double> logs;
   logs.reserve(sample.blocks.size());
@@ -83,7 +83,7 @@ void fit_rates(const std::vector<Timings>& each_gpu) {
     const auto sum_of = [&](std::span<const Sample> part) {
       double sum = 0;
       for (const Sample& sample : part) {
-        sum += loss_of(sample, std::bit_cast<shapes::Rates>(list));
+        sum += loss_of(sample, std::bit_cast<timing::Rates>(list));
       }
       return sum;
     };
@@ -92,7 +92,7 @@ void fit_rates(const std::vector<Timings>& each_gpu) {
     const double rest = sum_of(std::span(samples).subspan(samples.size() / 2));
     return (first_half.get() + rest) / static_cast<double>(samples.size());
   };
-  auto rates = std::bit_cast<RateList>(shapes::Rates{});
+  auto rates = std::bit_cast<RateList>(timing::Rates{});
   double least = mean_loss(rates);
   for (const double step : {2.0, 1.5, 2.0, 1.3, 1.5, 1.15, 1.3, 1.07}) {
     for (double& rate : rates) {

@@ -9,17 +9,11 @@ namespace smfit::bounds {
 /// A predicted gain that is smaller lies within the model's error.
 inline constexpr double worthwhile_time = 0.95;
 
-/// The request for just this launch.
-[[nodiscard]] Request request_at(const Query& query);
-
 /// Fills in each option's launch, occupancy and expected time, and the problems if none launches.
 void weigh_options(const Device& device, const Query& query, std::string_view ptx_module,
                    Bounds& bounds);
 
 /// By the clock if the options were measured, and else by their expected times.
 void choose_option(const Device& device, const Query& query, Bounds& bounds);
-
-/// Whether the code would be no faster with so many blocks per SM, even if they cost nothing.
-[[nodiscard]] bool is_futile(const Device& device, const Query& query, int blocks_per_sm);
 
 }  // namespace smfit::bounds

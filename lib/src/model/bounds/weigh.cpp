@@ -3,13 +3,15 @@
 
 #include "code/frequency.hpp"
 #include "model/bounds/choice.hpp"
-#include "model/bounds/spill_model.hpp"
+#include "model/timing/spill_model.hpp"
 #include "model/geometry.hpp"
 #include "model/rules.hpp"
-#include "model/shapes/findings.hpp"
+#include "model/search/subject.hpp"
 
 namespace smfit::bounds {
 namespace {
+
+using timing::WarpCode;
 
 /// Spills cost what is expected; or half of it; or twice.
 constexpr std::array spill_factors{1.0, 0.5, 2.0};
@@ -51,17 +53,19 @@ class OptionWeigher {
     option.launch = own.launch;
     option.launch.grid = grid_of(own);
     if (own.code.analysis) {
-      shapes::Study study(device_, request_at(own));
-      const std::optional<Weighed> weighed = study.weigh(own.launch.block);
-      if (!weighed) {
+      search::Subject subject(device_, own);
+      const std::vector<search::Proposal> proposals = subject.proposals_at(own.launch.block);
+      if (proposals.empty() && !own.launch.grid) {
         return;
       }
-      option.launch.grid = weighed->option.needed_grid;
-      if (const auto sized = weighed->option.dynamic_shared_bytes) {
-        option.launch.dynamic_shared = {*sized};
+      option.launch.grid = own.launch.grid ? own.launch.grid : proposals[0].launch.grid;
+      option.launch.dynamic_shared = subject.completed(option.launch, false).dynamic_shared;
+      const search::Proposal weighed = subject.weigh(option.launch);
+      if (weighed.blocks_per_sm == 0) {
+        return;
       }
-      estimate(study, weighed->option, option);
-      used_guess_ |= study.used_guess();
+      estimate(subject, weighed.fill, option);
+      used_guess_ |= subject.estimator.used_guess();
     }
     if (find_problems(device_, {option.kernel, option.launch}).empty()) {
       const Occupancy filled =
@@ -74,18 +78,18 @@ class OptionWeigher {
   [[nodiscard]] bool used_guess() const { return used_guess_; }
 
  private:
-  void estimate(shapes::Study& study, const LaunchOption& launch, BoundOption& option) {
-    if (launch.needed_grid != counted_grid_) {
-      by_line_ = frequency_by_line(study.analysis(), study.path_at(launch), ptx_module_);
-      counted_grid_ = launch.needed_grid;
+  void estimate(search::Subject& subject, const timing::Fill& launch, BoundOption& option) {
+    if (launch.grid != counted_grid_) {
+      by_line_ = frequency_by_line(*query_.code.analysis, subject.estimator.path_at(launch), ptx_module_);
+      counted_grid_ = launch.grid;
     }
     WarpCode code = warp_code_of(option, by_line_, query_.kernel.static_shared_bytes);
     option.spill_share = code.spills / std::max(code.spills + code.instructions, 1.0);
     // ptxas moves other instructions between lines, which would look like more or fewer of them.
-    const double blocks = real_volume(*launch.needed_grid);
+    const double blocks = real_volume(launch.grid);
     all_instructions_ = all_instructions_.value_or(code.instructions * blocks);
     code.instructions = *all_instructions_ / blocks;
-    const shapes::Traffic traffic = study.traffic_at(launch);
+    const timing::Traffic traffic = subject.estimator.traffic_at(launch);
     const auto shared_bytes = static_cast<double>(shared_bytes_of({option.kernel, option.launch}));
     Clocks clocks{};
     std::ranges::transform(spill_factors, clocks.begin(), [&](double factor) {
@@ -110,12 +114,6 @@ class OptionWeigher {
 
 }  // namespace
 
-Request request_at(const Query& query) {
-  Request request = shapes::request_for(query);
-  request.grid = query.launch.grid;
-  return request;
-}
-
 void weigh_options(const Device& device, const Query& query, std::string_view ptx_module,
                    Bounds& bounds) {
   OptionWeigher weigher(device, query, ptx_module);
@@ -137,23 +135,6 @@ void weigh_options(const Device& device, const Query& query, std::string_view pt
         {NoteCode::arguments_assumed, Severity::info,
          "How often the spills run was guessed in part; --problem and --args settle it"});
   }
-}
-
-bool is_futile(const Device& device, const Query& query, int blocks_per_sm) {
-  constexpr double noticeable_time = 0.98;
-  shapes::Study study(device, request_at(query));
-  const std::optional<Weighed> weighed = study.weigh(query.launch.block);
-  // Only code that was followed whole rules a cut out. One that loops would get another grid.
-  if (!weighed || !study.profile_at(weighed->option).is_finished ||
-      !study.analysis().program.unknowns.empty() || uses_resident_grid(study.request())) {
-    return false;
-  }
-  shapes::Traffic traffic = study.traffic_at(weighed->option);
-  const WarpCode code{traffic.workload.effort.issues};
-  const auto shared_bytes = static_cast<double>(shared_bytes_of(query));
-  const double now = launch_clocks(device, traffic, code, shared_bytes);
-  traffic.resident_blocks_per_sm = blocks_per_sm;
-  return launch_clocks(device, traffic, code, shared_bytes) > noticeable_time * now;
 }
 
 }  // namespace smfit::bounds

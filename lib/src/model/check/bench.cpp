@@ -25,8 +25,8 @@ std::vector<Dim3> points_of(Coordinates coordinates) {
 
 std::vector<Dim3> points_between(const Dim3& first, const Dim3& end) {
   Coordinates coordinates;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    coordinates.at(axis).resize(static_cast<std::size_t>(std::max<std::int64_t>(along(end, axis) - along(first, axis), 0)));
+  for (std::size_t axis = 0; axis < 3 && fits_within(per_axis(first, {}, std::plus{}), end); ++axis) {
+    coordinates.at(axis).resize(static_cast<std::size_t>(along(end, axis) - along(first, axis)));
     std::iota(coordinates.at(axis).begin(), coordinates.at(axis).end(), along(first, axis));
   }
   return points_of(std::move(coordinates));

@@ -1,6 +1,7 @@
 #include "model/check/checker.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -26,23 +27,27 @@ std::vector<std::int64_t> key_of(const Launch& launch) {
           total_bytes(launch.dynamic_shared, volume(launch.block)), launch.cooperative ? 1 : 0};
 }
 
-bool reads_register(const ptx::Program& program, int reg) {
-  return std::ranges::any_of(program.instructions, [&](const ptx::Instruction& in) {
-    return std::ranges::count(in.sources, reg, &ptx::Operand::reg) > 0;
-  });
-}
-
 bool lies_within_block(const ptx::Finding& finding) {
   return (finding.event >= Event::outside_shared && finding.event <= Event::short_barrier && finding.event != Event::collision) ||
-         finding.event >= Event::crowded_barrier || finding.event == Event::trap ||
+         finding.event >= Event::crowded_barrier || finding.event == Event::grid_barrier || finding.event == Event::trap ||
          (finding.event == Event::collision && finding.detail >> ptx::space_shift != 0);
 }
 
 }  // namespace
 
-Checker::Checker(const Device& device, const Kernel& kernel, const KernelCode& code, std::span<const Guess> guesses, const std::optional<Work>& work)
-    : device_(device), kernel_(kernel), work_(work), bench_(*code.analysis, inputs_of(code, guesses)) {
+Checker::Checker(const Device& device, const Kernel& kernel, const KernelCode& code, std::span<const Guess> guesses, const std::optional<Work>& work, bool has_grid)
+    : device_(device), kernel_(kernel), work_(work), has_grid_(has_grid), bench_(*code.analysis, inputs_of(code, guesses)) {
   bench_.steps_left = most_steps;
+  bool assumes_size = false;
+  for (std::size_t index = 0; index < guesses.size(); ++index) {
+    assumes_size |= guesses[index].is_problem_size && !guesses[index].is_pointer && bench_.inputs.fields[index].traits == 0 &&
+                    bench_.inputs.parameters[code.analysis->program.fields[index].parameter].empty();
+  }
+  sizes_ = work ? (assumes_size ? Sizes::from_problem : Sizes::given) : assumes_size || !has_grid ? Sizes::made_up : Sizes::given;
+}
+
+bool Checker::knows_buffer_sizes() const {
+  return std::ranges::all_of(bench_.inputs.buffers, [](const ptx::KnownBuffer& buffer) { return buffer.bytes.has_value(); });
 }
 
 Geometry Checker::geometry_of(const Launch& launch) {
@@ -55,15 +60,46 @@ void Checker::ration(std::int64_t steps) {
   reserved_steps_ = all - bench_.steps_left;
 }
 
-const Judgement& Checker::judge(const Launch& launch, bool block_alone) {
-  std::vector<std::int64_t> key = key_of(launch);
-  key.push_back(block_alone ? 1 : 0);
+const Judgement& Checker::judge(const Launch& launch) {
+  const std::vector<std::int64_t> key = key_of(launch);
   const auto known = judgements_.find(key);
-  return known != judgements_.end() ? known->second : judgements_[key] = run(launch, block_alone);
+  return known != judgements_.end() ? known->second : judgements_[key] = run(launch);
 }
 
-Judgement Checker::run(const Launch& launch, bool block_alone) {
-  Judgement judged;
+void Checker::relate(const Launch& known, const Launch& launch) {
+  const auto judged = judgements_.find(key_of(known));
+  if (judged == judgements_.end() || judged->second.verdict == Verdict::wrong || judged->second.waits_for_grid || judgements_.contains(key_of(launch)) ||
+      !threads_agree(bench_.analysis.shape_use, geometry_of(known), geometry_of(launch)) || !find_problems(device_, {kernel_, launch}).empty()) {
+    return;
+  }
+  Judgement alike = judged->second;
+  const Side old_side{geometry_of(known), std::max<std::int64_t>(alike.block_steps, 1)};
+  alike.block_steps = detail::divide_up(old_side.block_steps, volume(known.block)) * volume(launch.block);
+  if (compare_launches(bench_, old_side, {geometry_of(launch), alike.block_steps}).result == SameResult::same) {
+    judgements_[key_of(launch)] = alike;
+  }
+}
+
+void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& judged) {
+  for (const Leftover& leftover : find_leftovers(bench_, geometry, work_, sizes_ == Sizes::given, seen)) {
+    const Fault fault = fault_of(bench_, geometry, leftover, work_);
+    if (leftover.offset_parameter && !work_) {
+      judged.open_events.emplace(Event::other_launches, 0);
+      judged.reason = fmt::format("{} by this launch. Argument {} shifts its work, so other launches may do the rest; --problem says that none does", fault.message, *leftover.offset_parameter + 1);
+    } else {
+      judged.faults.push_back(fault);
+    }
+    judged.reached_share *= leftover.reached_share;
+    if (leftover.ray.level == &Thread::block) {
+      std::int64_t& blocks = along(judged.needed_grid.emplace(judged.needed_grid.value_or(geometry.grid)), leftover.ray.axis);
+      blocks = leftover.end.value_or(std::llround(std::min(std::ceil(static_cast<double>(blocks) / leftover.reached_share - 1e-9), 0x1p62)));
+    }
+  }
+}
+
+Judgement Checker::run(const Launch& launch) {
+  const bool block_alone = has_made_up_sizes();
+  Judgement judged{.has_made_up_sizes = block_alone};
   judged.problems = find_problems(device_, {kernel_, launch});
   if (!judged.problems.empty()) {
     judged.verdict = Verdict::wrong;
@@ -73,18 +109,13 @@ Judgement Checker::run(const Launch& launch, bool block_alone) {
   const Geometry geometry = geometry_of(launch);
   Survey seen = survey(bench_, geometry);
   const bool is_whole = seen.is_whole && !seen.trace.data_steers && !block_alone;
-  for (const Leftover& leftover : seen.trace.is_finished && !block_alone ? find_leftovers(bench_, geometry, work_, seen) : std::vector<Leftover>()) {
-    const Fault fault = fault_of(bench_, geometry, leftover, work_);
-    if (leftover.offset_parameter && !work_) {
-      judged.open_events.emplace(Event::other_launches, 0);
-      judged.reason = fmt::format("{} by this launch. Argument {} shifts its work, so other launches may do the rest; --problem says that none does", fault.message, *leftover.offset_parameter + 1);
-    } else {
-      judged.faults.push_back(fault);
-    }
-    judged.reached_share *= leftover.reached_share;
-    if (leftover.end && leftover.ray.level == &Thread::block) {
-      along(judged.needed_grid.emplace(judged.needed_grid.value_or(geometry.grid)), leftover.ray.axis) = *leftover.end;
-    }
+  if (seen.trace.is_finished && !block_alone) {
+    add_leftovers(geometry, seen, judged);
+  }
+  judged.data_sizes_shared = seen.trace.data_steers_shared;
+  if (judged.data_sizes_shared && geometry.dynamic_shared_bytes == 0) {
+    judged.open_events.emplace(Event::outside_shared, 0);
+    judged.reason = "It indexes dynamic shared memory by data, or by an argument that was not given, so how much it needs is not known. Give --args and --dyn-smem";
   }
   // What is not followed could do anything, even where these runs did not reach it.
   for (const auto& [place, what] : bench_.analysis.program.unknowns) {
@@ -130,7 +161,7 @@ void Checker::weigh(const Launch& launch, const ptx::Finding& finding, Judgement
     add(fault_of(bench_, geometry, finding));
   } else if (finding.is_certain || (finding.event != Event::collision && finding.event != Event::race)) {
     // Threads that meet only on some data are the data's affair, and no launch changes that.
-    judged.suspects_fault |= finding.event < Event::race || finding.event == Event::crowded_barrier;
+    judged.suspects_fault |= finding.event < Event::race || finding.event == Event::crowded_barrier || finding.event == Event::race;
     judged.open_events.emplace(finding.event, finding.place);
     const bool says_more = finding.event == Event::guess || finding.event == Event::unknown_operation;
     judged.reason = judged.reason.empty() || says_more ? reason_of(bench_, geometry, finding) : judged.reason;
@@ -138,6 +169,7 @@ void Checker::weigh(const Launch& launch, const ptx::Finding& finding, Judgement
 }
 
 ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch) {
+  relate(old_launch, launch);
   const Judgement& judged = judge(launch);
   if (key_of(old_launch) == key_of(launch) && judged.verdict != Verdict::wrong) {
     return {SameResult::same, Basis::proved};
@@ -163,6 +195,12 @@ ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch
   if (found.result == SameResult::same && !use.is_repeatable) {
     return {SameResult::unknown, Basis::sampled, "It reads a clock, or where it runs, so no two runs need agree"};
   }
+  if (found.result == SameResult::same && judged.data_sizes_shared && geometry.dynamic_shared_bytes < old_geometry.dynamic_shared_bytes) {
+    return {SameResult::unknown, Basis::sampled, "It indexes dynamic shared memory by data, and has less of it than the old launch"};
+  }
+  if (has_made_up_sizes() && has_grid_ && !agree) {
+    return {SameResult::unknown, Basis::sampled, "The kernel's sizes were not given. Give them with --args, or from a recording"};
+  }
   if ((found.result == SameResult::same && adds_doubt) || (found.result != SameResult::same && has(Event::guess))) {
     return {SameResult::unknown, Basis::sampled, judged.reason};
   }
@@ -181,13 +219,29 @@ std::optional<std::int64_t> Checker::needed_dynamic_bytes(const Launch& launch) 
   return trace.is_finished && !trace.data_steers_shared && !trace.has(Event::guess) ? std::optional(trace.dynamic_shared_bytes) : std::nullopt;
 }
 
-std::optional<std::int64_t> Checker::admitted_blocks(const Launch& launch, std::size_t axis) {
-  const Geometry geometry = geometry_of(launch);
-  std::optional<std::int64_t> most;
+Admitted Checker::admitted(const Launch& launch, std::size_t axis, std::optional<std::size_t> block_axis) {
+  Geometry geometry = geometry_of(launch);
+  geometry.dynamic_shared_bytes.reset();
+  Admitted most;
   for (Thread start : {Thread{}, middle_of(geometry)}) {
-    along(start.index, axis) = 0;
-    const std::optional<std::int64_t> end = bench_.end_of_work(geometry, {start, &Thread::block, axis}, bench_.activity(geometry, Ray{start, &Thread::block, axis}.at(0)) > 0 ? 0 : 1);
-    most = std::max(most, end);
+    // An inner thread too, as a guard may leave out the border.
+    along(start.index, block_axis.value_or(axis)) = start.block == Dim3{0, 0, 0} || !block_axis ? 0 : std::min<std::int64_t>(along(launch.block, *block_axis) - 1, 8);
+    const Ray ray{start, &Thread::block, axis};
+    const Trace trace = bench_.glance(geometry, ray.at(0));
+    most.is_certain &= !trace.has(Event::guess) && trace.decisions.empty();
+    std::optional<std::int64_t> end = trace.has(Event::guess) ? std::nullopt : bench_.end_of_work(geometry, ray, 0);
+    if (!end) {
+      continue;
+    }
+    along(start.index, block_axis.value_or(axis)) = 0;
+    *end += bench_.activity(geometry, Ray{start, &Thread::block, axis}.at(*end)) > bench_.activity(geometry, ray.at(*end + 1)) ? 1 : 0;
+    const std::int64_t width = block_axis ? along(launch.block, *block_axis) : 1;
+    const Ray within{Ray{start, &Thread::block, axis}.at(*end - 1), &Thread::index, block_axis.value_or(0)};
+    // Where threads cooperate, those past the end may still be needed.
+    const std::int64_t used = bench_.analysis.shape_use.axes.at(block_axis.value_or(0)).thread && !bench_.analysis.indexing.grid_axes.at(axis).is_guarded
+                                  ? width : bench_.end_of_work(geometry, within, 0, width - 1).value_or(width);
+    most.blocks = std::max(most.blocks, end);
+    most.threads = std::max(most.threads, (*end - 1) * width + used);
   }
   return most;
 }

@@ -3,8 +3,8 @@
 
 #include <smfit/check.hpp>
 
-#include "model/check/bench.hpp"
 #include "model/check/inputs.hpp"
+#include "model/check/survey.hpp"
 
 namespace smfit::checking {
 
@@ -23,8 +23,21 @@ struct Judgement {
   std::optional<Dim3> needed_grid;  ///< if the grid is what leaves work undone
   bool waits_for_grid = false;
 
+  bool has_made_up_sizes = false;  ///< so only faults within a block were looked for
+  bool data_sizes_shared = false;  ///< data decides how much dynamic shared memory it needs
+
   std::int64_t block_steps = 0;
   std::set<std::pair<ptx::Event, std::size_t>> open_events;
+
+  /// A launch is not ok for having a block that is.
+  [[nodiscard]] Verdict plain_verdict() const { return verdict == Verdict::ok && has_made_up_sizes ? Verdict::unknown : verdict; }
+};
+
+/// How far a kernel's guards let a launch reach along one axis.
+struct Admitted {
+  std::optional<std::int64_t> blocks;  ///< absent if no guard ends the work
+  std::int64_t threads = 0;
+  bool is_certain = true;  ///< no guess and no data decided that
 };
 
 /// For one kernel with one set of arguments. The device and the code must outlive it. Each launch
@@ -32,31 +45,38 @@ struct Judgement {
 class Checker {
  public:
   Checker(const Device& device, const Kernel& kernel, const KernelCode& code,
-          std::span<const Guess> guesses, const std::optional<Work>& work);
+          std::span<const Guess> guesses, const std::optional<Work>& work, bool has_grid);
 
-  /// With `block_alone`, the grid and the sizes are made up, so only faults within a block count.
-  [[nodiscard]] const Judgement& judge(const Launch& launch, bool block_alone = false);
+  [[nodiscard]] const Judgement& judge(const Launch& launch);
+  /// Saves judging `launch`, where it is proved to do just what `known` does.
+  void relate(const Launch& known, const Launch& launch);
   [[nodiscard]] ResultComparison compare(const Launch& old_launch, const Launch& launch);
   [[nodiscard]] std::vector<SizeLimit> size_limits(const Launch& launch) const;
 
   /// The dynamic shared memory that the launch would use if it had enough; absent if not known.
   [[nodiscard]] std::optional<std::int64_t> needed_dynamic_bytes(const Launch& launch);
-  /// The blocks along an axis of the grid that the kernel's guards admit; absent if it has none.
-  [[nodiscard]] std::optional<std::int64_t> admitted_blocks(const Launch& launch, std::size_t axis);
+  /// `block_axis` is the one whose threads count along the grid's `axis`.
+  [[nodiscard]] Admitted admitted(const Launch& launch, std::size_t axis, std::optional<std::size_t> block_axis);
 
-  [[nodiscard]] bool is_exhausted() const { return bench_.steps_left <= 0; }
+  [[nodiscard]] bool has_made_up_sizes() const { return sizes_ == Sizes::made_up; }
+  [[nodiscard]] bool takes_sizes_from_problem() const { return sizes_ == Sizes::from_problem; }
+  [[nodiscard]] bool knows_buffer_sizes() const;
+  [[nodiscard]] bool is_exhausted() const { return bench_.steps_left + reserved_steps_ <= 0; }
   /// Lets the next answers take at most so many steps, of those that are left.
   void ration(std::int64_t steps);
 
  private:
   [[nodiscard]] static Geometry geometry_of(const Launch& launch);
-  [[nodiscard]] Judgement run(const Launch& launch, bool block_alone);
+  [[nodiscard]] Judgement run(const Launch& launch);
+  void add_leftovers(const Geometry& geometry, Survey& seen, Judgement& judged);
   void weigh(const Launch& launch, const ptx::Finding& finding, Judgement& judged) const;
 
   const Device& device_;
   Kernel kernel_;
   std::optional<Work> work_;
+  bool has_grid_;
   Bench bench_;
+  enum class Sizes { given, from_problem, made_up } sizes_ = Sizes::given;
   std::int64_t reserved_steps_ = 0;
   std::map<std::vector<std::int64_t>, Judgement> judgements_;
 };

@@ -92,8 +92,8 @@ class LeftoverFinder {
     return found;
   }
 
-  /// At most so many elements of any one buffer.
-  [[nodiscard]] double elements_reached() {
+  /// At most so many elements of that buffer, or of any one.
+  [[nodiscard]] double elements_reached(std::optional<std::uint64_t> buffer = {}) {
     int narrowest_bytes = bench_.analysis.layout.global_grain;
     for (const ptx::Instruction& in : bench_.analysis.program.instructions) {
       narrowest_bytes = in.may_access_global() ? std::min(narrowest_bytes, in.type.bytes()) : narrowest_bytes;
@@ -104,11 +104,11 @@ class LeftoverFinder {
       bench_.run_blocks(geometry_, {&block, 1}, trace);
       std::map<std::uint64_t, double> cells;
       trace.global.for_each([&](std::uint64_t address, const ptx::Cell& /*cell*/) {
-        most_cells = std::max(most_cells, ++cells[address >> ptx::buffer_shift]);
+        most_cells = std::max(most_cells, buffer.value_or(address >> ptx::buffer_shift) == address >> ptx::buffer_shift ? ++cells[address >> ptx::buffer_shift] : 0);
       });
       most_cells = trace.is_finished ? most_cells : HUGE_VAL;
     }
-    return most_cells * bench_.analysis.layout.global_grain / narrowest_bytes * real_volume(geometry_.grid);
+    return most_cells * bench_.analysis.layout.global_grain / narrowest_bytes * real_volume(per_axis(seen_.last_at_work.block, {}, std::plus{}));
   }
 
  private:
@@ -240,7 +240,7 @@ Survey survey(Bench& bench, const Geometry& geometry) {
   return seen;
 }
 
-std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry, const std::optional<Work>& work, Survey& seen) {
+std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry, const std::optional<Work>& work, bool trusts_guards, Survey& seen) {
   LeftoverFinder finder(bench, geometry, seen);
   std::vector<Leftover> found;
   const auto look = [&](bool needs_guard) {
@@ -259,6 +259,9 @@ std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry, con
     }
   };
   look(true);
+  if (!trusts_guards && !found.empty() && finder.elements_reached(found[0].address >> ptx::buffer_shift) >= real_volume(work.value().size)) {
+    return {};
+  }
   const bool is_declared = work && (work->tile || work->items_per_thread != Dim3{});
   if (work && found.empty() && !(is_declared && cover(*work, geometry.block, geometry.grid).reached_fraction == 1) &&
       real_volume(geometry.grid) * real_volume(geometry.block) < real_volume(work->size)) {

@@ -30,8 +30,9 @@ struct Leftover {
   std::optional<std::size_t> offset_parameter;
 };
 
-/// With `work`, the problem's size stands in for a guard that the kernel lacks.
+/// With `work`, the problem's size stands in for a guard that the kernel lacks, and has to bear out
+/// one that is not trusted.
 [[nodiscard]] std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
-                                                   const std::optional<Work>& work, Survey& seen);
+                                                   const std::optional<Work>& work, bool trusts_guards, Survey& seen);
 
 }  // namespace smfit::checking

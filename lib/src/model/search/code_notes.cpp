@@ -1,0 +1,246 @@
+#include "model/search/code_notes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "model/geometry.hpp"
+#include "support/text.hpp"
+
+namespace smfit::search {
+namespace {
+
+using timing::sector_bytes;
+using timing::Slope;
+using timing::Stream;
+using timing::WarpRequest;
+using Notes = std::vector<Note>;
+
+std::string describe_access(const ptx::Program& program, const Stream& stream) {
+  const ptx::Instruction& in = program.instructions[stream.place];
+  const auto file = program.files.find(in.file);
+  const std::string kind = fmt::format("{}-byte {}", stream.bytes,
+                                       in.op == ptx::Op::atomic ? "atomic"
+                                       : stream.is_store        ? "store"
+                                                                : "load");
+  return in.line > 0 && file != program.files.end()
+             ? fmt::format("The {} at {}:{}", kind,
+                           file->second.substr(file->second.find_last_of("/\\") + 1), in.line)
+             : fmt::format("A {} (build with -lineinfo to see its line)", kind);
+}
+
+/// The sectors that a stream fetches beyond what a warp's worth of its elements would fill.
+double wasted_sectors(const Stream& stream, const WarpRequest& request) {
+  const double coalesced_sectors =
+      std::max(1.0, static_cast<double>(stream.bytes) * warp_size / sector_bytes);
+  // A structure read field by field uses all of it, and a broadcast takes one sector.
+  const auto stride_bytes = static_cast<double>(std::abs(stream.slopes[0].stride_bytes));
+  const bool is_filled =
+      stride_bytes > 0 && stride_bytes < sector_bytes && 2 * stream.run_bytes >= stride_bytes;
+  const bool wastes_most = request.used_bytes < 0.45 * request.sectors * sector_bytes &&
+                           request.sectors > 1.9 * coalesced_sectors;
+  return stream.is_shared || is_filled || !wastes_most
+             ? 0
+             : stream.count * (request.sectors - coalesced_sectors);
+}
+
+void add_costly_access(Subject& subject, const timing::Fill& option, Notes& notes) {
+  const Stream* costliest = nullptr;
+  double most_wasted = 0;
+  double all_sectors = 0;
+  for (const Stream& stream : subject.estimator.profile_at(option).streams) {
+    const WarpRequest request = request_of(stream, option.block, subject.mapping);
+    all_sectors += stream.is_shared ? 0 : stream.count * request.sectors;
+    if (const double wasted = wasted_sectors(stream, request); wasted > most_wasted) {
+      most_wasted = wasted;
+      costliest = &stream;
+    }
+  }
+  constexpr double least_noted_share = 0.2;
+  if (costliest == nullptr || most_wasted < least_noted_share * all_sectors) {
+    return;
+  }
+  const WarpRequest request = request_of(*costliest, option.block, subject.mapping);
+  // The first axis that a warp spans and along which the address does not just move on.
+  std::size_t axis = 0;
+  const auto is_harmless = [&](std::size_t one) {
+    return along(option.block, one) == 1 ||
+           (costliest->slopes.at(one).is_even() &&
+            std::abs(costliest->slopes.at(one).stride_bytes) <= costliest->bytes);
+  };
+  while (axis < 2 && is_harmless(axis)) {
+    ++axis;
+  }
+  const Slope& slope = costliest->slopes.at(axis);
+  const std::string stride =
+      slope.is_even() ? fmt::format("strides {} from one thread to the next in {}",
+                                    text::count(std::abs(slope.stride_bytes), "byte"), "xyz"[axis])
+      : costliest->is_data_dependent
+          ? "has an address that depends on data, taken to be scattered"
+          : fmt::format("jumps unevenly from one thread to the next in {}", "xyz"[axis]);
+  notes.push_back(
+      {NoteCode::uncoalesced_access,
+       costliest->is_data_dependent ? Severity::info : Severity::warning,
+       fmt::format("{} {}. At a block of {}, a warp fetches {:.0f} sectors for it and uses {} of "
+                   "their bytes",
+                   describe_access(subject.request.code.analysis->program, *costliest), stride,
+                   text::dims(option.block), request.sectors,
+                   text::percent(request.used_bytes / (request.sectors * sector_bytes)))});
+}
+
+void add_exchanged_axes(Subject& subject, Notes& notes) {
+  if (!subject.request.code.analysis->indexing.is_shape_free) {
+    return;
+  }
+  const auto sectors_along = [&](std::size_t axis) {
+    double sectors = 0;
+    for (const Stream& stream : subject.estimator.profile_at({}).streams) {
+      const Slope& slope = stream.slopes.at(axis);
+      sectors += stream.count *
+                 (slope.is_even()
+                      ? std::clamp(static_cast<double>(std::abs(slope.stride_bytes)), 1.0, 32.0)
+                      : warp_size);
+    }
+    return sectors;
+  };
+  for (const std::size_t axis : {1U, 2U}) {
+    if (subject.mapping.fixed_block.x == 0 && subject.mapping.thread_extent(axis) != INT64_MAX &&
+        subject.mapping.thread_extent(axis) >= warp_size / 2 &&
+        sectors_along(0) > 3 * sectors_along(axis)) {
+      notes.push_back(
+          {NoteCode::axes_exchanged, Severity::warning,
+           fmt::format(
+               "Neighbouring addresses lie along {0}, not x. A narrow block makes up for that, but "
+               "the cure is to exchange x and {0} in the kernel's indexing and in its grid",
+               "xyz"[axis])});
+      return;
+    }
+  }
+}
+
+void add_grid_notes(const Subject& subject, Notes& notes) {
+  const Mapping& mapping = subject.mapping;
+  const Request& request = subject.request;
+  std::vector<std::string> reaches;
+  bool is_plain = true;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const MappedAxis& mapped = mapping.axes.at(axis);
+    is_plain &= mapped.extent == along(mapping.problem, axis) &&
+                (!mapped.is_used || mapped.block_axis == axis || mapped.tile > 1);
+    if (mapped.is_used) {
+      reaches.push_back(fmt::format("{} along {}",
+                                    text::count(mapped.extent, mapped.block_axis ? "thread"
+                                                               : mapped.tile > 1 ? "element"
+                                                                                 : "block"),
+                                    "xyz"[axis]));
+    }
+  }
+  if (request.work && !request.grid && !is_plain && !request.work->tile &&
+      request.work->items_per_thread == Dim3{}) {
+    notes.push_back(
+        {NoteCode::grid_follows_code, Severity::info,
+         fmt::format("As the kernel indexes a problem of {}, it needs {}{}",
+                     text::dims(mapping.problem),
+                     reaches.empty() ? "one block" : text::list(reaches, "and"),
+                     mapping.shares_rows ? ", since several threads share each row" : "")});
+  }
+  if (subject.request.code.analysis->indexing.stores_by_block) {
+    notes.push_back({NoteCode::result_per_block, Severity::warning,
+                     "Each block stores a result of its own, so size that array, and whatever "
+                     "reads it, by the grid"});
+  }
+}
+
+void add_guess_note(const Subject& subject, Notes& notes) {
+  if (subject.estimator.used_guess()) {
+    notes.push_back({NoteCode::arguments_assumed, Severity::info,
+                     "Addresses or loops depend on arguments that were guessed from the problem's "
+                     "size; --args gives them"});
+  }
+}
+
+}  // namespace
+
+void add_recommendation_notes(Subject& subject, const Vetted& vetted, Notes& notes) {
+  const Proposal& best = vetted.offered.at(0);
+  if (!vetted.doubt.empty()) {
+    notes.push_back({NoteCode::block_shape_unchecked, Severity::warning, vetted.doubt});
+  } else if (best.launch.block == subject.mapping.fixed_block && (vetted.turned_down > 0 || best.is_old)) {
+    notes.push_back({NoteCode::block_shape_fixed, Severity::info,
+                     fmt::format("The code seems written for a block of {}. If that is a constant of the build, `smfit tune --try` rebuilds the program with others", text::dims(best.launch.block))});
+  }
+  if (best.blocks_per_sm == 0) {
+    return;
+  }
+  add_costly_access(subject, best.fill, notes);
+  add_exchanged_axes(subject, notes);
+  if (!subject.request.old_launch) {
+    add_grid_notes(subject, notes);
+  }
+  add_guess_note(subject, notes);
+  const bool is_whole = subject.estimator.profile_at(best.fill).is_finished;
+  notes.push_back(
+      {NoteCode::code_read, Severity::info,
+       fmt::format("Ranked by {}. The model was timed on Hopper only",
+                   is_whole ? "what the kernel's PTX does"
+                            : "the start of the kernel's PTX, which is too long to follow whole")});
+}
+
+void add_query_notes(Subject& subject, const Launch& launch, bool may_change_grid, Notes& notes) {
+  const Proposal own = subject.weigh(launch);
+  if (own.blocks_per_sm == 0) {
+    return;
+  }
+  const std::size_t earlier_notes = notes.size();
+  add_costly_access(subject, own.fill, notes);
+  add_exchanged_axes(subject, notes);
+  constexpr double least_noted_ratio = 1.1;  // closer calls are within the model's error
+  const auto is_clearly_faster = [&](const Proposal& other) { return least_noted_ratio * other.cost.total() <= own.cost.total(); };
+  if ((may_change_grid || !subject.checker->has_made_up_sizes()) && std::ranges::any_of(propose(subject, Breadth::usual), is_clearly_faster)) {
+    Request request = subject.request;
+    request.old_launch = launch;
+    request.max_candidates = 1;
+    Subject rival(subject.device, request);
+    if (const Vetted vetted = vet(rival); vetted.offered.size() > 1 && !vetted.offered[0].is_old &&
+                                          least_noted_ratio * vetted.offered[0].cost.total() <= vetted.offered[1].cost.total()) {
+      const Launch& best = vetted.offered[0].launch;
+      notes.push_back({NoteCode::faster_block, Severity::warning,
+                       fmt::format("This launch is expected to take {:.1f}x as long as block {}, grid {}, which gives the same result",
+                                   vetted.offered[1].cost.total() / vetted.offered[0].cost.total(), text::dims(best.block), text::dims(*best.grid))});
+    }
+  }
+  if (notes.size() > earlier_notes) {
+    add_guess_note(subject, notes);
+  }
+}
+
+std::string grid_formula(const Subject& subject) {
+  const Mapping& mapping = subject.mapping;
+  const bool is_one_axis = !mapping.axes[1].is_used && !mapping.axes[2].is_used;
+  std::string formula;
+  for (std::size_t axis = 0; axis < (mapping.axes[2].is_used ? 3U
+                                     : is_one_axis           ? 1U
+                                                             : 2U);
+       ++axis) {
+    const MappedAxis& mapped = mapping.axes.at(axis);
+    const ptx::GridAxis& indexed = subject.request.code.analysis->indexing.grid_axes.at(axis);
+    const std::string size = !is_one_axis          ? std::string("n") + "xyz"[axis]
+                             : mapping.shares_rows ? "rows"
+                                                   : "n";
+    std::string per_block = mapped.block_axis ? std::string("block.") + "xyz"[*mapped.block_axis]
+                                              : std::to_string(mapped.tile);
+    if (mapped.block_axis && (indexed.is_by_warps || indexed.items_per_thread > 1)) {
+      per_block = fmt::format(
+          "({}{})", per_block,
+          indexed.is_by_warps ? " / 32" : fmt::format(" * {}", indexed.items_per_thread));
+    }
+    formula += axis == 0 ? "" : ", ";
+    formula += !mapped.is_used    ? "1"
+               : per_block == "1" ? size
+                                  : fmt::format("({0} + {1} - 1) / {1}", size, per_block);
+  }
+  return formula;
+}
+
+}  // namespace smfit::search

@@ -1,0 +1,78 @@
+// From a launch's traffic to its time. docs/recommend.md explains each term.
+#pragma once
+
+#include "model/timing/traffic.hpp"
+
+namespace smfit::timing {
+
+/// Factors on the time of an ideal launch, one a cause.
+struct Cost {
+  double imbalance = 1;
+  double dispatch = 1;
+  double drain = 1;
+  double latency = 1;
+  double padding = 1;
+  double locality = 1;
+  double atomics = 1;
+
+  [[nodiscard]] double total() const { return imbalance * dispatch * drain * latency * padding * locality * atomics; }
+};
+
+/// In an SM's clocks, unless said otherwise. They were fitted together to the tuning kernels of
+/// bench_shapes on an H100 and an H200, so each is a compromise and not a measurement of its own.
+struct Rates {
+  double issue = 0.265;  ///< for each instruction of PTX
+  double warp_start = 1.34;
+  double l1_pass = 1.08;
+  double bank_conflict = 0.615;
+  double l1_line = 0.236;
+  double l1_sector = 0.0423;
+  double l2_sector = 0.141;
+  double l2_line = 1.21;
+  double store_sector = 0.2;
+  double store_line = 0.5;
+  double store_page = 1.5;
+  double partial_sector = 0.69;
+  double atomic = 3.3;             ///< the whole GPU's, for each on one address
+  double l1_usable = 0.316;        ///< the part of L1 in use at which half the lines are lost
+  double l1_steepness = 0.882;     ///< how suddenly the loss grows
+  double l2_usable = 0.687;        ///< as l1_usable
+  double dram_efficiency = 0.693;  ///< of the rated bandwidth
+  double page_bytes_lost = 1.56;   ///< for each page that a wave opens
+  double line_bytes_lost = 9.48;   ///< for each line that a block or a store touches
+  double dispatch = 1.26;          ///< the whole GPU's, for each block
+  double block_start = 224;
+  double warp_launch = 2.66;
+  double l2_wait = 203;
+  double dram_wait = 681;
+  double cached_wait = 168;
+  double issue_wait = 1.86;
+  double pass_wait = 5.25;
+  double transfer_wait = 0.813;  ///< for each clock that the block takes of L2
+  double barrier_wait = 1.78;    ///< for each warp
+  double straggle = 0.114;       ///< how much longer a block lasts for each doubling of its warps
+  double drain = 0.0712;         ///< the loss with blocks that each take a whole SM
+  double tail = 0.13;            ///< the part of a block's life that the last wave adds
+  double vacancy = 0.134;        ///< the loss with no warps resident, beside a full SM
+  double sharpness = 9.2;        ///< as `overlap`, for the limits that the whole GPU shares
+  double launch = 2940;
+  double overlap = 3.74;  ///< the norm by which limits combine; infinite for a plain maximum
+};
+
+/// Its total is in an SM's clocks.
+[[nodiscard]] Cost cost_of(const Traffic& traffic, const Device& device,
+                           double shared_bytes_per_block, const Rates& rates = {});
+
+/// The share of lines that are gone before their next use, with this much in use.
+[[nodiscard]] double miss_share(double used, double capacity, double steepness = 2);
+/// What a launch of so many distinct bytes takes from DRAM and not from L2, as a share.
+[[nodiscard]] double dram_share_of(double total_bytes, const Device& device,
+                                   const Rates& rates = {});
+[[nodiscard]] double dram_bytes_per_clock(const Device& device);
+/// What is left of an SM's store beside this much shared memory.
+[[nodiscard]] double l1_bytes(const Architecture& arch, double shared_bytes);
+
+/// The SM count to reckon with.
+[[nodiscard]] double sm_count_of(const Device& device);
+
+}  // namespace smfit::timing
