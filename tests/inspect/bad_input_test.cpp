@@ -155,6 +155,7 @@ TEST_CASE("randomly damaged input is read or refused") {
         Seed{read_text(built("liborchard.a")), fuzz::binary},
         Seed{read_text(built("embedded.o")), fuzz::binary},
         Seed{read_text(built("liblinked.log")), fuzz::log}, Seed{saved, fuzz::json},
+        Seed{read_text(fixture("recording.json")), fuzz::recording},
         Seed{read_text(fixture("budget.toml")), fuzz::budget},
         Seed{read_text(built("transpose.ptx")), fuzz::ptx},
         Seed{read_text(built("tile_sums.ptx")), fuzz::ptx},

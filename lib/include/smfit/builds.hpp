@@ -45,7 +45,7 @@ struct AssessedKernel {
   Assessment fit;
 };
 
-enum class Regression { cannot_launch, lost_occupancy, starts_to_spill, spills_more };
+enum class Regression { cannot_launch, lost_occupancy, starts_to_spill, spills_more, debug_build };
 
 /// In the order in which changes are listed.
 enum class ChangeKind { regressed, improved, changed, added, removed };

@@ -47,6 +47,13 @@ struct TritonVariant {
   friend bool operator==(const TritonVariant&, const TritonVariant&) = default;
 };
 
+/// How much a profile says of a launch. Nsight Systems' summaries stop short.
+enum class ProfileDetail {
+  totals,    ///< its count and time
+  shape,     ///< also its block and grid
+  resources  ///< also its registers and shared memory
+};
+
 /// One shape at which a profiler saw a kernel launched.
 struct ProfiledLaunch {
   Dim3 block;
@@ -71,6 +78,10 @@ struct ProfiledLaunch {
   std::vector<Allocation> allocations;
   bool cooperative = false;
   std::optional<Dim3> cluster;
+  std::string module;     ///< the path of the binary that holds the kernel, if it is known
+  bool captured = false;  ///< seen only under graph capture, so it has no time
+
+  ProfileDetail detail = ProfileDetail::resources;
 
   friend bool operator==(const ProfiledLaunch&, const ProfiledLaunch&) = default;
 };
@@ -109,6 +120,8 @@ struct CompiledKernel {
   std::optional<ProfiledLaunch> profile;
   /// Set if the build failed: the most static shared memory that the compiler allowed.
   std::optional<std::int64_t> exceeded_shared_bytes;
+  /// Its registers and shared memory are 0 for want of figures: it is PTX, or in a summary.
+  bool resources_unknown = false;
 
   friend bool operator==(const CompiledKernel&, const CompiledKernel&) = default;
 };
@@ -123,6 +136,7 @@ struct KernelImage {
   std::size_t gpu_index = 0;
   std::shared_ptr<const std::string> machine_code;  ///< a cubin or fat binary
   std::shared_ptr<const std::string> ptx;           ///< the whole module
+  int registers_per_thread = 0;                     ///< of the machine code
 };
 
 /// Which kernels to read. An empty list lets everything pass.
@@ -142,6 +156,14 @@ struct KernelFilter {
   std::function<void(const KernelImage&)> image_sink;
   /// If it is set, it is called often while a trace is read, and may throw to end that.
   std::function<void()> heartbeat;
+  /// Also passes on the kernels of a PTX file, and with `image_sink` all that have only PTX. They
+  /// have CompiledKernel::resources_unknown.
+  bool lists_ptx = false;
+  /// Finds the code of each profiled launch: in a kernel of its name, even from another build, or
+  /// if no input has code, in the binary that a recording names.
+  bool finds_launched_code = false;
+  /// If it is set, the cubins that it makes of a PTX file are read in that file's place.
+  std::function<std::vector<std::string>(const std::string& ptx)> assemble_ptx;
 };
 
 enum class InputWarningCode {
@@ -152,7 +174,9 @@ enum class InputWarningCode {
   skipped_file,      ///< a file in a directory that may hold kernels, but was not read
   skipped_frames,    ///< see KernelFilter::skip_bare_frames
   nothing_selected,  ///< the filter's patterns and targets leave no kernel
-  failed_profile     ///< launches that a profile has no figures for are left out
+  failed_profile,    ///< launches that a profile has no figures for are left out
+  dropped_launches,  ///< the recorder left launches out
+  summary_profile    ///< a profile lacks registers, or blocks and grids too
 };
 
 /// The enumerator's own name, as JSON gives it.
@@ -201,14 +225,15 @@ struct Assembly {
 struct Toolchain {
   /// A .cu file to a fat binary, with machine code and PTX for each target. Throws InputError, with
   /// the compiler's message.
-
   std::function<std::string(const Input& source, const std::vector<CodeTarget>& targets,
                             const std::vector<std::string>& nvcc_arguments)>
       compile;
-  /// The same kernel of each module, side by side.
+  /// The same kernel of each module, side by side. With no name, the cubins hold every kernel.
   std::function<std::vector<Assembly>(const std::vector<std::string>& ptx_modules,
                                       const std::string& kernel, CodeTarget target)>
       assemble;
+  /// The target itself, or if the compilers do not support it, the nearest that they do.
+  std::function<CodeTarget(CodeTarget)> nearest_target;
 };
 
 /// Runs nvcc and ptxas from PATH, with no shell and for at most ten minutes, and leaves no files.

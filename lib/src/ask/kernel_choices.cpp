@@ -14,30 +14,26 @@ std::vector<KernelChoice> kernel_choices(const Input& input,
   const DeviceDatabase database;
   std::vector<KernelChoice> choices;
   std::map<std::string, std::size_t> by_name;
-  const auto add = [&](const CompiledKernel& kernel, const std::string& gpu, bool is_ptx) {
+  const auto add = [&](const CompiledKernel& kernel, const std::string& gpu) {
     const auto [entry, is_new] = by_name.try_emplace(kernel.name, choices.size());
     if (is_new) {
       choices.push_back({kernel.name, text::printable(inspect::kernel_label(kernel)), gpu,
-                         kernel.profile.has_value(), is_ptx});
+                         kernel.profile.has_value(), kernel.resources_unknown && !kernel.profile});
     } else if (gpu.empty()) {
       choices[entry->second].gpu.clear();
     }
   };
-  KernelFilter filter;
-  filter.image_sink = [&](const KernelImage& image) {
-    add({image.name, inspect::demangle(image.name)}, "", true);
-  };
   static_cast<void>(kernel_reader_of(environment)(
-      {input}, filter, [&](const CompiledKernel& kernel, auto /*gpu*/) {
+      {input}, {.lists_ptx = true}, [&](const CompiledKernel& kernel, auto /*gpu*/) {
         if (kernel.profile) {
-          add(kernel, profiled_gpu(*kernel.profile, database).value_or(Device{}).name, false);
+          add(kernel, profiled_gpu(*kernel.profile, database).value_or(Device{}).name);
           return;
         }
         const bool loads =
             !kernel.target ||
             (gpu_at_hand &&
              inspect::cubin_runs_on(*kernel.target, gpu_at_hand->architecture.compute_capability));
-        add(kernel, loads ? "" : to_string(CodeTarget{kernel.target->compute_capability}), false);
+        add(kernel, loads ? "" : to_string(CodeTarget{kernel.target->compute_capability}));
       }));
   return choices;
 }

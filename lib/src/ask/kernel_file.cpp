@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -15,6 +17,15 @@
 namespace smfit {
 namespace {
 
+/// What took longest comes first, and of launches without a time, the commonest.
+void sort_by_time(std::vector<CompiledKernel>& kernels) {
+  std::ranges::stable_sort(kernels, std::greater{}, [](const CompiledKernel& kernel) {
+    const std::optional<ProfiledLaunch>& launch = kernel.profile;
+    return launch ? std::tuple(launch->detail, launch->time_us.value_or(-1), launch->launches)
+                  : std::tuple(ProfileDetail::totals, -1.0, std::int64_t{-1});
+  });
+}
+
 /// The same kernel can be in several objects of a build.
 void drop_copies(std::vector<CompiledKernel>& kernels) {
   const auto without_origin = [](CompiledKernel kernel) {
@@ -22,19 +33,14 @@ void drop_copies(std::vector<CompiledKernel>& kernels) {
     kernel.profile.reset();
     return kernel;
   };
-  // Of a kernel's launches, the one that took longest stays.
-  std::ranges::stable_sort(kernels, std::greater{}, [](const CompiledKernel& kernel) {
-    return kernel.profile
-               ? kernel.profile->time_us.value_or(static_cast<double>(kernel.profile->launches))
-               : -1;
-  });
+  sort_by_time(kernels);  // so the main launch stays
   std::ranges::stable_sort(kernels, {}, &CompiledKernel::demangled);
   kernels.erase(std::ranges::unique(kernels, {}, without_origin).begin(), kernels.end());
 }
 
 std::string candidate_line(const CompiledKernel& kernel) {
-  if (!kernel.target && kernel.registers_per_thread == 0) {
-    return inspect::kernel_label(kernel, true) + " (PTX)";
+  if (kernel.resources_unknown) {
+    return inspect::kernel_label(kernel, true) + (kernel.profile ? "" : " (PTX)");
   }
   std::string line = fmt::format("{} ({}, {} registers", inspect::kernel_label(kernel, true),
                                  inspect::target_label(kernel), kernel.registers_per_thread);
@@ -69,7 +75,7 @@ std::string candidate_line(const CompiledKernel& kernel) {
 struct Found {
   std::vector<CompiledKernel> kernels;
   std::vector<InputWarning> warnings;
-  std::vector<KernelImage> images;
+  std::multimap<std::string, KernelImage> images;  ///< by name
 };
 
 /// The file, or for CUDA source what nvcc makes of it.
@@ -97,21 +103,9 @@ Input compiled_input(const Input& input, const std::vector<NamedGpu>& gpus,
   }
 }
 
-void keep_image(const KernelImage& image, const std::string& pattern, Found& found) {
-  const CompiledKernel named{image.name, inspect::demangle(image.name), image.file};
-  if (!image.machine_code) {
-    found.kernels.push_back(named);
-  }
-  // Past so many, only a kernel named outright can still be picked.
-  constexpr std::size_t most_kept = 64;
-  if (found.images.size() < most_kept || inspect::is_named(named, pattern)) {
-    found.images.push_back(image);
-  }
-}
-
 std::vector<Found> read_for_each(const std::vector<NamedGpu>& gpus, const KernelOptions& options,
-                                 const Environment& environment) {
-  KernelFilter filter;
+                                 const Environment& environment, std::size_t most_images) {
+  KernelFilter filter{.lists_ptx = true, .finds_launched_code = true};
   for (const NamedGpu& gpu : gpus) {
     filter.gpus.push_back(gpu.device.architecture.compute_capability);
   }
@@ -120,7 +114,11 @@ std::vector<Found> read_for_each(const std::vector<NamedGpu>& gpus, const Kernel
   }
   std::vector<Found> found(gpus.size());
   filter.image_sink = [&](const KernelImage& image) {
-    keep_image(image, options.pattern, found.at(image.gpu_index));
+    auto& images = found.at(image.gpu_index).images;
+    if (images.size() < most_images ||
+        inspect::is_named({image.name, inspect::demangle(image.name)}, options.pattern)) {
+      images.emplace(image.name, image);
+    }
   };
   const auto keep = [&](const CompiledKernel& kernel, std::optional<std::size_t> gpu) {
     found.at(gpu.value()).kernels.push_back(kernel);
@@ -139,15 +137,20 @@ std::vector<Found> read_for_each(const std::vector<NamedGpu>& gpus, const Kernel
   return found;
 }
 
-const CompiledKernel& only_match(Found& found, const std::string& file,
-                                 const std::string& pattern) {
-  auto& [matches, warnings, images] = found;
+/// A pattern that is some kernel's whole name leaves out those that only contain it.
+void keep_named(std::vector<CompiledKernel>& matches, const std::string& pattern) {
   const auto is_named = [&](const CompiledKernel& kernel) {
     return inspect::is_named(kernel, pattern);
   };
   if (!pattern.empty() && std::ranges::any_of(matches, is_named)) {
     std::erase_if(matches, std::not_fn(is_named));
   }
+}
+
+const CompiledKernel& only_match(Found& found, const std::string& file,
+                                 const std::string& pattern) {
+  auto& [matches, warnings, images] = found;
+  keep_named(matches, pattern);
   drop_copies(matches);
   if (matches.empty()) {
     const bool has_cause =
@@ -162,49 +165,93 @@ const CompiledKernel& only_match(Found& found, const std::string& file,
   return matches[0];
 }
 
-/// What the PTX itself says of a kernel: all but its registers.
-CompiledKernel as_declared(CompiledKernel kernel, const ptx::Module& module) {
-  const auto& directives = module.functions.at(kernel.name).directives;
-  const auto stated = [&](std::string_view name) {
-    return directives.contains(name) ? std::optional(directives.at(name)) : std::nullopt;
+/// Its own machine code, and PTX from there or else from any file that has a kernel of its name.
+KernelImage image_of(const CompiledKernel& kernel, const Found& found) {
+  const auto [first, last] = found.images.equal_range(kernel.name);
+  const auto closeness = [&](const auto& entry) {
+    const KernelImage& image = entry.second;
+    return std::tuple(image.file == kernel.file,
+                      image.registers_per_thread == kernel.registers_per_thread,
+                      image.ptx != nullptr);
   };
-  const auto count = [](const Dim3& extents) {
-    return static_cast<int>(std::min<std::int64_t>(volume(extents), INT32_MAX));
-  };
-  kernel.required_block = stated(".reqntid");
-  kernel.required_cluster = stated(".reqnctapercluster");
-  kernel.grid_counts_clusters =
-      stated(".blocksareclusters") && kernel.required_cluster.value_or(Dim3{}) != Dim3{};
-  if (const auto bound = stated(".maxntid")) {
-    kernel.max_threads_per_block = count(*bound);
+  if (first == last) {
+    return {};
   }
-  if (const auto bound = stated(".maxclusterrank")) {
-    kernel.max_cluster_blocks = count(*bound);
+  KernelImage image = std::ranges::max_element(first, last, {}, closeness)->second;
+  for (auto other = first; other != last && !image.ptx; ++other) {
+    image.ptx = other->second.file != image.file ? other->second.ptx : nullptr;
   }
-  for (const ptx::SharedArray& array : flatten_kernel(module, kernel.name).shared_arrays) {
-    kernel.static_shared_bytes += array.bytes;
-  }
-  return kernel;
+  return image;
 }
 
-/// For a kernel that has only PTX.
+std::int64_t declared_shared_bytes(const KernelImage& image) {
+  std::int64_t bytes = 0;
+  for (const ptx::SharedArray& array :
+       flatten_kernel(ptx::index_module(*image.ptx), image.name).shared_arrays) {
+    bytes += array.bytes;
+  }
+  return bytes;
+}
+
+PickedKernel with_code(const CompiledKernel& kernel, const Found& found) {
+  PickedKernel picked{kernel, image_of(kernel, found)};
+  if (kernel.profile && kernel.profile->includes_static && picked.image.ptx) {
+    try {
+      split_shared_memory(picked.compiled, declared_shared_bytes(picked.image));
+    } catch (const InputError& error) {
+      picked.notes.push_back(
+          {NoteCode::incomplete_input, Severity::info,
+           fmt::format("All its shared memory counts as dynamic, as {}", error.what())});
+    }
+  }
+  const auto add_note = [&](const InputWarning& warning) {
+    picked.notes.push_back({NoteCode::incomplete_input, Severity::warning, warning_line(warning)});
+  };
+  if (const InputWarning* gap = first_gap(found.warnings)) {
+    add_note(*gap);
+  }
+  for (const InputWarning& warning : found.warnings) {
+    if (warning.code == InputWarningCode::skipped_file && kernel.profile &&
+        warning.file == kernel.profile->module) {
+      add_note(warning);
+    }
+  }
+  if (const int own = picked.image.registers_per_thread;
+      own > 0 && own != kernel.registers_per_thread) {
+    picked.notes.push_back({NoteCode::profiled_launch, Severity::warning,
+                            fmt::format("It has {} registers in {}, but ran as another build, with "
+                                        "{}. The figures are those of the run",
+                                        own, picked.image.file, kernel.registers_per_thread)});
+  }
+  return picked;
+}
+
+/// For a kernel that has only PTX. Registers that a log or a profile gave are kept.
 void assemble(const NamedGpu& gpu, const Environment& environment, PickedKernel& picked) {
   const ptx::Module module = ptx::index_module(*picked.image.ptx);
   const CodeTarget target = assembly_target(gpu.device, module.target);
+  const bool needs_figures = picked.compiled.resources_unknown;
   try {
     const std::string& name = picked.image.name;
-    const Assembly assembly =
+    Assembly assembly =
         assemble_modules({isolate_kernel(module, name, {})}, name, target, environment).at(0);
-    picked.compiled = assembly.kernel;
-    picked.compiled.file = picked.image.file;
     picked.image.machine_code = assembly.cubin;
+    if (!needs_figures) {
+      return;
+    }
+    assembly.kernel.file = picked.image.file;
+    assembly.kernel.profile = picked.compiled.profile;
+    picked.compiled = std::move(assembly.kernel);
     picked.notes.push_back({NoteCode::ptx_assembled, Severity::info,
                             fmt::format("The file has only PTX for this GPU, so ptxas assembled it "
                                         "for {}. The driver's own compiler may use other registers",
                                         to_string(target))});
   } catch (const InputError& error) {
+    if (!needs_figures) {
+      return;
+    }
     try {
-      picked.compiled = as_declared(picked.compiled, module);
+      picked.compiled.static_shared_bytes = declared_shared_bytes(picked.image);
     } catch (const InputError& cause) {
       throw InputError(fmt::format("{}: its PTX cannot be read, as {}; and {}", picked.image.file,
                                    cause.what(), error.what()));
@@ -258,24 +305,34 @@ const KernelReader& kernel_reader_of(const Environment& environment) {
 std::vector<PickedKernel> pick_kernels(const std::vector<NamedGpu>& gpus,
                                        const KernelOptions& options,
                                        const Environment& environment) {
-  std::vector<Found> found = read_for_each(gpus, options, environment);
+  // Past so many, only a kernel named outright can still be picked.
+  constexpr std::size_t most_images = 64;
+  std::vector<Found> found = read_for_each(gpus, options, environment, most_images);
   std::vector<PickedKernel> picks;
   for (const NamedGpu& gpu : gpus) {
     Found& here = found[picks.size()];
-    PickedKernel picked{only_match(here, display_name(options.from->path), options.pattern)};
-    for (const KernelImage& image : here.images) {
-      if (image.name == picked.compiled.name && image.file == picked.compiled.file &&
-          !(picked.image.machine_code && picked.image.ptx)) {
-        picked.image = image;
-      }
-    }
+    PickedKernel picked =
+        with_code(only_match(here, display_name(options.from->path), options.pattern), here);
     if (picked.image.ptx && !picked.image.machine_code) {
       assemble(gpu, environment, picked);
     }
-    if (const InputWarning* gap = first_gap(here.warnings)) {
-      picked.notes.push_back({NoteCode::incomplete_input, Severity::warning, warning_line(*gap)});
-    }
     picks.push_back(std::move(picked));
+  }
+  return picks;
+}
+
+std::vector<PickedKernel> pick_launches(const NamedGpu& gpu, const KernelOptions& options,
+                                        const Environment& environment) {
+  Found found = std::move(read_for_each({gpu}, options, environment, SIZE_MAX)[0]);
+  keep_named(found.kernels, options.pattern);
+  std::erase_if(found.kernels, [](const CompiledKernel& kernel) {
+    return !kernel.profile || kernel.profile->detail == ProfileDetail::totals;
+  });
+  sort_by_time(found.kernels);
+  std::vector<PickedKernel> picks;
+  picks.reserve(found.kernels.size());
+  for (const CompiledKernel& kernel : found.kernels) {
+    picks.push_back(with_code(kernel, found));
   }
   return picks;
 }

@@ -1,4 +1,4 @@
-// The one kernel that a question picks in a file, as each of its GPUs would get it.
+// The kernels that a question picks in its files, as each of its GPUs would get them.
 #pragma once
 
 #include "ask/gpus.hpp"
@@ -16,6 +16,12 @@ struct PickedKernel {
 [[nodiscard]] std::vector<PickedKernel> pick_kernels(const std::vector<NamedGpu>& gpus,
                                                      const KernelOptions& options,
                                                      const Environment& environment);
+
+/// Every launch of a profile or recording that the pattern matches, the longest-running first, with
+/// the figures of that run. Empty if the inputs hold neither.
+[[nodiscard]] std::vector<PickedKernel> pick_launches(const NamedGpu& gpu,
+                                                      const KernelOptions& options,
+                                                      const Environment& environment);
 
 /// The target for which a GPU's driver would assemble the module.
 [[nodiscard]] CodeTarget assembly_target(const Device& device, std::string_view ptx_target);

@@ -142,6 +142,7 @@ std::string_view name(Regression regression) {
     case Regression::lost_occupancy: return "lost_occupancy";
     case Regression::starts_to_spill: return "starts_to_spill";
     case Regression::spills_more: return "spills_more";
+    case Regression::debug_build: return "debug_build";
   }
   return {};
 }

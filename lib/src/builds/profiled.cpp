@@ -80,9 +80,13 @@ std::optional<Device> profiled_gpu(const ProfiledLaunch& launch, const DeviceDat
 
 Launch launch_of(const CompiledKernel& profiled, const Architecture* arch) {
   const ProfiledLaunch& seen = profiled.profile.value();
-  Launch launch{seen.block, seen.grid, {seen.dynamic_shared_bytes}, profiled.required_cluster,
-                false,      true};
-  // Only the cluster's size is stated, so it is laid along the grid wherever that divides.
+  Launch launch{seen.block,
+                seen.grid,
+                {seen.dynamic_shared_bytes},
+                seen.cluster ? seen.cluster : profiled.required_cluster,
+                seen.cooperative,
+                true};
+  // A profiler states only the cluster's size, so it is laid along the grid wherever that divides.
   if (std::int64_t left = seen.cluster_blocks; left > 0 && !launch.cluster) {
     const std::int64_t x = std::gcd(left, seen.grid.x);
     const std::int64_t y = std::gcd(left /= x, seen.grid.y);

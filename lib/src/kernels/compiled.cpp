@@ -2,6 +2,7 @@
 #include "kernels/compiled.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -47,8 +48,19 @@ std::string_view name(InputWarningCode code) {
     case InputWarningCode::skipped_frames: return "skipped_frames";
     case InputWarningCode::nothing_selected: return "nothing_selected";
     case InputWarningCode::failed_profile: return "failed_profile";
+    case InputWarningCode::dropped_launches: return "dropped_launches";
+    case InputWarningCode::summary_profile: return "summary_profile";
   }
   return {};
+}
+
+void split_shared_memory(CompiledKernel& profiled, std::int64_t static_bytes) {
+  ProfiledLaunch& launch = profiled.profile.value();
+  if (std::exchange(launch.includes_static, false)) {
+    profiled.static_shared_bytes = static_bytes;
+    launch.dynamic_shared_bytes =
+        std::max<std::int64_t>(launch.dynamic_shared_bytes - static_bytes, 0);
+  }
 }
 
 Note no_dynamic_shared_note() {
@@ -79,7 +91,8 @@ const InputWarning* first_gap(const std::vector<InputWarning>& warnings) {
   const auto gap = std::ranges::find_if(warnings, [](const InputWarning& warning) {
     return warning.code == InputWarningCode::truncated_log ||
            warning.code == InputWarningCode::ambiguous_log ||
-           warning.code == InputWarningCode::failed_profile;
+           warning.code == InputWarningCode::failed_profile ||
+           warning.code == InputWarningCode::dropped_launches;
   });
   return gap == warnings.end() ? nullptr : &*gap;
 }

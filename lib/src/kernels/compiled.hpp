@@ -6,6 +6,9 @@
 
 namespace smfit {
 
+/// Takes the static part out of a profiled launch's shared memory, if that is only a sum.
+void split_shared_memory(CompiledKernel& profiled, std::int64_t static_bytes);
+
 [[nodiscard]] Note no_dynamic_shared_note();
 /// Why the kernel has no occupancy, and what to do.
 [[nodiscard]] Note no_architecture_note(const CompiledKernel& kernel);

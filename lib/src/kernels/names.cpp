@@ -36,6 +36,42 @@ std::size_t character_start(std::string_view utf8, std::size_t at) {
   return at;
 }
 
+/// Without what demanglers spell differently.
+std::string comparable(std::string_view part_of_name) {
+  std::string name = without_build_tags(part_of_name);
+  for (const auto& [from, to] : {std::pair("(anonymous namespace)::", ""),
+                                 {"<unnamed>::", ""},
+                                 {"unnamed>::", ""},
+                                 {"const", ""},
+                                 {" ", ""},
+                                 {"true", "1"},
+                                 {"false", "0"}}) {
+    name = text::replaced(name, from, to);
+  }
+  // A constant is "128u" to one, and "(unsigned int)128" to another.
+  std::string plain;
+  for (const char letter : name) {
+    const auto is_digit = [](char one) { return one >= '0' && one <= '9'; };
+    if ((is_digit(letter) || letter == '-') && plain.ends_with(')')) {
+      plain.resize(without_last_group(plain, '(', ')').size());
+    }
+    if ((letter != 'u' && letter != 'l') || plain.empty() || !is_digit(plain.back())) {
+      plain += letter;
+    }
+  }
+  return plain;
+}
+
+std::string_view parameters_of(std::string_view demangled) {
+  return demangled.substr(without_last_group(demangled, '(', ')').size());
+}
+
+/// Whether a mangled name stands for a kernel that a profiler has demangled.
+bool is_mangled_form(std::string_view pattern, const CompiledKernel& kernel) {
+  return kernel.profile && without_static_prefix(pattern).starts_with("_Z") &&
+         name_fit(kernel, {std::string(pattern), demangle(pattern)}) >= NameFit::partial;
+}
+
 }  // namespace
 
 std::string_view without_static_prefix(std::string_view name) {
@@ -77,34 +113,40 @@ std::string_view function_name(std::string_view demangled) {
   return without_last_group(without_signature(demangled), '<', '>');
 }
 
-std::string_view without_namespace(std::string_view function) {
+std::string_view bare_name(std::string_view demangled) {
+  const std::string_view function = function_name(demangled);
   const std::size_t separator = function.rfind("::");
   return separator == std::string_view::npos ? function : function.substr(separator + 2);
 }
 
-std::string comparable_name(std::string_view demangled) {
-  std::string name(without_signature(demangled));
-  for (const auto& [from, to] : {std::pair("(anonymous namespace)::", ""),
-                                 {"<unnamed>::", ""},
-                                 {"unnamed>::", ""},
-                                 {"const", ""},
-                                 {" ", ""},
-                                 {"true", "1"},
-                                 {"false", "0"}}) {
-    name = text::replaced(name, from, to);
+NameFit name_fit(const CompiledKernel& seen, const CompiledKernel& compiled) {
+  if (seen.name == compiled.name) {
+    return NameFit::exact;
   }
-  // A constant is "128u" to one, and "(unsigned int)128" to another.
-  std::string plain;
-  for (const char letter : name) {
-    const auto is_digit = [](char one) { return one >= '0' && one <= '9'; };
-    if ((is_digit(letter) || letter == '-') && plain.ends_with(')')) {
-      plain.resize(without_last_group(plain, '(', ')').size());
-    }
-    if ((letter != 'u' && letter != 'l') || plain.empty() || !is_digit(plain.back())) {
-      plain += letter;
-    }
+  if (seen.name != seen.demangled) {  // a mangled name leaves no doubt
+    return without_build_tags(seen.demangled) == without_build_tags(compiled.demangled)
+               ? NameFit::whole
+               : NameFit::none;
   }
-  return plain;
+  if (bare_name(seen.demangled) != bare_name(compiled.demangled)) {
+    return NameFit::none;
+  }
+  const std::string given = comparable(without_signature(seen.demangled));
+  const std::string own = comparable(without_signature(compiled.demangled));
+  const std::string_view given_parameters = parameters_of(seen.demangled);
+  const std::string_view own_parameters = parameters_of(compiled.demangled);
+  const bool has_same_parameters = comparable(given_parameters) == comparable(own_parameters);
+  // Nsight Compute writes T1 for a template's types, and shortens namespaces.
+  if (!has_same_parameters && !given_parameters.empty() && !own_parameters.empty() &&
+      !own.ends_with('>') && !text::contains(own_parameters, "::")) {
+    return NameFit::doubtful;
+  }
+  if (given == own) {
+    return has_same_parameters ? NameFit::whole : NameFit::instance;
+  }
+  const std::string_view stated =
+      given.ends_with('>') ? std::string_view(own) : without_last_group(own, '<', '>');
+  return stated == given || stated.ends_with("::" + given) ? NameFit::partial : NameFit::doubtful;
 }
 
 std::string short_name(const CompiledKernel& kernel) {
@@ -142,7 +184,7 @@ bool matches(const CompiledKernel& kernel, const std::string& pattern) {
   };
   // The static prefix is made from the names of the file and of some other kernel in it.
   if (pattern == kernel.name || has_pattern(without_static_prefix(kernel.name)) ||
-      has_pattern(kernel.demangled) || has_pattern(variant)) {
+      has_pattern(kernel.demangled) || has_pattern(variant) || is_mangled_form(pattern, kernel)) {
     return true;
   }
   if (pattern.find_first_of("*?[") == std::string::npos) {
@@ -151,7 +193,7 @@ bool matches(const CompiledKernel& kernel, const std::string& pattern) {
   const std::string_view function = function_name(kernel.demangled);
   const std::initializer_list<std::string_view> names{
       kernel.name, kernel.demangled,           variant, without_signature(kernel.demangled),
-      function,    without_namespace(function)};
+      function,    bare_name(kernel.demangled)};
   return std::ranges::any_of(names, [&](std::string_view name) {
     return fnmatch(pattern.c_str(), std::string(name).c_str(), FNM_NOESCAPE) == 0;
   });
@@ -167,7 +209,7 @@ bool is_named(const CompiledKernel& kernel, std::string_view pattern) {
   const std::string_view function = function_name(kernel.demangled);
   return pattern == kernel.name || pattern == kernel.demangled ||
          pattern == without_signature(kernel.demangled) || pattern == function ||
-         pattern == without_namespace(function);
+         pattern == bare_name(kernel.demangled) || is_mangled_form(pattern, kernel);
 }
 
 }  // namespace smfit::inspect

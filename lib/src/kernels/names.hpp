@@ -19,8 +19,19 @@ namespace smfit::inspect {
 /// linkage, and the namespaces in which CUB, Thrust and libcu++ put their version and targets.
 [[nodiscard]] std::string without_build_tags(std::string_view name);
 
-/// The name without its parameters, and without what demanglers spell differently.
-[[nodiscard]] std::string comparable_name(std::string_view demangled);
+/// How well the name that a profiler gives fits a compiled kernel, from worst to best.
+enum class NameFit {
+  none,
+  doubtful,  ///< the same function, with other arguments or another spelling of them
+  partial,   ///< the profiler leaves out its namespace or its template arguments
+  instance,  ///< only the parameters are missing, or spelt otherwise
+  whole,
+  exact
+};
+[[nodiscard]] NameFit name_fit(const CompiledKernel& seen, const CompiledKernel& compiled);
+
+/// "scan" of "void ns::scan<int>(int*)".
+[[nodiscard]] std::string_view bare_name(std::string_view demangled);
 
 /// The source file that a mangled name of internal linkage records, as "gemm_cu"; else empty.
 [[nodiscard]] std::string_view recorded_source(std::string_view mangled);
@@ -30,9 +41,6 @@ namespace smfit::inspect {
 
 /// "ns::scan" of "void ns::scan<int>(int*)".
 [[nodiscard]] std::string_view function_name(std::string_view demangled);
-
-/// "scan" of "ns::scan".
-[[nodiscard]] std::string_view without_namespace(std::string_view function);
 
 /// The name without its parameters, or for Triton "name@hash" with eight digits of the hash.
 [[nodiscard]] std::string short_name(const CompiledKernel& kernel);

@@ -37,7 +37,7 @@ class JsonFields {
 
   template <typename Integer>
   [[nodiscard]] Integer required_count(const char* key, Integer most) const {
-    return to_count(find(key) != nullptr ? *find(key) : Json(), key, most);
+    return find(key) != nullptr ? to_count(*find(key), key, most) : to_count(Json(), key, most);
   }
 
   [[nodiscard]] std::optional<double> real(const char* key) const {
@@ -63,6 +63,16 @@ class JsonFields {
       throw InputError(fmt::format("\"{}\" must be text of at most {} bytes", key, max_name_bytes));
     }
     return value == nullptr ? "" : value->get<std::string>();
+  }
+
+  /// Empty if it is missing.
+  [[nodiscard]] const Json& list(const char* key) const {
+    static const Json empty = Json::array();
+    const Json* value = find(key);
+    if (value != nullptr && !value->is_array()) {
+      throw InputError(fmt::format("\"{}\" must be a list", key));
+    }
+    return value == nullptr ? empty : *value;
   }
 
   [[nodiscard]] std::optional<Dim3> extents(const char* key, int most = max_extent) const {

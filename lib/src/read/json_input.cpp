@@ -2,6 +2,7 @@
 
 #include "read/bytes.hpp"
 #include "read/json_fields.hpp"
+#include "read/profiles/recording.hpp"
 #include "support/text.hpp"
 
 namespace smfit::inspect {
@@ -28,20 +29,11 @@ TritonMetadata read_triton_metadata(const JsonFields& fields) {
 }
 
 ProfiledLaunch read_saved_launch(const JsonFields& fields) {
-  ProfiledLaunch launch{fields.extents("block").value_or(Dim3{}),
-                        fields.extents("grid", INT32_MAX).value_or(Dim3{})};
-  launch.dynamic_shared_bytes = fields.required_count("dynamic_smem", max_resource_bytes);
+  ProfiledLaunch launch = read_launch(fields);
   launch.includes_static = fields.flag("includes_static").value_or(false);
   launch.rounding_bytes = fields.count("rounding", max_resource_bytes).value_or(0);
   launch.cluster_blocks = fields.count("cluster_size", max_extent).value_or(0);
   launch.launches = fields.count("launches", INT64_MAX).value_or(1);
-  launch.time_us = fields.real("time_us");
-  launch.gpu_name = fields.text("gpu");
-  if (fields.find("compute_capability") != nullptr) {
-    launch.compute_capability =
-        parse_code_target(fields.text("compute_capability")).compute_capability;
-  }
-  launch.sm_count = fields.count("sm_count", max_extent);
   launch.occupancy = fields.real("occupancy");
   launch.sm_shared_bytes = fields.count("sm_smem", max_resource_bytes);
   return launch;
@@ -133,7 +125,8 @@ std::vector<InputWarning> read_saved_warnings(const Json& saved) {
     for (const InputWarningCode code :
          {InputWarningCode::truncated_log, InputWarningCode::ambiguous_log,
           InputWarningCode::no_machine_code, InputWarningCode::skipped_file,
-          InputWarningCode::skipped_frames, InputWarningCode::failed_profile}) {
+          InputWarningCode::skipped_frames, InputWarningCode::failed_profile,
+          InputWarningCode::dropped_launches, InputWarningCode::summary_profile}) {
       if (fields.text("code") == name(code)) {
         warnings.push_back(
             {code,
@@ -176,7 +169,8 @@ JsonInput parse_json_input(std::string_view text) {
   }
   const Json* uncollected = fields.find("kernels");
   if (fields.count("schema_version", 1) != 1 || uncollected == nullptr) {
-    throw InputError("this JSON is neither Triton's metadata nor saved by `smfit inspect --json`");
+    throw InputError(
+        "this JSON is neither Triton's metadata, a recording nor saved by `smfit inspect --json`");
   }
   if (!uncollected->is_array() || !uncollected->empty()) {
     throw InputError("\"kernels\" must be a list of objects");

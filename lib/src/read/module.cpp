@@ -18,6 +18,8 @@ constexpr std::string_view unlinked_section = "__nv_relfatbin";
 
 class ModuleFinder {
  public:
+  explicit ModuleFinder(bool relocatable_only) : relocatable_only_(relocatable_only) {}
+
   std::vector<Module> find(std::string_view data) && {
     read_binary(data, 0);
     return std::move(modules_);
@@ -25,6 +27,9 @@ class ModuleFinder {
 
  private:
   void read_binary(std::string_view data, int depth) {
+    if (relocatable_only_ && (is_cubin(data) || data.starts_with(fatbin_magic))) {
+      return;
+    }
     if (is_cubin(data)) {
       const CodeTarget target{cubin_capability(data)};
       add_lone_cubin({CodeKind::cubin, target, Compression::none, data, data.size()}, false);
@@ -60,7 +65,7 @@ class ModuleFinder {
 
   void read_host_file(std::string_view data) {
     const ElfFile elf(data);
-    if (elf.sections().empty()) {
+    if (elf.sections().empty() && !relocatable_only_) {
       search({data, "the file"});
       return;
     }
@@ -74,7 +79,9 @@ class ModuleFinder {
       const bool named = unlinked || section.name == linked_section;
       const bool is_data = section.type == SHT_PROGBITS &&
                            (section.flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC;
-      if (section.type == SHT_NOBITS || !(named || is_data) || (unlinked && device_linked)) {
+      const bool is_wanted =
+          unlinked ? relocatable_only_ || !device_linked : !relocatable_only_ && (named || is_data);
+      if (section.type == SHT_NOBITS || !is_wanted) {
         continue;
       }
       const Bytes contents = elf.contents(section);
@@ -152,6 +159,7 @@ class ModuleFinder {
     modules_.push_back(std::move(module));
   }
 
+  bool relocatable_only_;
   std::vector<Module> modules_;
   std::string member_;
   std::uint64_t unpacked_bytes_ = 0;
@@ -161,7 +169,11 @@ class ModuleFinder {
 }  // namespace
 
 std::vector<Module> find_modules(std::string_view data) {
-  return ModuleFinder().find(data);
+  return ModuleFinder(false).find(data);
+}
+
+std::vector<Module> find_relocatable_modules(std::string_view data) {
+  return ModuleFinder(true).find(data);
 }
 
 }  // namespace smfit::inspect

@@ -39,4 +39,7 @@ struct Module {
 /// The modules of a binary, in file order. They point into `data`.
 [[nodiscard]] std::vector<Module> find_modules(std::string_view data);
 
+/// The modules that -rdc=true leaves for the device linker, which keeps none of their PTX.
+[[nodiscard]] std::vector<Module> find_relocatable_modules(std::string_view data);
+
 }  // namespace smfit::inspect

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -19,6 +20,7 @@
 #include "read/merge.hpp"
 #include "read/paths.hpp"
 #include "read/profiles/profiles.hpp"
+#include "read/profiles/recording.hpp"
 #include "read/resource_usage.hpp"
 #include "read/triton.hpp"
 #include "support/files.hpp"
@@ -64,7 +66,7 @@ bool may_merge(const Input& input, bool named) {
     return !is_binary(data);
   }
   const std::string plain = text::plain_ascii(data.substr(0, max_text_bytes));
-  return names_a_compiler(plain) || names_a_profiler(plain);
+  return names_a_compiler(plain) || names_a_profiler(plain) || is_recording(plain);
 }
 
 class PathReader {
@@ -89,7 +91,15 @@ class PathReader {
       naming_memory_faults(inputs[index].path,
                            [&] { read_named(inputs[index], files_within[index]); });
     }
-    merge_rows(rows_);
+    const std::size_t given_count = rows_.size();
+    if (filter_.finds_launched_code) {
+      read_recorded_modules();
+    }
+    const bool has_read_modules = rows_.size() > given_count;
+    merge_rows(rows_, filter_.finds_launched_code);
+    if (has_read_modules) {
+      std::erase_if(rows_, [](const KernelRow& row) { return !row.kernel.profile; });
+    }
     for (const KernelRow& row : rows_) {
       sink_(row.kernel, row.gpu_index);
     }
@@ -114,8 +124,41 @@ class PathReader {
     }
   }
 
+  /// Of each binary that a recording names, only the kernels that it launched.
+  void read_recorded_modules() {
+    std::map<std::string, std::set<std::string>> launched;
+    for (const KernelRow& row : rows_) {
+      if (!row.kernel.profile) {
+        return;
+      }
+      if (const std::string& module = row.kernel.profile->module; !module.empty()) {
+        launched[module].insert(row.kernel.name);
+      }
+    }
+    for (const auto& [module, names] : launched) {
+      KernelFilter only_launched = filter_;
+      only_launched.patterns.assign(names.begin(), names.end());
+      try {
+        if (std::error_code ignored; !fs::is_regular_file(module, ignored)) {
+          throw InputError("there is no such file");
+        }
+        read_modules_of(module, InputFile(module).data(), only_launched, true);
+      } catch (const InputError& error) {
+        warn(module, InputWarningCode::skipped_file,
+             fmt::format("the recording's kernels come from it, but {}. Name the program, or its "
+                         "source, with another --from",
+                         error.what()));
+      }
+    }
+  }
+
   void pass_row(const CompiledKernel& kernel, std::optional<std::size_t> gpu, InputKind origin) {
     holds_rows_ ? rows_.push_back({kernel, gpu, origin}) : sink_(kernel, gpu);
+  }
+
+  KernelSink row_sink(InputKind origin) {
+    return
+        [this, origin](const CompiledKernel& kernel, auto gpu) { pass_row(kernel, gpu, origin); };
   }
 
   /// Returns whether the file is an input. If it was `named` outright, it has to be.
@@ -161,7 +204,7 @@ class PathReader {
     const bool is_profile = profile.has_value();
     if (is_profile) {
       holds_rows_ = true;  // a job's log can hold the compiler's lines too
-      read_listing(path, *std::move(profile), InputKind::profile);
+      read_listing(path, *std::move(profile));
     }
     return is_profile;
   }
@@ -175,21 +218,28 @@ class PathReader {
   }
 
   bool read_binary(const std::string& path, std::string_view data, bool named) {
+    if constexpr (has_binary_libraries) {
+      if (const auto metadata = is_cubin(data) ? triton_metadata_of(path) : std::nullopt) {
+        read_listing(path, triton_listing(data, *metadata));
+        return true;
+      }
+    }
+    return read_modules_of(path, data, filter_, named);
+  }
+
+  bool read_modules_of(const std::string& path, std::string_view data, const KernelFilter& filter,
+                       bool named) {
     if constexpr (!has_binary_libraries) {
       throw InputError(
           "binaries are not read here. Give the output of `cuobjdump -res-usage FILE`, a log of "
           "`nvcc -Xptxas -v`, or the PTX of `nvcc -ptx`");
-    }
-    if (const auto metadata = is_cubin(data) ? triton_metadata_of(path) : std::nullopt) {
-      read_listing(path, triton_listing(data, *metadata));
-      return true;
     }
     const std::vector<Module> modules = find_modules(data);
     if (modules.empty() && named) {
       throw InputError("it holds no CUDA device code");
     }
     const std::string file = display_name(path);
-    ImageFinder images(filter_, file, in_memory_ != nullptr ? in_memory_->ptx : std::nullopt);
+    ImageFinder images(filter, file, data, in_memory_ != nullptr ? in_memory_->ptx : std::nullopt);
     const auto pass_on = [&](const Module& module, std::vector<CompiledKernel>& kernels,
                              const LoadingGpus& loaders) {
       images.add_compiled(module, kernels, loaders);
@@ -200,11 +250,24 @@ class PathReader {
         }
       }
     };
-    warn(path, read_modules(modules, filter_, pass_on));
+    warn(path, read_modules(modules, filter, pass_on));
     for (const Module& module : modules) {
-      images.add_uncompiled(module);
+      images.add_uncompiled(module, row_sink(InputKind::other));
     }
     return !modules.empty();
+  }
+
+  void read_ptx(const std::string& path, std::string_view data) {
+    const std::vector<std::string> cubins =
+        filter_.assemble_ptx ? filter_.assemble_ptx(ptx_text(data)) : std::vector<std::string>();
+    for (const std::string& cubin : cubins) {
+      read_modules_of(path, cubin, filter_, true);
+    }
+    if (cubins.empty()) {
+      ImageFinder(filter_, display_name(path), data).add_ptx_file(row_sink(InputKind::other));
+      warn(path, InputWarningCode::no_machine_code,
+           "PTX has no register counts; compile it with ptxas -arch=sm_XY and inspect the cubin");
+    }
   }
 
   bool read_text(const std::string& path, std::string_view data, bool named) {
@@ -224,6 +287,9 @@ class PathReader {
       throw InputError(*remedy);
     }
     const std::string opening = opening_of(data);
+    if (is_json_object(opening) && is_recording(data)) {
+      return read_profile(path, named, [&] { return std::optional(parse_recording(data)); });
+    }
     if (is_json_object(opening)) {
       return named ? read_json(path, data) : pass_over_json(path);
     }
@@ -242,9 +308,7 @@ class PathReader {
       return true;
     }
     if (named && is_ptx(opening)) {
-      ImageFinder(filter_, display_name(path)).add_ptx_file(data);
-      warn(path, InputWarningCode::no_machine_code,
-           "PTX has no register counts; compile it with ptxas -arch=sm_XY and inspect the cubin");
+      read_ptx(path, data);
       return true;
     }
     if (named) {
@@ -291,9 +355,7 @@ class PathReader {
         listed.kernel.file = display_name(path);
       }
     }
-    warn(path, deliver(std::move(listing), filter_, [&](const CompiledKernel& kernel, auto gpu) {
-           pass_row(kernel, gpu, origin);
-         }));
+    warn(path, deliver(std::move(listing), filter_, row_sink(origin)));
   }
 
   bool pass_over(const std::string& path, bool named, const std::string& reason) {

@@ -63,6 +63,14 @@ std::string dims(const Dim3& extents) {
   return extents.y != 1 ? fmt::format("{}x{}", extents.x, extents.y) : std::to_string(extents.x);
 }
 
+std::string hexadecimal(std::span<const std::byte> bytes) {
+  std::string digits;
+  for (const std::byte byte : bytes) {
+    digits += fmt::format("{:02x}", std::to_integer<int>(byte));
+  }
+  return digits;
+}
+
 std::string capability(ComputeCapability value) {
   return fmt::format("{}.{}", value.major, value.minor);
 }

@@ -22,6 +22,8 @@ namespace smfit::text {
 [[nodiscard]] std::string percent(double fraction);
 /// "256", "32x8", "8x1x4"
 [[nodiscard]] std::string dims(const Dim3& extents);
+/// "00ff": two digits a byte
+[[nodiscard]] std::string hexadecimal(std::span<const std::byte> bytes);
 /// "9.0"
 [[nodiscard]] std::string capability(ComputeCapability value);
 /// "a", "a or b", "a, b or c"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes the parsers with libFuzzer under ASan and UBSan, starting from the fixtures. Needs Debian's
 # clang-19 and libclang-rt-19-dev.
-#   run.sh [SECONDS [binary|cubin|log|json|budget|ptx|report]...]
+#   run.sh [SECONDS [binary|cubin|log|json|budget|ptx|report|recording]...]
 # A finding is saved in build-fuzz/. Fix it, and add it to bad_input_test.cpp.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../../..")
@@ -9,7 +9,7 @@ build=$root/build-fuzz
 fixtures=$root/tests/inspect/fixtures
 seconds=${1:-300}
 parsers=("${@:2}")
-[[ ${#parsers[@]} -gt 0 ]] || parsers=(binary cubin log json budget ptx report)
+[[ ${#parsers[@]} -gt 0 ]] || parsers=(binary cubin log json budget ptx report recording)
 
 cmake -S "$root" -B "$build" -G Ninja -DCMAKE_CXX_COMPILER="${CXX:-clang++-19}" \
   -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=20 \
@@ -27,6 +27,7 @@ for parser in "${parsers[@]}"; do
     budget) cp "$fixtures/budget.toml" "$corpus" ;;
     ptx) cp "$fixtures"/built/*.ptx "$corpus" ;;
     report) cp "$fixtures"/reports/* "$fixtures"/h100/{summary.txt,res-usage.txt,trace.json.gz} "$corpus" ;;
+    recording) cp "$fixtures/recording.json" "$corpus" ;;
     json)
       cp "$fixtures"/triton/*.json "$corpus"
       for input in triton built/attributes.cubin logs/ptxas-truncated.txt; do

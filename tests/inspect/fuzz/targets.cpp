@@ -15,6 +15,7 @@
 #include "read/json_input.hpp"
 #include "read/log.hpp"
 #include "read/profiles/profiles.hpp"
+#include "read/profiles/recording.hpp"
 #include "read/resource_usage.hpp"
 
 namespace smfit::fuzz {
@@ -37,6 +38,12 @@ void use(const CompiledKernel& kernel, std::optional<std::size_t> /*gpu_index*/ 
   (void)blocks;
   (void)inspect::short_name(kernel);
   (void)inspect::matches(kernel, "*til?d*");
+}
+
+void assess(const CompiledKernel& kernel, std::optional<std::size_t> /*gpu_index*/) {
+  static const Assessor assessor(DeviceDatabase(), {}, {});
+  use(kernel);
+  (void)assessor.assess(kernel, {}, {});
 }
 
 /// Varies with the input, so that selection is covered too.
@@ -112,11 +119,6 @@ void ptx(std::string_view data) {
 
 void report(std::string_view data) {
   static const DeviceDatabase database;
-  static const Assessor assessor(DeviceDatabase(), {}, {});
-  const auto assess = [](const CompiledKernel& kernel, std::optional<std::size_t> /*gpu_index*/) {
-    use(kernel);
-    (void)assessor.assess(kernel, {}, {});
-  };
   allowing_refusal([&] { (void)devices_in_device_query(data, database); });
   allowing_refusal([&] {
     std::istringstream nothing;
@@ -130,6 +132,10 @@ void report(std::string_view data) {
       (void)inspect::deliver(std::move(*listing), {}, assess);
     }
   });
+}
+
+void recording(std::string_view data) {
+  allowing_refusal([&] { (void)inspect::deliver(inspect::parse_recording(data), {}, assess); });
 }
 
 }  // namespace smfit::fuzz

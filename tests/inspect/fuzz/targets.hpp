@@ -17,5 +17,7 @@ void budget(std::string_view data);
 void ptx(std::string_view data);
 /// Profiles, traces, and the output of cuobjdump and deviceQuery.
 void report(std::string_view data);
+/// What `smfit record` writes.
+void recording(std::string_view data);
 
 }  // namespace smfit::fuzz

@@ -141,6 +141,21 @@ class FigureReader {
   const LaunchFigures& figures_;
 };
 
+/// What tells apart the launches of a recording that have one shape.
+std::string recorded_key(const ProfiledLaunch& launch) {
+  std::string key = fmt::format("\n{} {} {} {}\n", launch.cooperative, launch.captured,
+                                text::dims(launch.cluster.value_or(Dim3{0})), launch.module);
+  for (const Allocation& allocation : launch.allocations) {
+    key += fmt::format("{}+{} ", allocation.address, allocation.bytes);
+  }
+  if (launch.arguments) {
+    for (const std::vector<std::byte>& argument : *launch.arguments) {
+      key += text::hexadecimal(argument) + ',';
+    }
+  }
+  return key;
+}
+
 }  // namespace
 
 const std::vector<ColumnLabel>& column_labels() {
@@ -249,7 +264,8 @@ void LaunchTally::add(CompiledKernel kernel) {
                   text::dims(launch.grid), kernel.registers_per_thread, kernel.static_shared_bytes,
                   launch.dynamic_shared_bytes, launch.cluster_blocks, launch.sm_count.value_or(0),
                   text::capability(launch.compute_capability.value_or(ComputeCapability{})),
-                  launch.gpu_name, kernel.name);
+                  launch.gpu_name, kernel.name) +
+      recorded_key(launch);
   const auto [entry, is_new] = by_shape_.try_emplace(shape, rows_.size());
   if (!is_new) {
     ProfiledLaunch& sum = *rows_[entry->second].kernel.profile;

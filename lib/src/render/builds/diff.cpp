@@ -49,6 +49,7 @@ std::string_view regression_label(Regression regression) {
     case Regression::lost_occupancy: return "lost occupancy";
     case Regression::starts_to_spill: return "starts to spill";
     case Regression::spills_more: return "spills more";
+    case Regression::debug_build: return "built with -G";
   }
   return {};
 }

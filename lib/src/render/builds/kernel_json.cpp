@@ -1,5 +1,9 @@
 #include "render/builds/kernel_json.hpp"
 
+#include <algorithm>
+
+#include <fmt/format.h>
+
 #include "render/findings.hpp"
 #include "support/text.hpp"
 
@@ -52,6 +56,33 @@ void write_compiled_resources(JsonWriter& json, const CompiledKernel& kernel) {
   });
 }
 
+/// With the keys of a recording, which alone has these.
+void write_recorded(JsonWriter& json, const ProfiledLaunch& launch) {
+  if (launch.arguments) {
+    std::vector<std::string> arguments;
+    std::ranges::transform(*launch.arguments, std::back_inserter(arguments), text::hexadecimal);
+    json.field("arguments", arguments);
+  }
+  if (!launch.allocations.empty()) {
+    json.objects("buffers", launch.allocations, [&](const Allocation& allocation) {
+      json.field("address", fmt::format("{:#x}", allocation.address));
+      json.field("bytes", allocation.bytes);
+    });
+  }
+  if (launch.cooperative) {
+    json.field("cooperative", true);
+  }
+  if (launch.cluster) {
+    json.field("cluster", launch.cluster);
+  }
+  if (!launch.module.empty()) {
+    json.field("module", launch.module);
+  }
+  if (launch.captured) {
+    json.field("captured", true);
+  }
+}
+
 void write_profiled_launch(JsonWriter& json, const ProfiledLaunch& launch) {
   const auto write_totals = [&] {
     json.field("grid", launch.grid);
@@ -73,6 +104,7 @@ void write_profiled_launch(JsonWriter& json, const ProfiledLaunch& launch) {
     json.field("sm_count", launch.sm_count);
     json.field("occupancy", launch.occupancy);
     json.field("sm_smem", launch.sm_shared_bytes);
+    write_recorded(json, launch);
   });
 }
 

@@ -1,0 +1,153 @@
+#include "read/profiles/recording.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include <smfit/core/arithmetic.hpp>
+
+#include "read/profiles/launches.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace smfit::inspect {
+namespace {
+
+constexpr int recording_version = 1;
+/// Low enough for the counts of a whole file to be added up.
+constexpr std::int64_t max_launch_count = std::int64_t{1} << 38;
+
+std::optional<std::uint64_t> from_hexadecimal(std::string_view digits) {
+  std::uint64_t value = 0;
+  const char* const last = std::to_address(digits.end());
+  const auto [end, error] = std::from_chars(std::to_address(digits.begin()), last, value, 16);
+  return error == std::errc{} && end == last ? std::optional(value) : std::nullopt;
+}
+
+std::vector<std::byte> argument_of(const Json& entry) {
+  constexpr const char* rule =
+      R"(each of "arguments" must be text, with two hexadecimal digits a byte)";
+  if (!entry.is_string() || entry.get_ref<const std::string&>().size() % 2 != 0) {
+    throw InputError(rule);
+  }
+  std::vector<std::byte> bytes;
+  for (std::string_view rest = entry.get_ref<const std::string&>(); !rest.empty();
+       rest.remove_prefix(2)) {
+    const std::optional<std::uint64_t> value = from_hexadecimal(rest.substr(0, 2));
+    if (!value) {
+      throw InputError(rule);
+    }
+    bytes.push_back(static_cast<std::byte>(*value));
+  }
+  return bytes;
+}
+
+Allocation allocation_of(const JsonFields& buffer) {
+  const std::string typed = buffer.text("address");
+  const auto address = typed.starts_with("0x") ? from_hexadecimal(typed.substr(2)) : std::nullopt;
+  if (!address) {
+    throw InputError(R"("address" must be hexadecimal text, such as "0x7fbce8000000")");
+  }
+  return {*address, buffer.required_count<std::int64_t>("bytes", INT64_MAX)};
+}
+
+Dim3 launched_extents(const JsonFields& fields, const char* key, int most) {
+  const std::optional<Dim3> extents = fields.extents(key, most);
+  if (!extents || std::ranges::count(*fields.find(key), Json(0)) > 0) {
+    throw InputError(fmt::format("\"{}\" must be [x, y, z], each at least 1", key));
+  }
+  return *extents;
+}
+
+void read_gpu(const JsonFields& fields, ProfiledLaunch& launch) {
+  launch.gpu_name = fields.text("gpu");
+  if (fields.find("compute_capability") != nullptr) {
+    launch.compute_capability =
+        parse_code_target(fields.text("compute_capability")).compute_capability;
+  }
+  if (const std::optional<int> sms = fields.count("sm_count", max_extent); sms > 0) {
+    launch.sm_count = sms;
+  }
+}
+
+CompiledKernel recorded_kernel(const JsonFields& fields, const ProfiledLaunch& main_gpu) {
+  CompiledKernel kernel{fields.text("kernel")};
+  if (kernel.name.empty()) {
+    throw InputError("\"kernel\" must give the kernel's name");
+  }
+  ProfiledLaunch& launch = kernel.profile.emplace(read_launch(fields));
+  kernel.registers_per_thread = fields.required_count("registers", max_registers);
+  kernel.static_shared_bytes = fields.required_count("static_smem", max_resource_bytes);
+  launch.launches = fields.count("count", max_launch_count).value_or(1);
+  if (launch.gpu_name.empty() || launch.gpu_name == main_gpu.gpu_name) {
+    launch.gpu_name = main_gpu.gpu_name;
+    launch.sm_count = launch.sm_count ? launch.sm_count : main_gpu.sm_count;
+    launch.compute_capability =
+        launch.compute_capability ? launch.compute_capability : main_gpu.compute_capability;
+  }
+  return kernel;
+}
+
+}  // namespace
+
+ProfiledLaunch read_launch(const JsonFields& fields) {
+  ProfiledLaunch launch{launched_extents(fields, "block", max_extent),
+                        launched_extents(fields, "grid", INT32_MAX),
+                        fields.required_count("dynamic_smem", max_resource_bytes)};
+  launch.time_us = fields.real("time_us");
+  if (launch.time_us.value_or(0) < 0) {
+    throw InputError("\"time_us\" must not be negative");
+  }
+  read_gpu(fields, launch);
+  if (fields.find("arguments") != nullptr) {
+    std::ranges::transform(fields.list("arguments"), std::back_inserter(launch.arguments.emplace()),
+                           argument_of);
+  }
+  for (const Json& buffer : fields.list("buffers")) {
+    launch.allocations.push_back(
+        located("\"buffers\"", [&] { return allocation_of(JsonFields(buffer)); }));
+  }
+  launch.cooperative = fields.flag("cooperative").value_or(false);
+  launch.cluster = fields.extents("cluster");
+  if (launch.cluster) {
+    launch.cluster_blocks =
+        static_cast<int>(std::min<std::int64_t>(volume(*launch.cluster), max_extent));
+  }
+  launch.module = fields.text("module");
+  launch.captured = fields.flag("captured").value_or(false);
+  return launch;
+}
+
+bool is_recording(std::string_view json) {
+  return text::contains(json, "\"recording_version\"");
+}
+
+Listing parse_recording(std::string_view json) {
+  const Json document = parse_json(json, nullptr);
+  const JsonFields fields(document);
+  if (const int version = fields.required_count("recording_version", INT32_MAX);
+      version != recording_version) {
+    throw InputError(fmt::format("it has recording_version {}, but this smfit reads only {}",
+                                 version, recording_version));
+  }
+  ProfiledLaunch main_gpu;
+  read_gpu(fields, main_gpu);
+  LaunchTally tally;
+  std::size_t number = 0;
+  for (const Json& entry : fields.list("launches")) {
+    located(fmt::format("launch {}", ++number),
+            [&] { tally.add(recorded_kernel(JsonFields(entry), main_gpu)); });
+  }
+  if (number == 0) {
+    throw InputError("the recording has no kernel launches");
+  }
+  Listing listing = std::move(tally).listing();
+  if (const auto dropped = fields.count<std::int64_t>("dropped_launches", INT64_MAX); dropped > 0) {
+    listing.warnings.push_back({InputWarningCode::dropped_launches,
+                                {},
+                                fmt::format("the recorder left out {} of the program's launches",
+                                            text::number(*dropped))});
+  }
+  return listing;
+}
+
+}  // namespace smfit::inspect

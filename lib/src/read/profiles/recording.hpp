@@ -1,0 +1,20 @@
+// What `smfit record` writes.
+#pragma once
+
+#include <string_view>
+
+#include "read/json_fields.hpp"
+#include "read/listing.hpp"
+
+namespace smfit::inspect {
+
+/// For a text that is a JSON object.
+[[nodiscard]] bool is_recording(std::string_view json);
+
+/// Throws InputError, naming the launch and the key, if it is damaged or of a later version.
+[[nodiscard]] Listing parse_recording(std::string_view json);
+
+/// The keys that a launch has both in a recording and in a saved `smfit inspect --json`.
+[[nodiscard]] ProfiledLaunch read_launch(const JsonFields& fields);
+
+}  // namespace smfit::inspect
