@@ -47,7 +47,8 @@ if(SMFIT_WITH_INSPECT AND NOT EMSCRIPTEN)
 endif()
 smfit_find_or_fetch(fmt LEAST 9.0 TARGET fmt::fmt-header-only
                     GITHUB fmtlib/fmt TAG 9.1.0 INCLUDE include HEADER fmt/format.h)
-target_compile_definitions(smfit_fmt INTERFACE FMT_HEADER_ONLY=1)
+# lib/src/support/fmt.cpp compiles it, in a namespace that cannot clash with a program's own fmt.
+target_compile_definitions(smfit_fmt INTERFACE fmt=smfit_fmt)
 smfit_find_or_fetch(tomlplusplus LEAST 3.0 TARGET tomlplusplus::tomlplusplus
                     GITHUB marzer/tomlplusplus TAG v3.3.0 INCLUDE include HEADER toml++/toml.h)
 smfit_find_or_fetch(nlohmann_json LEAST 3.10 TARGET nlohmann_json::nlohmann_json

@@ -19,8 +19,32 @@ write_basic_package_version_file(smfit-config-version.cmake COMPATIBILITY AnyNew
 install(FILES cmake/smfit-config.cmake ${PROJECT_BINARY_DIR}/smfit-config-version.cmake
         DESTINATION ${package_dir})
 
+# For Makefiles. The libraries are static, so each file names all that its library needs.
+function(smfit_install_pkg_config target name description)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "REQUIRES;CFLAGS;LIBS" "")
+  if(NOT TARGET ${target})
+    return()
+  endif()
+  foreach(kind BINDIR INCLUDEDIR)
+    file(RELATIVE_PATH ${kind} ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_${kind}})
+  endforeach()
+  configure_file(cmake/smfit.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+smfit_install_pkg_config(smfit_lib smfit "${PROJECT_DESCRIPTION}" LIBS "-lsmfit")
+smfit_install_pkg_config(smfit_ask smfit-ask "Each command as a question and its answer"
+                         REQUIRES smfit LIBS "-lsmfit_ask")
+smfit_install_pkg_config(smfit_inspect smfit-inspect "Reads binaries, logs and profiles"
+                         REQUIRES smfit CFLAGS "-DSMFIT_READS_OWN_CODE"
+                         LIBS "-lsmfit_inspect -lelf -lzstd -llz4 -lz -ldl -lpthread")
+smfit_install_pkg_config(smfit_cuda smfit-cuda "Launches for the current device; link it with nvcc"
+                         REQUIRES smfit LIBS "-lsmfit_cuda")
+
 if(TARGET smfit)
-  install(TARGETS smfit)
+  set_target_properties(smfit PROPERTIES EXPORT_NAME program)
+  install(TARGETS smfit EXPORT smfit-program)
+  install(EXPORT smfit-program NAMESPACE smfit:: FILE smfit_program_targets.cmake
+          DESTINATION ${package_dir})
   install(DIRECTORY docs TYPE DOC)
   install(FILES README.md TYPE DOC)
 endif()

@@ -1,8 +1,9 @@
-# Defines smfit::core, and whichever of smfit::smfit, ask, inspect and cuda were installed and can
-# be used here. Naming one as a component makes its absence an error.
+# Defines smfit::core, and whichever of smfit::smfit, ask, inspect, cuda and program were installed
+# and can be used here. Naming one as a component makes its absence an error.
 include("${CMAKE_CURRENT_LIST_DIR}/smfit_core_targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/smfit_lib_targets.cmake" OPTIONAL)
 include("${CMAKE_CURRENT_LIST_DIR}/smfit_ask_targets.cmake" OPTIONAL)
+include("${CMAKE_CURRENT_LIST_DIR}/smfit_program_targets.cmake" OPTIONAL)
 
 if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/smfit_inspect_targets.cmake")
   find_package(Threads QUIET)

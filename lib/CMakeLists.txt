@@ -19,12 +19,13 @@ endfunction()
 
 smfit_add_library(lib smfit src/support src/devices src/kernels src/code src/model)
 set_target_properties(smfit_lib PROPERTIES OUTPUT_NAME smfit)
-target_compile_features(smfit_lib PUBLIC cxx_std_20)
+set_source_files_properties(src/support/fmt.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(smfit_lib PUBLIC smfit::core)
 smfit_use_headers(smfit_lib tomlplusplus)
 
 smfit_add_library(ask ask src/builds src/ask src/render)
 target_link_libraries(smfit_ask PUBLIC smfit::smfit)
+target_compile_features(smfit_ask PUBLIC cxx_std_20)
 smfit_use_headers(smfit_ask nlohmann_json)
 if(NOT SKBUILD AND NOT EMSCRIPTEN)  # from Python or a page, a question is asked many times
   target_compile_options(smfit_ask PRIVATE ${SMFIT_LIGHT_OPTIMISATION})
@@ -43,6 +44,7 @@ elseif(SMFIT_WITH_INSPECT)
   smfit_add_library(inspect inspect src/read src/toolchain)
   target_link_libraries(smfit_inspect PUBLIC smfit::smfit PRIVATE Threads::Threads
                         ${CMAKE_DL_LIBS})
+  target_compile_features(smfit_inspect PUBLIC cxx_std_20)
   # Tells <smfit/cuda.hpp> that it can read the program's own code.
   target_compile_definitions(smfit_inspect INTERFACE SMFIT_READS_OWN_CODE)
   smfit_use_headers(smfit_inspect nlohmann_json)
@@ -58,6 +60,5 @@ if(SMFIT_HAS_CUDA)
   smfit_add_library(cuda cuda cuda/src)
   target_include_directories(smfit_cuda PUBLIC
                              $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/cuda/include>)
-  # smfit::smfit is linked privately, so that its C++20 is not forced on a CUDA project.
-  target_link_libraries(smfit_cuda PUBLIC smfit::core CUDA::cudart_static PRIVATE smfit::smfit)
+  target_link_libraries(smfit_cuda PUBLIC smfit::smfit CUDA::cudart_static)
 endif()

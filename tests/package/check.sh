@@ -48,6 +48,21 @@ fetched() {
     -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
 }
 
+# The argument says whether smfit::inspect was built.
+pkg_config() {
+  command -v pkg-config || exit 77
+  cmake --install "$build_dir" --prefix first-place >/dev/null
+  mv first-place prefix
+  PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name smfit.pc)")
+  export PKG_CONFIG_PATH
+  expect_answer "$(pkg-config --variable=bindir smfit)/smfit"
+  local package=smfit flags=(-std=c++17)
+  [[ $1 != ON ]] || package=smfit-inspect flags=(-std=c++20 -DWITH_INSPECT)
+  # shellcheck disable=SC2046
+  "$CXX" "${flags[@]}" "$source_dir/tests/package/library/main.cpp" $(pkg-config --cflags --libs $package)
+  ./a.out
+}
+
 packages() {
   cpack --config "$build_dir/CPackConfig.cmake" -B . -G TGZ
   tar -xzf smfit-*.tar.gz

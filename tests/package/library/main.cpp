@@ -8,6 +8,10 @@
 #include <smfit/cuda.hpp>
 #endif
 
+#ifdef KEEPS_CXX17
+static_assert(__cplusplus == 201703, "smfit::smfit must leave the language standard as it is");
+#endif
+
 int main() {  // NOLINT(bugprone-exception-escape)
   smfit::Kernel kernel{72};
 #ifdef WITH_INSPECT
