@@ -47,25 +47,13 @@ class Form {
   /// Needs the GIL.
   Question filled(const nb::dict& keywords) {
     // First, as Python code that runs here can let another thread in.
-    std::vector<std::pair<const Option*, std::string>> settings;
+    std::vector<Setting> settings;
     settings.reserve(keywords.size());
     for (const auto& [keyword, value] : keywords) {
       add_settings(option_named(nb::borrow<nb::str>(keyword).c_str()), value, settings);
     }
     question_ = {};
-    for (const auto& [option, text] : settings) {
-      try {
-        option->set(text);
-      } catch (const InputError& error) {
-        throw InputError(option->name + ": " + error.what());
-      }
-    }
-    for (const Option& option : list_.options) {
-      if (option.required && option.name[0] == '-' &&
-          std::ranges::none_of(settings, [&](auto& setting) { return setting.first == &option; })) {
-        throw InputError(option.name + " is required");
-      }
-    }
+    list_.apply(settings);
     return std::move(question_);
   }
 
@@ -93,8 +81,7 @@ class Form {
                      nearest_word(known, keyword));
   }
 
-  static void add_settings(const Option& option, nb::handle value,
-                           std::vector<std::pair<const Option*, std::string>>& settings) {
+  static void add_settings(const Option& option, nb::handle value, std::vector<Setting>& settings) {
     const bool is_flag = option.value_name.empty();
     if (value.is_none() || (is_flag && value.ptr() == Py_False)) {
       return;
@@ -103,20 +90,20 @@ class Form {
       throw InputError(option.name + (is_flag ? " takes" : " does not take") + " True or False");
     }
     if (!nb::isinstance<nb::tuple>(value) && !nb::isinstance<nb::list>(value)) {
-      settings.emplace_back(&option, text_of(value));
+      settings.push_back({&option, text_of(value)});
       return;
     }
     const char separator = option.value_name == "DIMS" ? 'x' : ',';
     std::string joined;
     for (const nb::handle item : value) {
       if (option.repeatable) {
-        settings.emplace_back(&option, text_of(item));
+        settings.push_back({&option, text_of(item)});
       } else {
         joined += (joined.empty() ? "" : std::string(1, separator)) + text_of(item);
       }
     }
     if (!option.repeatable) {
-      settings.emplace_back(&option, joined);
+      settings.push_back({&option, joined});
     }
   }
 
@@ -143,15 +130,16 @@ auto ask_interruptibly(const Question& question, Environment environment) {
   std::atomic<bool> is_cancelled = false;
 #if SMFIT_WITH_INSPECT
   environment.toolchain = installed_toolchain([&] { return is_cancelled.load(); });
-  environment.read_kernels = [&](const auto& inputs, const KernelFilter& filter,
-                                 const KernelSink& sink) {
+  environment.read_kernels = [&, reader = kernel_reader()](const auto& inputs,
+                                                           const KernelFilter& filter,
+                                                           const KernelSink& sink) {
     KernelFilter watched = filter;
     watched.heartbeat = [&] {
       if (is_cancelled) {
         throw InputError("interrupted");
       }
     };
-    return kernel_reader()(inputs, watched, [&](const CompiledKernel& kernel, auto gpu) {
+    return reader(inputs, watched, [&](const CompiledKernel& kernel, auto gpu) {
       watched.heartbeat();
       sink(kernel, gpu);
     });

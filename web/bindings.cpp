@@ -73,21 +73,19 @@ Json answer_to(const std::string& command, const Settings& settings) {
   Question question;
   const OptionList list = page_options(question);
   std::vector<std::string> words{command};
+  std::vector<Setting> found;
   for (const auto& [name, value] : settings) {
     const auto option = std::ranges::find(list.options, "--" + name, &Option::name);
     if (option == list.options.end()) {
       throw InputError(command + " has no option '" + printable(name) + "' here");
     }
-    try {
-      option->set(value);
-    } catch (const InputError& error) {
-      throw InputError(option->name + ": " + error.what());
-    }
+    found.push_back({&*option, value});
     words.push_back(option->name);
     if (!option->value_name.empty()) {
       words.push_back(value);
     }
   }
+  list.apply(found);
   if (question.kernel.from) {
     question.kernel.from->content = held().file_content;
   }
@@ -104,10 +102,11 @@ Json open_file(const std::string& name, const std::string& gpu) {
   } catch (const InputError&) {
     gpu_at_hand.reset();  // half typed; its own field says so
   }
-  const std::vector<KernelChoice> choices = kernel_choices(input, gpu_at_hand, environment);
+  const InspectAnswer inspected = ask(InspectQuestion{{input}}, environment);
   std::ostringstream summary;
-  if (choices.empty() || !choices[0].is_ptx) {
-    const InspectAnswer inspected = ask(InspectQuestion{{input}}, environment);
+  if (std::ranges::none_of(inspected.kernels, [](const AssessedKernel& assessed) {
+        return assessed.kernel.resources_unknown && !assessed.kernel.profile;  // PTX
+      })) {
     write_text(summary, inspected);
     // Each keystroke reads the file again, so a long trace is kept as its rows.
     std::ostringstream saved;
@@ -116,6 +115,7 @@ Json open_file(const std::string& name, const std::string& gpu) {
       input.content = std::move(saved).str();
     }
   }
+  const std::vector<KernelChoice> choices = kernel_choices(input, gpu_at_hand, environment);
   held().file_content = *std::move(input.content);
   Json kernels = Json::array();
   for (const KernelChoice& choice : choices) {

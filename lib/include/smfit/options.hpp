@@ -59,6 +59,12 @@ struct Option {
   std::string group;  ///< the heading that help lists it under
 };
 
+/// A value for an option, from a face that has no command line.
+struct Setting {
+  const Option* option = nullptr;
+  std::string text;
+};
+
 /// Its options write to the targets that they were given, which must outlive it.
 struct OptionList {
   std::vector<Option> options;
@@ -67,6 +73,10 @@ struct OptionList {
   Option& option(std::string name, std::string value_name, std::string help,
                  std::function<void(const std::string&)> set);
   void flag(std::string name, std::string help, bool& target);
+
+  /// Sets each in turn. Throws InputError, naming the option, if one is bad or a required one
+  /// missing.
+  void apply(const std::vector<Setting>& settings) const;
 
   /// An option whose value, read by `parse`, goes to `target`.
   template <class Target, class Parse>
