@@ -4,7 +4,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <ostream>
+#include <fstream>
+#include <iomanip>
 #include <random>
 
 #include <fmt/format.h>
@@ -52,6 +53,11 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
   return fs::equivalent(a, b, ignored);
 }
 
+bool is_descriptor(const fs::path& path) {
+  return path == "/dev/stdout" || path == "/dev/stderr" ||
+         is_same_file(path.parent_path(), "/dev/fd");
+}
+
 /// Pages and charts are the only files that reading a directory is sure to pass over.
 bool is_read_with(const fs::path& path, const std::string& input) {
   std::error_code ignored;
@@ -91,6 +97,20 @@ void check_output_path(const std::string& path, const std::vector<std::string>& 
   if ((status.permissions() & (owner_write | group_write | others_write)) == none ||
       access(path.c_str(), W_OK) != 0) {
     throw InputError(path + ": cannot write: it is read-only");
+  }
+}
+
+void check_chart_path(const std::string& path) {
+  std::error_code ignored;
+  const fs::path extension = fs::weakly_canonical(path, ignored).extension();
+  if (!fs::is_regular_file(path, ignored) || is_descriptor(path) || extension == ".html" ||
+      extension == ".htm" || extension == ".svg") {
+    return;
+  }
+  std::string word;
+  std::ifstream(path) >> std::setw(16) >> word;
+  if (fs::file_size(path, ignored) > 0 && word != "<!DOCTYPE" && word != "<svg") {
+    throw InputError(path + " exists, and is no page or chart; name another file to write");
   }
 }
 

@@ -11,6 +11,9 @@ namespace smfit::cli {
 /// Throws InputError if writing the file would destroy an input, or one that is write-protected.
 void check_output_path(const std::string& path, const std::vector<std::string>& input_paths);
 
+/// Throws InputError if a page or chart would replace a file of another kind.
+void check_chart_path(const std::string& path);
+
 /// Replaces the file in one step, so that a failure (an InputError) leaves the old one intact.
 /// A device, pipe or descriptor is added to instead.
 void write_file(const std::string& path, std::string_view content);

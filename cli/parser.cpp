@@ -75,6 +75,9 @@ void check_values(const CLI::App& parsed, const Command& command) {
       try {
         if (option.value_name == "OUT") {
           check_output_path(value, input_paths);
+          if (option.name == "--html" || option.name == "--svg") {
+            check_chart_path(value);
+          }
         } else if (option.value_name != "ARG" && value.starts_with("--") &&
                    std::ranges::count(command.options, value, &Option::name) > 0) {
           throw InputError("its value is missing before " + value);
