@@ -101,7 +101,7 @@ TEST_CASE("a foreign file named outright gets status 2, its name and the cause")
   using Case = std::pair<std::string, std::string>;
   for (const auto& [path, cause] :
        {Case{built("host-only.o"), "no CUDA device code"},
-        Case{fixture("sources/orchard.cu"), "neither a CUDA binary"},
+        Case{fixture("sources/embedded.s"), "neither a CUDA binary"},
         Case{directory.write("empty.log", ""), "it is empty"},
         Case{directory.write("other.json", "{\"a\": 1}"), "neither Triton's metadata"},
         Case{directory.write("cut.json", "{\"schema_version\": 1, \"kernels\": [{"),

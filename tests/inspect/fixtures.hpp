@@ -80,6 +80,16 @@ inline Json json_of(std::vector<std::string> arguments, int status = 0,
   return Json::parse(outcome.out);
 }
 
+inline bool skips_without_nvcc() {
+  const bool is_missing =
+      run_smfit({"inspect", fixture("sources/transpose.cu")}).err.find("not on PATH") !=
+      std::string::npos;
+  if (is_missing) {
+    skip("nvcc is not on PATH");
+  }
+  return is_missing;
+}
+
 inline const Json& row_named(const Json& rows, const std::string& name) {
   for (const Json& row : rows) {
     if (row.at("name") == name) {

@@ -71,8 +71,12 @@ struct Comparison {
   std::size_t unchanged_count = 0;
   /// Kernels that have one name in both builds, but that nothing pairs off one to one.
   std::vector<std::string> ambiguous_names;
+  /// Those of them for which some pairing would be a regression.
+  std::vector<std::string> undecided_names;
 
   [[nodiscard]] std::size_t count(ChangeKind kind) const;
+  /// Whether any kernel is in both builds.
+  [[nodiscard]] bool has_pairs() const;
 };
 
 /// `launchable` holds for every kernel that a rule matches; the others are keys of the file.

@@ -162,8 +162,8 @@ struct KernelFilter {
   /// Finds the code of each profiled launch: in a kernel of its name, even from another build, or
   /// if no input has code, in the binary that a recording names.
   bool finds_launched_code = false;
-  /// If it is set, the cubins that it makes of a PTX file are read in that file's place.
-  std::function<std::vector<std::string>(const std::string& ptx)> assemble_ptx;
+  /// If it is set, the fat binary that it makes of a PTX file is read in that file's place.
+  std::function<std::optional<std::string>(const std::string& ptx)> assemble_ptx;
 };
 
 enum class InputWarningCode {
@@ -223,12 +223,12 @@ struct Assembly {
 
 /// CUDA's compilers.
 struct Toolchain {
-  /// A .cu file to a fat binary, with machine code and PTX for each target. Throws InputError, with
-  /// the compiler's message.
+  /// A .cu or .ptx file to a fat binary, with machine code and PTX for each target. Throws
+  /// InputError, with the compiler's message.
   std::function<std::string(const Input& source, const std::vector<CodeTarget>& targets,
                             const std::vector<std::string>& nvcc_arguments)>
       compile;
-  /// The same kernel of each module, side by side. With no name, the cubins hold every kernel.
+  /// The same kernel of each module, side by side, for the nearest target that ptxas supports.
   std::function<std::vector<Assembly>(const std::vector<std::string>& ptx_modules,
                                       const std::string& kernel, CodeTarget target)>
       assemble;

@@ -6,9 +6,11 @@
 #include <fmt/format.h>
 
 #include "ask/kernel_file.hpp"
+#include "ask/source_files.hpp"
 #include "builds/budget.hpp"
 #include "builds/comparison.hpp"
 #include "builds/note_tally.hpp"
+#include "builds/unlinked.hpp"
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "support/files.hpp"
@@ -30,6 +32,7 @@ class BuildReader {
  public:
   BuildReader(const BuildOptions& options, const Environment& environment)
       : options_(options),
+        environment_(environment),
         read_(kernel_reader_of(environment)),
         assessor_(assessor_for(options, environment)) {
     if (options.budget) {
@@ -43,12 +46,28 @@ class BuildReader {
   [[nodiscard]] const std::vector<Device>& gpus() const { return assessor_.gpus(); }
   [[nodiscard]] const Budget& budget() const { return budget_; }
 
-  [[nodiscard]] std::vector<InputWarning> read(const std::vector<Input>& inputs,
+  [[nodiscard]] std::vector<InputWarning> read(const std::vector<Input>& given,
                                                const AssessedSink& sink) {
     KernelFilter filter{options_.patterns, options_.targets, {}, !options_.deep};
-    for (const Device& gpu : gpus()) {
-      filter.gpus.push_back(gpu.architecture.compute_capability);
+    std::vector<InputWarning> warnings;
+    const bool has_source =
+        std::ranges::any_of(given, [](const Input& one) { return one.path.ends_with(".cu"); });
+    std::vector<Input> compiled = has_source ? given : std::vector<Input>();
+    const std::vector<CodeTarget> wanted = targets_to_compile();
+    const std::vector<CodeTarget> used = compile_sources(compiled, wanted, {}, environment_);
+    for (std::size_t gpu = 0; gpu < gpus().size(); ++gpu) {
+      filter.gpus.push_back(used[gpu].compute_capability);
+      if (used[gpu] != wanted[gpu]) {
+        warnings.push_back({InputWarningCode::no_machine_code,
+                            {},
+                            stand_in_message(wanted[gpu].compute_capability, filter.gpus[gpu]),
+                            gpu});
+      }
     }
+    filter.lists_ptx = true;
+    filter.assemble_ptx = [&](const std::string& ptx) {
+      return assembled_fatbin(ptx, used, environment_);
+    };
     // A budget's patterns must see every name, or those of other kernels would seem to be wrong.
     const std::vector<std::string> late_patterns =
         options_.budget ? std::exchange(filter.patterns, {}) : std::vector<std::string>();
@@ -62,7 +81,8 @@ class BuildReader {
         sink(assessed);
       }
     };
-    std::vector<InputWarning> warnings = read_(inputs, filter, assess);
+    std::ranges::move(read_(has_source ? compiled : given, filter, assess),
+                      std::back_inserter(warnings));
     if (!late_patterns.empty() && assessed.kernel.file.empty()) {
       throw InputError("--kernel matches no kernel, so the budget would check nothing");
     }
@@ -70,7 +90,16 @@ class BuildReader {
   }
 
  private:
+  [[nodiscard]] std::vector<CodeTarget> targets_to_compile() const {
+    std::vector<CodeTarget> targets;
+    for (const Device& gpu : gpus()) {
+      targets.push_back({gpu.architecture.compute_capability});
+    }
+    return targets.empty() ? options_.targets : targets;
+  }
+
   const BuildOptions& options_;
+  const Environment& environment_;
   const KernelReader& read_;
   Assessor assessor_;
   Budget budget_;
@@ -83,6 +112,22 @@ std::optional<std::string> why_undecided(const std::vector<InputWarning>& warnin
                                                     gap->file, gap->message));
 }
 
+/// For kernels that may lie in code that has no figures.
+std::optional<std::string> why_unseen(const std::vector<InputWarning>& warnings) {
+  const auto unseen =
+      std::ranges::find(warnings, InputWarningCode::no_machine_code, &InputWarning::code);
+  return unseen == warnings.end() ? std::nullopt
+                                  : std::optional("no verdict, as some kernels have no figures: " +
+                                                  warning_line(*unseen));
+}
+
+/// Why a budget that nothing breaks is still not known to be kept.
+std::optional<std::string> why_not_within(const Budget& budget, const UnlinkedKernels& covered,
+                                          const std::vector<InputWarning>& warnings) {
+  const std::optional<std::string> unlinked = covered.why_undecided();
+  return unlinked || !budget.has_wildcards() ? unlinked : why_unseen(warnings);
+}
+
 [[noreturn]] void refuse_empty_build(const std::string& path, const Build& build) {
   throw InputError(fmt::format("{}: no kernels to compare{}", display_name(path),
                                build.warnings.empty() ? "" : ": " + build.warnings[0].message));
@@ -92,7 +137,7 @@ Build read_build(BuildReader& reader, const Input& input) {
   Build build;
   build.warnings = reader.read({input}, [&](const AssessedKernel& assessed) {
     if (!assessed.fit.occupancy) {
-      throw InputError(no_architecture_note(assessed.kernel).message);
+      throw InputError(no_occupancy_note(assessed.kernel).message);
     }
     build.kernels.push_back(assessed);
   });
@@ -108,13 +153,33 @@ Build read_build(BuildReader& reader, const Input& input) {
 }
 
 std::optional<std::string> why_nothing_compared(const Comparison& comparison) {
-  const std::size_t unpaired =
-      comparison.count(ChangeKind::added) + comparison.count(ChangeKind::removed);
-  if (comparison.unchanged_count > 0 || unpaired < comparison.changes.size()) {
+  if (comparison.has_pairs()) {
     return std::nullopt;
   }
   return "no verdict: no kernel is in both builds with the same name and architecture, so nothing "
          "was compared. If that is intended, save a new baseline";
+}
+
+UnlinkedKernels unlinked_in(const Build& build) {
+  UnlinkedKernels unlinked;
+  for (const AssessedKernel& assessed : build.kernels) {
+    unlinked.add(assessed.kernel);
+  }
+  return unlinked;
+}
+
+/// Why finding no regression does not show that there is none.
+std::optional<std::string> why_no_pass(const Build& after, const Comparison& comparison) {
+  if (auto unlinked = unlinked_in(after).why_undecided()) {
+    return unlinked;
+  }
+  if (!comparison.undecided_names.empty()) {
+    return fmt::format(
+        "no verdict: {} may have regressed, but nothing shows which kernel of that name is "
+        "which. If the change is intended, save a new baseline",
+        comparison.undecided_names[0]);
+  }
+  return comparison.count(ChangeKind::removed) > 0 ? why_unseen(after.warnings) : std::nullopt;
 }
 
 std::vector<Note> notes_on_diff(const Build& after, const Comparison& comparison) {
@@ -142,8 +207,11 @@ InspectAnswer ask(const InspectQuestion& question, const Environment& environmen
   answer.gpus = reader.gpus();
   std::vector<Violation> violations;
   std::set<std::optional<std::size_t>> gpus_with_kernels;
+  UnlinkedKernels covered;
   answer.warnings = reader.read(question.inputs, [&](const AssessedKernel& assessed) {
-    reader.budget().check(assessed, violations);
+    if (reader.budget().check(assessed, violations)) {
+      covered.add(assessed.kernel);
+    }
     gpus_with_kernels.insert(assessed.gpu_index);
     answer.fails_on_a_gpu |=
         (assessed.gpu_index || assessed.kernel.exceeded_shared_bytes) && !assessed.fit.launchable();
@@ -157,7 +225,12 @@ InspectAnswer ask(const InspectQuestion& question, const Environment& environmen
   answer.undecided = question.build.budget ? why_undecided(answer.warnings) : std::nullopt;
   if (question.build.budget && !answer.undecided) {
     reader.budget().require_every_rule_matched();
-    answer.violations = std::move(violations);
+    answer.undecided = violations.empty()
+                           ? why_not_within(reader.budget(), covered, answer.warnings)
+                           : std::nullopt;
+    if (!answer.undecided) {
+      answer.violations = std::move(violations);
+    }
   }
   return answer;
 }
@@ -175,12 +248,24 @@ DiffAnswer ask(const DiffQuestion& question, const Environment& environment) {
   if (!answer.undecided) {
     answer.undecided = why_nothing_compared(answer.comparison);
   }
+  if (!answer.undecided) {
+    answer.undecided = unlinked_in(before).why_undecided();
+  }
   answer.notes = notes_on_diff(after, answer.comparison);
   if (question.build.budget && !answer.undecided) {
     reader.budget().require_every_rule_matched();
     answer.violations.emplace();
     for (const AssessedKernel& assessed : after.kernels) {
       reader.budget().check(assessed, *answer.violations);
+    }
+  }
+  if (answer.ok()) {
+    answer.undecided = why_no_pass(after, answer.comparison);
+    if (!answer.undecided) {
+      answer.undecided = why_not_within(reader.budget(), {}, after.warnings);
+    }
+    if (answer.undecided) {
+      answer.violations.reset();
     }
   }
   return answer;

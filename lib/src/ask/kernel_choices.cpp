@@ -2,6 +2,7 @@
 
 #include "ask/kernel_file.hpp"
 #include "builds/profiled.hpp"
+#include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "kernels/target.hpp"
 #include "support/text.hpp"
@@ -18,7 +19,7 @@ std::vector<KernelChoice> kernel_choices(const Input& input,
     const auto [entry, is_new] = by_name.try_emplace(kernel.name, choices.size());
     if (is_new) {
       choices.push_back({kernel.name, text::printable(inspect::kernel_label(kernel)), gpu,
-                         kernel.profile.has_value(), kernel.resources_unknown && !kernel.profile});
+                         has_profiled_shape(kernel), kernel.resources_unknown && !kernel.profile});
     } else if (gpu.empty()) {
       choices[entry->second].gpu.clear();
     }

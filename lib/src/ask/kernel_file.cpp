@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "ask/source_files.hpp"
 #include "code/module.hpp"
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
@@ -76,43 +77,33 @@ struct Found {
   std::vector<CompiledKernel> kernels;
   std::vector<InputWarning> warnings;
   std::multimap<std::string, KernelImage> images;  ///< by name
+  std::vector<Note> notes;
 };
-
-/// The file, or for CUDA source what nvcc makes of it.
-Input compiled_input(const Input& input, const std::vector<NamedGpu>& gpus,
-                     const KernelOptions& options, const Environment& environment) {
-  if (!input.path.ends_with(".cu")) {
-    return input;
-  }
-  if (!environment.toolchain.compile) {
-    throw InputError(input.path + ": compiling it needs Environment::toolchain");
-  }
-  std::vector<CodeTarget> targets;
-  for (const NamedGpu& gpu : gpus) {
-    const bool is_specific = gpu.architecture_specific || options.architecture_specific;
-    const CodeTarget target{gpu.device.architecture.compute_capability,
-                            is_specific ? TargetSuffix::specific : TargetSuffix::none};
-    if (std::ranges::count(targets, target) == 0) {
-      targets.push_back(target);
-    }
-  }
-  try {
-    return {input.path, environment.toolchain.compile(input, targets, options.nvcc_arguments)};
-  } catch (const InputError& error) {
-    throw InputError(input.path + ": " + error.what());
-  }
-}
 
 std::vector<Found> read_for_each(const std::vector<NamedGpu>& gpus, const KernelOptions& options,
                                  const Environment& environment, std::size_t most_images) {
-  KernelFilter filter{.lists_ptx = true, .finds_launched_code = true};
+  std::vector<CodeTarget> wanted;
   for (const NamedGpu& gpu : gpus) {
-    filter.gpus.push_back(gpu.device.architecture.compute_capability);
+    const bool is_specific = gpu.architecture_specific || options.architecture_specific;
+    wanted.push_back({gpu.device.architecture.compute_capability,
+                      is_specific ? TargetSuffix::specific : TargetSuffix::none});
+  }
+  std::vector<Input> inputs = inputs_of(options);
+  std::vector<Found> found(gpus.size());
+  KernelFilter filter{.lists_ptx = true, .finds_launched_code = true};
+  for (const CodeTarget used :
+       compile_sources(inputs, wanted, options.nvcc_arguments, environment)) {
+    const std::size_t gpu = filter.gpus.size();
+    filter.gpus.push_back(used.compute_capability);
+    if (used != wanted[gpu]) {
+      found[gpu].notes.push_back(
+          {NoteCode::ptx_assembled, Severity::warning,
+           stand_in_message(wanted[gpu].compute_capability, used.compute_capability)});
+    }
   }
   if (!options.pattern.empty()) {
     filter.patterns = {options.pattern};
   }
-  std::vector<Found> found(gpus.size());
   filter.image_sink = [&](const KernelImage& image) {
     auto& images = found.at(image.gpu_index).images;
     if (images.size() < most_images ||
@@ -123,10 +114,6 @@ std::vector<Found> read_for_each(const std::vector<NamedGpu>& gpus, const Kernel
   const auto keep = [&](const CompiledKernel& kernel, std::optional<std::size_t> gpu) {
     found.at(gpu.value()).kernels.push_back(kernel);
   };
-  std::vector<Input> inputs = inputs_of(options);
-  for (Input& input : inputs) {
-    input = compiled_input(input, gpus, options, environment);
-  }
   for (const InputWarning& warning : kernel_reader_of(environment)(inputs, filter, keep)) {
     for (std::size_t gpu = 0; gpu < found.size(); ++gpu) {
       if (warning.gpu_index.value_or(gpu) == gpu) {
@@ -149,7 +136,8 @@ void keep_named(std::vector<CompiledKernel>& matches, const std::string& pattern
 
 const CompiledKernel& only_match(Found& found, const std::string& file,
                                  const std::string& pattern) {
-  auto& [matches, warnings, images] = found;
+  std::vector<CompiledKernel>& matches = found.kernels;
+  const std::vector<InputWarning>& warnings = found.warnings;
   keep_named(matches, pattern);
   drop_copies(matches);
   if (matches.empty()) {
@@ -194,7 +182,7 @@ std::int64_t declared_shared_bytes(const KernelImage& image) {
 }
 
 PickedKernel with_code(const CompiledKernel& kernel, const Found& found) {
-  PickedKernel picked{kernel, image_of(kernel, found)};
+  PickedKernel picked{kernel, image_of(kernel, found), found.notes};
   if (kernel.profile && kernel.profile->includes_static && picked.image.ptx) {
     try {
       split_shared_memory(picked.compiled, declared_shared_bytes(picked.image));
@@ -211,8 +199,9 @@ PickedKernel with_code(const CompiledKernel& kernel, const Found& found) {
     add_note(*gap);
   }
   for (const InputWarning& warning : found.warnings) {
-    if (warning.code == InputWarningCode::skipped_file && kernel.profile &&
-        warning.file == kernel.profile->module) {
+    if (kernel.profile && (warning.code == InputWarningCode::summary_profile ||
+                           (warning.code == InputWarningCode::skipped_file &&
+                            warning.file == kernel.profile->module))) {
       add_note(warning);
     }
   }
@@ -222,6 +211,11 @@ PickedKernel with_code(const CompiledKernel& kernel, const Found& found) {
                             fmt::format("It has {} registers in {}, but ran as another build, with "
                                         "{}. The figures are those of the run",
                                         own, picked.image.file, kernel.registers_per_thread)});
+  }
+  if (kernel.resources_unknown && !picked.image.ptx) {
+    picked.notes.push_back({NoteCode::registers_not_given, Severity::warning,
+                            "The input has no registers for it. Name the program with another "
+                            "--from, or give --regs"});
   }
   return picked;
 }
@@ -235,17 +229,21 @@ void assemble(const NamedGpu& gpu, const Environment& environment, PickedKernel&
     const std::string& name = picked.image.name;
     Assembly assembly =
         assemble_modules({isolate_kernel(module, name, {})}, name, target, environment).at(0);
-    picked.image.machine_code = assembly.cubin;
+    const ComputeCapability used = assembly.kernel.target.value_or(target).compute_capability;
+    const bool is_own_target = used == target.compute_capability;
+    picked.image.machine_code = is_own_target ? assembly.cubin : nullptr;
     if (!needs_figures) {
       return;
     }
     assembly.kernel.file = picked.image.file;
     assembly.kernel.profile = picked.compiled.profile;
     picked.compiled = std::move(assembly.kernel);
-    picked.notes.push_back({NoteCode::ptx_assembled, Severity::info,
-                            fmt::format("The file has only PTX for this GPU, so ptxas assembled it "
-                                        "for {}. The driver's own compiler may use other registers",
-                                        to_string(target))});
+    picked.notes.push_back(
+        {NoteCode::ptx_assembled, is_own_target ? Severity::info : Severity::warning,
+         is_own_target ? fmt::format("The file has only PTX for this GPU, so ptxas assembled it "
+                                     "for {}. The driver's own compiler may use other registers",
+                                     to_string(target))
+                       : stand_in_message(target.compute_capability, used)});
   } catch (const InputError& error) {
     if (!needs_figures) {
       return;
@@ -316,6 +314,9 @@ std::vector<PickedKernel> pick_kernels(const std::vector<NamedGpu>& gpus,
     if (picked.image.ptx && !picked.image.machine_code) {
       assemble(gpu, environment, picked);
     }
+    if (!has_profiled_shape(picked.compiled)) {
+      picked.compiled.profile.reset();
+    }
     picks.push_back(std::move(picked));
   }
   return picks;
@@ -325,9 +326,7 @@ std::vector<PickedKernel> pick_launches(const NamedGpu& gpu, const KernelOptions
                                         const Environment& environment) {
   Found found = std::move(read_for_each({gpu}, options, environment, SIZE_MAX)[0]);
   keep_named(found.kernels, options.pattern);
-  std::erase_if(found.kernels, [](const CompiledKernel& kernel) {
-    return !kernel.profile || kernel.profile->detail == ProfileDetail::totals;
-  });
+  std::erase_if(found.kernels, std::not_fn(has_profiled_shape));
   sort_by_time(found.kernels);
   std::vector<PickedKernel> picks;
   picks.reserve(found.kernels.size());

@@ -130,9 +130,12 @@ Assessment Assessor::assess(const CompiledKernel& kernel, std::optional<std::siz
   Query query{to_kernel(kernel), {}, {}};
   add_build_notes(query.kernel, fit.notes);
   Launch& launch = query.launch;
-  if (kernel.profile) {
+  if (has_profiled_shape(kernel)) {
     launch = launch_of(kernel, fit.device ? &fit.device->architecture : nullptr);
-    fit.block_source = fit.dynamic_shared_source = LaunchSource::profile;
+    fit.block_source = LaunchSource::profile;
+    fit.dynamic_shared_source = kernel.profile->detail == ProfileDetail::resources
+                                    ? LaunchSource::profile
+                                    : LaunchSource::assumed;
   } else {
     std::tie(launch.block, fit.block_source) = own_block(kernel, fit.device.get());
     std::tie(launch.dynamic_shared, fit.dynamic_shared_source) = own_dynamic_shared(kernel);
@@ -142,17 +145,17 @@ Assessment Assessor::assess(const CompiledKernel& kernel, std::optional<std::siz
   override_with(budget.block, options_.block, launch.block, fit.block_source);
   override_with(budget.dynamic_shared, options_.dynamic_shared, launch.dynamic_shared,
                 fit.dynamic_shared_source);
-  const bool is_as_profiled = fit.block_source == LaunchSource::profile &&
-                              fit.dynamic_shared_source == LaunchSource::profile;
+  const bool is_as_profiled = fit.block_source == LaunchSource::profile && !budget.dynamic_shared &&
+                              !options_.dynamic_shared;
   launch.grid = is_as_profiled ? launch.grid : std::nullopt;
   if (kernel.exceeded_shared_bytes) {
     fit.problems = {failed_build_problem(kernel)};
   }
   fit.block = launch.block;
   fit.dynamic_shared_bytes = total_bytes(launch.dynamic_shared, volume(launch.block));
-  if (fit.device == nullptr) {
+  if (fit.device == nullptr || kernel.resources_unknown) {
     if (fit.launchable()) {
-      fit.notes.push_back(no_architecture_note(kernel));
+      fit.notes.push_back(no_occupancy_note(kernel));
     }
     return fit;
   }

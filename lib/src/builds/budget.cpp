@@ -170,7 +170,7 @@ std::optional<std::string> Budget::breach(const Rule& rule, BudgetLimit limit,
     }
   };
   const auto filled = [&]() -> const Occupancy& {
-    require(fit.occupancy.has_value(), fit.occupancy ? "" : no_architecture_note(kernel).message);
+    require(fit.occupancy.has_value(), fit.occupancy ? "" : no_occupancy_note(kernel).message);
     return *fit.occupancy;
   };
   const auto shortfall = [&](const std::string& value, const std::string& least) {
@@ -178,6 +178,11 @@ std::optional<std::string> Budget::breach(const Rule& rule, BudgetLimit limit,
                        text::dims(fit.block), least, limiter_text(filled().limits));
   };
 
+  if (kernel.resources_unknown) {
+    rule.table.fail("pattern",
+                    fmt::format("covers {}, which cannot be checked. {}",
+                                inspect::short_name(kernel), no_occupancy_note(kernel).message));
+  }
   if (limit == BudgetLimit::launchable && !fit.launchable()) {
     return "cannot launch. " + fit.problems.front().message;
   }
@@ -216,7 +221,7 @@ std::optional<std::string> Budget::breach(const Rule& rule, BudgetLimit limit,
   return std::nullopt;
 }
 
-void Budget::check(const AssessedKernel& assessed, std::vector<Violation>& violations) const {
+bool Budget::check(const AssessedKernel& assessed, std::vector<Violation>& violations) const {
   const auto check_limit = [&](const Rule& rule, BudgetLimit limit) {
     if (auto message = breach(rule, limit, assessed)) {
       violations.push_back(
@@ -235,6 +240,13 @@ void Budget::check(const AssessedKernel& assessed, std::vector<Violation>& viola
       check_limit(rule, limit);
     }
   }
+  return !is_first;
+}
+
+bool Budget::has_wildcards() const {
+  return std::ranges::any_of(rules_, [](const Rule& rule) {
+    return rule.pattern.find_first_of("*?[") != std::string::npos;
+  });
 }
 
 void Budget::require_every_rule_matched() const {

@@ -23,10 +23,14 @@ class Budget {
   [[nodiscard]] LaunchChoice match(const CompiledKernel& kernel);
 
   /// Adds the limits that the kernel breaks. Throws InputError if the input is too scant to tell.
-  void check(const AssessedKernel& assessed, std::vector<Violation>& violations) const;
+  /// Returns whether any rule covers the kernel.
+  bool check(const AssessedKernel& assessed, std::vector<Violation>& violations) const;
 
   /// Throws InputError for a rule that has matched no kernel.
   void require_every_rule_matched() const;
+
+  /// Whether a rule is meant for kernels that it does not name.
+  [[nodiscard]] bool has_wildcards() const;
 
  private:
   struct Rule {

@@ -25,8 +25,8 @@ bool differs(const AssessedKernel& before, const AssessedKernel& after) {
   const CompiledKernel& b = after.kernel;
   return a.registers_per_thread != b.registers_per_thread ||
          a.static_shared_bytes != b.static_shared_bytes || a.stack_unknown != b.stack_unknown ||
-         known_to_differ(a.barriers, b.barriers) || known_to_differ(a.stack_bytes, b.stack_bytes) ||
-         known_to_differ(a.spills, b.spills) ||
+         a.debug != b.debug || known_to_differ(a.barriers, b.barriers) ||
+         known_to_differ(a.stack_bytes, b.stack_bytes) || known_to_differ(a.spills, b.spills) ||
          known_to_differ(a.spill_store_bytes, b.spill_store_bytes) ||
          known_to_differ(a.spill_load_bytes, b.spill_load_bytes) ||
          before.fit.block != after.fit.block ||
@@ -79,6 +79,9 @@ KernelChange judge(const AssessedKernel& before, const AssessedKernel& after, bo
     change.regressions.push_back(spilled == false ? Regression::starts_to_spill
                                                   : Regression::spills_more);
   }
+  if (after.kernel.debug && !before.kernel.debug) {
+    change.regressions.push_back(Regression::debug_build);
+  }
   change.may_spill = !spills && after.kernel.stack_bytes > before.kernel.stack_bytes.value_or(0);
 
   if (!change.regressions.empty()) {
@@ -87,6 +90,14 @@ KernelChange judge(const AssessedKernel& before, const AssessedKernel& after, bo
     change.kind = ChangeKind::improved;
   }
   return change;
+}
+
+bool may_have_regressed(const Namesakes& unpaired) {
+  return std::ranges::any_of(unpaired.before, [&](const AssessedKernel* before) {
+    return std::ranges::any_of(unpaired.after, [&](const AssessedKernel* after) {
+      return judge(*before, *after, true).kind == ChangeKind::regressed;
+    });
+  });
 }
 
 void pair_off(Namesakes& namesakes, Comparison& comparison) {
@@ -162,9 +173,23 @@ std::size_t Comparison::count(ChangeKind kind) const {
   return static_cast<std::size_t>(std::ranges::count(changes, kind, &KernelChange::kind));
 }
 
+bool Comparison::has_pairs() const {
+  return unchanged_count > 0 ||
+         count(ChangeKind::added) + count(ChangeKind::removed) < changes.size();
+}
+
 Comparison compare(const Build& before, const Build& after) {
   Pairing pairing = pair_kernels(before.kernels, after.kernels);
-  Comparison comparison{.ambiguous_names = std::move(pairing.ambiguous_names)};
+  Comparison comparison;
+  for (const Namesakes& unpaired : pairing.ambiguous) {
+    const std::string label = inspect::kernel_label(unpaired.after[0]->kernel);
+    if (std::ranges::count(comparison.ambiguous_names, label) == 0) {
+      comparison.ambiguous_names.push_back(label);
+    }
+    if (may_have_regressed(unpaired)) {
+      comparison.undecided_names.push_back(label);
+    }
+  }
   for (Namesakes& namesakes : pairing.groups) {
     pair_off(namesakes, comparison);
   }

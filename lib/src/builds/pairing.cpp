@@ -3,35 +3,50 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <set>
 #include <tuple>
 
+#include "builds/assessment.hpp"
 #include "kernels/names.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
 namespace {
 
-/// How much of a kernel's identity must agree. Each round takes what those before it left.
-struct Round {
-  std::string_view (*name_part)(std::string_view) = nullptr;
-  bool same_source = false;  ///< tells apart the static kernels of two files
-  bool same_target_and_member = false;
-  bool one_to_one = true;
-  bool counts_paired = false;  ///< it must also be the only one among those paired already
+/// How many kernels a round may pair under one name. Several go worst against worst.
+enum class Takes {
+  any,
+  as_many_on_each_side,
+  one_on_each_side,
+  whole_template  ///< only if none of that name is paired already, and overloads only one to one
 };
 
-std::string_view whole(std::string_view name) {
-  return name;
+/// How much of a kernel's identity must agree. Each round takes what those before it left.
+struct Round {
+  std::string (*name_part)(std::string_view) = nullptr;
+  Takes takes = Takes::one_on_each_side;
+  bool same_source = false;  ///< tells apart the static kernels of two files
+  bool same_target_and_member = false;
+};
+
+std::string whole(std::string_view name) {
+  return std::string(name);
 }
 
-constexpr Round rounds[] = {
-    {.name_part = whole, .same_source = true, .same_target_and_member = true, .one_to_one = false},
-    {.name_part = whole, .same_target_and_member = true, .one_to_one = false},
-    {.name_part = inspect::without_signature, .same_target_and_member = true},
-    {.name_part = whole},
-    {.name_part = inspect::without_signature},
-    {.name_part = inspect::function_name, .counts_paired = true}};
+std::string instance(std::string_view name) {
+  return std::string(inspect::without_signature(name));
+}
+
+std::string function(std::string_view name) {
+  return std::string(inspect::function_name(name));
+}
+
+constexpr Round rounds[] = {{whole, Takes::as_many_on_each_side, true, true},
+                            {whole, Takes::any, false, true},
+                            {instance, Takes::one_on_each_side, false, true},
+                            {whole},
+                            {instance},
+                            {inspect::without_template_values, Takes::any},
+                            {function, Takes::whole_template}};
 
 struct Entry {
   const AssessedKernel* assessed = nullptr;
@@ -42,7 +57,7 @@ struct Entry {
 
 /// The name, the judging GPU or architecture, and where the kernel lies.
 using PairingKey =
-    std::tuple<std::string_view, std::optional<std::size_t>, ComputeCapability, std::string>;
+    std::tuple<std::string, std::optional<std::size_t>, ComputeCapability, std::string>;
 
 PairingKey key_of(const Entry& entry, const Round& round) {
   const AssessedKernel& assessed = *entry.assessed;
@@ -65,7 +80,7 @@ PairingKey key_of(const Entry& entry, const Round& round) {
 std::map<PairingKey, std::vector<Entry*>> grouped(std::vector<Entry>& entries, const Round& round) {
   std::map<PairingKey, std::vector<Entry*>> groups;
   for (Entry& entry : entries) {
-    if (!entry.is_paired || round.counts_paired) {
+    if (!entry.is_paired || round.takes == Takes::whole_template) {
       groups[key_of(entry, round)].push_back(&entry);
     }
   }
@@ -82,6 +97,53 @@ Namesakes namesakes_of(const std::vector<Entry*>& group) {
   return namesakes;
 }
 
+bool can_pair(const std::vector<Entry*>& group, const Namesakes& left, const Round& round) {
+  const bool are_instances = std::ranges::all_of(group, [](const Entry* entry) {
+    return inspect::without_signature(entry->stable_name).ends_with('>');
+  });
+  if (left.before.empty() || left.after.empty()) {
+    return false;
+  }
+  switch (round.takes) {
+    case Takes::any: return round.name_part == whole || are_instances;
+    case Takes::as_many_on_each_side: return left.before.size() == left.after.size();
+    case Takes::one_on_each_side: return group.size() == 2;
+    case Takes::whole_template:
+      return std::ranges::none_of(group, &Entry::is_paired) && (are_instances || group.size() == 2);
+  }
+  return false;
+}
+
+/// The compiler numbers a function's lambdas in order, so adding or moving one renames others.
+/// Those with equal figures are paired, and if some came or went, the rest lose their numbers.
+void pair_lambdas(std::vector<Entry>& entries, Pairing& pairing) {
+  for (const auto& [key, group] :
+       grouped(entries, {inspect::without_lambda_numbers, Takes::any, false, true})) {
+    const std::string& unnumbered = std::get<0>(key);
+    if (std::ranges::all_of(group, [&](Entry* one) { return one->stable_name == unnumbered; })) {
+      continue;
+    }
+    const Namesakes all = namesakes_of(group);
+    for (const bool same_number : {true, false}) {
+      for (Entry* old : group) {
+        const auto twin = std::ranges::find_if(group, [&](const Entry* other) {
+          return !old->is_new && !old->is_paired && other->is_new && !other->is_paired &&
+                 (!same_number || old->stable_name == other->stable_name) &&
+                 !is_worse(*old->assessed, *other->assessed) &&
+                 !is_worse(*other->assessed, *old->assessed);
+        });
+        if (twin != group.end()) {
+          pairing.groups.push_back({{old->assessed}, {(*twin)->assessed}});
+          old->is_paired = (*twin)->is_paired = true;
+        }
+      }
+    }
+    for (Entry* entry : group) {
+      entry->stable_name = all.before.size() == all.after.size() ? entry->stable_name : unnumbered;
+    }
+  }
+}
+
 }  // namespace
 
 Pairing pair_kernels(const std::vector<AssessedKernel>& before,
@@ -94,31 +156,28 @@ Pairing pair_kernels(const std::vector<AssessedKernel>& before,
     }
   }
   Pairing pairing;
+  pair_lambdas(entries, pairing);
   for (const Round& round : rounds) {
     for (const auto& [key, group] : grouped(entries, round)) {
       Namesakes namesakes = namesakes_of(group);
-      if (namesakes.before.empty() || namesakes.after.empty() ||
-          (round.one_to_one && group.size() > 2) ||
-          (round.same_source && namesakes.before.size() != namesakes.after.size())) {
+      if (!can_pair(group, namesakes, round)) {
         continue;
       }
-      namesakes.by_name_only = round.one_to_one;
+      namesakes.by_name_only = round.name_part != whole || !round.same_target_and_member;
       pairing.groups.push_back(std::move(namesakes));
       for (Entry* entry : group) {
         entry->is_paired = true;
       }
     }
   }
-  std::set<std::string> ambiguous;
-  for (const auto& [key, group] : grouped(entries, {inspect::without_signature})) {
+  for (const auto& [key, group] : grouped(entries, {instance})) {
     Namesakes left = namesakes_of(group);
     if (!left.before.empty() && !left.after.empty()) {
-      ambiguous.insert(inspect::kernel_label(left.after[0]->kernel));
+      pairing.ambiguous.push_back(left);
     }
     pairing.groups.push_back({std::move(left.before), {}});
     pairing.groups.push_back({{}, std::move(left.after)});
   }
-  pairing.ambiguous_names.assign(ambiguous.begin(), ambiguous.end());
   return pairing;
 }
 

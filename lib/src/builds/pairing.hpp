@@ -16,7 +16,8 @@ struct Namesakes {
 
 struct Pairing {
   std::vector<Namesakes> groups;
-  std::vector<std::string> ambiguous_names;
+  /// Kernels of one name that nothing pairs off. They are also in `groups`, as added and removed.
+  std::vector<Namesakes> ambiguous;
 };
 
 /// The groups point into the arguments.

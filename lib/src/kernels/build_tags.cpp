@@ -82,6 +82,38 @@ std::string without_build_tags(std::string_view name) {
   return stable;
 }
 
+std::string without_lambda_numbers(std::string_view name) {
+  // Mangled, the second lambda of its kind is "Ul<parameters>E0_".
+  const bool is_mangled = name.starts_with("_Z") && name.find("Ul") != std::string_view::npos;
+  std::string unnumbered;
+  while (!name.empty()) {
+    unnumbered += name[0];
+    name.remove_prefix(1);
+    const std::string_view rest =
+        name.substr(std::min(name.find_first_not_of(decimal_digits), name.size()));
+    if (is_mangled ? unnumbered.ends_with('E') && rest.starts_with('_')
+                   : unnumbered.ends_with(")#")) {
+      name = rest;
+    }
+  }
+  return unnumbered;
+}
+
+std::string without_template_values(std::string_view demangled) {
+  std::string kept;
+  for (std::string_view rest = without_signature(demangled); !rest.empty();) {
+    const std::string_view word = take_identifier(rest, false);
+    if (word.empty()) {
+      kept += rest.substr(0, rest[0] == '-' ? 0 : 1);
+      rest.remove_prefix(1);
+    } else if (word != "true" && word != "false" &&
+               decimal_digits.find(word[0]) == std::string_view::npos) {
+      kept += word;
+    }
+  }
+  return kept;
+}
+
 std::string_view recorded_source(std::string_view mangled) {
   constexpr std::size_t hash_length = 9;
   for (const std::string_view tag : linkage_tags) {

@@ -68,7 +68,12 @@ Note no_dynamic_shared_note() {
           "Dynamic shared memory is not recorded and is assumed to be 0; give it with --dyn-smem"};
 }
 
-Note no_architecture_note(const CompiledKernel& kernel) {
+Note no_occupancy_note(const CompiledKernel& kernel) {
+  if (kernel.resources_unknown) {
+    return {NoteCode::registers_not_given, Severity::warning,
+            kernel.profile ? "No occupancy without its registers; give the program or library too"
+                           : "No occupancy, as PTX has no registers until nvcc assembles it"};
+  }
   return {NoteCode::architecture_unknown, Severity::warning,
           kernel.target
               ? fmt::format("No occupancy, as {} is not in the device database; --devices adds it",

@@ -6,12 +6,17 @@
 
 namespace smfit {
 
+/// Whether a profile gives its block and grid.
+[[nodiscard]] inline bool has_profiled_shape(const CompiledKernel& kernel) {
+  return kernel.profile && kernel.profile->detail >= ProfileDetail::shape;
+}
+
 /// Takes the static part out of a profiled launch's shared memory, if that is only a sum.
 void split_shared_memory(CompiledKernel& profiled, std::int64_t static_bytes);
 
 [[nodiscard]] Note no_dynamic_shared_note();
 /// Why the kernel has no occupancy, and what to do.
-[[nodiscard]] Note no_architecture_note(const CompiledKernel& kernel);
+[[nodiscard]] Note no_occupancy_note(const CompiledKernel& kernel);
 
 /// The first warning that says kernels or figures may be missing, or null.
 [[nodiscard]] const InputWarning* first_gap(const std::vector<InputWarning>& warnings);

@@ -66,6 +66,24 @@ std::string_view parameters_of(std::string_view demangled) {
   return demangled.substr(without_last_group(demangled, '(', ')').size());
 }
 
+/// Nsight Systems' tables end a long name with an ellipsis. This is what they show of it, without
+/// the return type and the parameters.
+std::optional<std::string> shown_part(std::string_view demangled) {
+  constexpr std::string_view ellipsis = "\u2026";
+  if (!demangled.ends_with(ellipsis)) {
+    return std::nullopt;
+  }
+  std::string shown(without_signature(demangled.substr(0, demangled.size() - ellipsis.size())));
+  int depth = 0;
+  for (std::size_t at = 0; at < shown.size(); ++at) {
+    depth += shown[at] == '<' ? 1 : shown[at] == '>' ? -1 : 0;
+    if (depth == 0 && shown[at] == '(') {
+      shown.resize(at);
+    }
+  }
+  return shown;
+}
+
 /// Whether a mangled name stands for a kernel that a profiler has demangled.
 bool is_mangled_form(std::string_view pattern, const CompiledKernel& kernel) {
   return kernel.profile && without_static_prefix(pattern).starts_with("_Z") &&
@@ -114,7 +132,14 @@ std::string_view function_name(std::string_view demangled) {
 }
 
 std::string_view bare_name(std::string_view demangled) {
-  const std::string_view function = function_name(demangled);
+  std::string_view function = function_name(demangled);
+  if (shown_part(demangled)) {
+    // The arguments start at the first bracket that follows a name.
+    const auto start = std::ranges::adjacent_find(function, [](char before, char bracket) {
+      return before != ':' && (bracket == '<' || bracket == '(');
+    });
+    function = function.substr(0, static_cast<std::size_t>(start - function.begin()) + 1);
+  }
   const std::size_t separator = function.rfind("::");
   return separator == std::string_view::npos ? function : function.substr(separator + 2);
 }
@@ -131,8 +156,11 @@ NameFit name_fit(const CompiledKernel& seen, const CompiledKernel& compiled) {
   if (bare_name(seen.demangled) != bare_name(compiled.demangled)) {
     return NameFit::none;
   }
-  const std::string given = comparable(without_signature(seen.demangled));
   const std::string own = comparable(without_signature(compiled.demangled));
+  if (const std::optional<std::string> shown = shown_part(seen.demangled)) {
+    return own.starts_with(comparable(*shown)) ? NameFit::partial : NameFit::doubtful;
+  }
+  const std::string given = comparable(without_signature(seen.demangled));
   const std::string_view given_parameters = parameters_of(seen.demangled);
   const std::string_view own_parameters = parameters_of(compiled.demangled);
   const bool has_same_parameters = comparable(given_parameters) == comparable(own_parameters);

@@ -19,6 +19,12 @@ namespace smfit::inspect {
 /// linkage, and the namespaces in which CUB, Thrust and libcu++ put their version and targets.
 [[nodiscard]] std::string without_build_tags(std::string_view name);
 
+/// "f<g()::{lambda()#}>" of "f<g()::{lambda()#2}>", and likewise for a mangled name.
+[[nodiscard]] std::string without_lambda_numbers(std::string_view name);
+
+/// "scan<int, , >" of "void scan<int, 128u, true>(int*)".
+[[nodiscard]] std::string without_template_values(std::string_view demangled);
+
 /// How well the name that a profiler gives fits a compiled kernel, from worst to best.
 enum class NameFit {
   none,

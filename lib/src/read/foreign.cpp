@@ -27,7 +27,7 @@ std::optional<std::string> foreign_file_remedy(const std::string& path, std::str
     return "it is deviceQuery's output, which lists GPUs and no kernels. Give it to --devices";
   }
   if (is_gzip(data)) {
-    return "it is gzip, and no PyTorch trace. Unpack it with `gunzip`";
+    return "it is gzip, and no profile. Unpack it with `gunzip`";
   }
   if (text::is_utf16(data) &&
       text::trimmed(text::plain_ascii(data.substr(0, 100))).starts_with('{')) {

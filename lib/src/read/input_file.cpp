@@ -14,8 +14,11 @@
 #include <smfit/error.hpp>
 
 #include "read/limits.hpp"
+#include "read/module.hpp"
+#include "read/profiles/gzip.hpp"
 #include "read/profiles/profiles.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace smfit::inspect {
 
@@ -50,7 +53,13 @@ InputFile::InputFile(const std::string& path, std::istream* piped) {
   }
   std::istream& in = is_piped ? *piped : file_;
   read_on(in, path, 1, piped_);
-  if (is_torch_trace(piped_)) {
+  const bool is_trace = is_torch_trace(piped_);
+  const bool may_be_report =
+      !is_trace && !is_binary(piped_) && !text::trimmed(piped_).starts_with('{');
+  if (may_be_report) {
+    read_on(in, path, mebibyte, piped_);
+  }
+  if (is_trace || (may_be_report && (!in.eof() || is_gzip(piped_)) && is_nsight_report(piped_))) {
     rest_ = &in;
     data_ = piped_;
     return;

@@ -1,5 +1,5 @@
-// An input's bytes: a file mapped into memory, or a pipe read to its end. Of a trace, which
-// can be larger than memory, only the start.
+// An input's bytes: a file mapped into memory, or a pipe read to its end. Of a trace or a long
+// report, which can be larger than memory, only the start.
 #pragma once
 
 #include <fstream>
@@ -18,8 +18,8 @@ class InputFile {
 
   [[nodiscard]] std::string_view data() const { return data_; }
 
-  /// What follows data(), if that is only the start of a trace; else null.
-  [[nodiscard]] std::istream* rest_of_trace() const { return rest_; }
+  /// What follows data(), if that is only the start of a profile; else null.
+  [[nodiscard]] std::istream* rest_of_profile() const { return rest_; }
 
  private:
   std::ifstream file_;

@@ -29,6 +29,11 @@ class JsonFields {
     return member == object_.end() || member->is_null() ? nullptr : &*member;
   }
 
+  /// Null, and not just missing.
+  [[nodiscard]] bool is_null(const char* key) const {
+    return object_.contains(key) && find(key) == nullptr;
+  }
+
   template <typename Integer>
   [[nodiscard]] std::optional<Integer> count(const char* key, Integer most) const {
     const Json* value = find(key);

@@ -29,7 +29,10 @@ TritonMetadata read_triton_metadata(const JsonFields& fields) {
 }
 
 ProfiledLaunch read_saved_launch(const JsonFields& fields) {
-  ProfiledLaunch launch = read_launch(fields);
+  ProfiledLaunch launch =
+      read_launch(fields, fields.is_null("block")          ? ProfileDetail::totals
+                          : fields.is_null("dynamic_smem") ? ProfileDetail::shape
+                                                           : ProfileDetail::resources);
   launch.includes_static = fields.flag("includes_static").value_or(false);
   launch.rounding_bytes = fields.count("rounding", max_resource_bytes).value_or(0);
   launch.cluster_blocks = fields.count("cluster_size", max_extent).value_or(0);
@@ -47,8 +50,11 @@ CompiledKernel read_saved_kernel(const JsonFields& fields) {
   if (fields.find("arch") != nullptr) {
     kernel.target = parse_code_target(fields.text("arch"));
   }
-  kernel.registers_per_thread = fields.required_count("registers", max_registers);
-  kernel.static_shared_bytes = fields.required_count("static_smem", max_resource_bytes);
+  kernel.resources_unknown = fields.is_null("registers");
+  if (!kernel.resources_unknown) {
+    kernel.registers_per_thread = fields.required_count("registers", max_registers);
+    kernel.static_shared_bytes = fields.required_count("static_smem", max_resource_bytes);
+  }
   kernel.barriers = fields.count("barriers", max_barriers_per_block);
   kernel.stack_bytes = fields.count("stack", max_resource_bytes);
   kernel.stack_unknown = fields.flag("stack_unknown").value_or(false);

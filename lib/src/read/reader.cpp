@@ -19,6 +19,7 @@
 #include "read/log.hpp"
 #include "read/merge.hpp"
 #include "read/paths.hpp"
+#include "read/profiles/kept_profiles.hpp"
 #include "read/profiles/profiles.hpp"
 #include "read/profiles/recording.hpp"
 #include "read/resource_usage.hpp"
@@ -62,7 +63,7 @@ bool may_merge(const Input& input, bool named) {
   }
   const InputFile file(input.path, nullptr);
   const std::string_view data = file.data();
-  if (is_binary(data) || named || file.rest_of_trace() != nullptr) {
+  if (is_binary(data) || named || file.rest_of_profile() != nullptr) {
     return !is_binary(data);
   }
   const std::string plain = text::plain_ascii(data.substr(0, max_text_bytes));
@@ -71,8 +72,9 @@ bool may_merge(const Input& input, bool named) {
 
 class PathReader {
  public:
-  PathReader(const KernelFilter& filter, const KernelSink& sink, std::istream* piped)
-      : filter_(filter), sink_(sink), piped_(piped) {}
+  PathReader(const KernelFilter& filter, const KernelSink& sink, std::istream* piped,
+             KeptProfiles& kept)
+      : filter_(filter), sink_(sink), piped_(piped), kept_(kept) {}
 
   void read(const std::vector<Input>& inputs) {
     std::vector<std::vector<std::string>> files_within;
@@ -170,7 +172,7 @@ class PathReader {
       return true;
     }
     const InputFile file(path, piped_);
-    const bool is_input = read_content(path, file.data(), named, file.rest_of_trace());
+    const bool is_input = read_content(path, file.data(), named, file.rest_of_profile());
     if (is_input) {
       inputs_read_.insert(identity);
     }
@@ -178,18 +180,37 @@ class PathReader {
   }
 
   bool read_content(const std::string& path, std::string_view data, bool named,
-                    std::istream* rest_of_trace) {
+                    std::istream* rest_of_profile) {
     return located(display_name(path), [&] {
-      if (rest_of_trace != nullptr) {
-        return read_profile(path, named, [&] {
-          return std::optional(parse_torch_trace(data, *rest_of_trace, filter_.heartbeat));
-        });
+      if (rest_of_profile != nullptr) {
+        return read_streamed(path, data, *rest_of_profile, named);
       }
       if (const std::optional<std::string> cubin = cupy_cached_cubin(data)) {
         return read_binary(path, *cubin, named);
       }
       return is_binary(data) ? read_binary(path, data, named) : read_text(path, data, named);
     });
+  }
+
+  bool read_streamed(const std::string& path, std::string_view start, std::istream& rest,
+                     bool named) {
+    const auto parse = [&] {
+      return is_torch_trace(start) ? Profile{parse_torch_trace(start, rest, filter_.heartbeat)}
+                                   : parse_nsight_report(start, rest, filter_.heartbeat);
+    };
+    Profile profile;
+    const bool is_profile = read_profile(path, named, [&] {
+      profile = in_memory_ != nullptr ? parse() : kept_.get(path, parse);
+      return std::move(profile.launches);
+    });
+    if (auto log = parse_log(profile.compiler_lines, LogEvidence::tool_heading)) {
+      read_listing(path, std::move(*log), InputKind::log);
+      return true;
+    }
+    if (!is_profile && named) {
+      throw InputError("the profile has no kernel launches");
+    }
+    return is_profile;
   }
 
   /// A profile that failed must not stop the directory that it lies in.
@@ -258,12 +279,10 @@ class PathReader {
   }
 
   void read_ptx(const std::string& path, std::string_view data) {
-    const std::vector<std::string> cubins =
-        filter_.assemble_ptx ? filter_.assemble_ptx(ptx_text(data)) : std::vector<std::string>();
-    for (const std::string& cubin : cubins) {
-      read_modules_of(path, cubin, filter_, true);
-    }
-    if (cubins.empty()) {
+    if (const auto fatbin =
+            filter_.assemble_ptx ? filter_.assemble_ptx(ptx_text(data)) : std::nullopt) {
+      read_modules_of(path, *fatbin, filter_, true);
+    } else {
       ImageFinder(filter_, display_name(path), data).add_ptx_file(row_sink(InputKind::other));
       warn(path, InputWarningCode::no_machine_code,
            "PTX has no register counts; compile it with ptxas -arch=sm_XY and inspect the cubin");
@@ -293,7 +312,12 @@ class PathReader {
     if (is_json_object(opening)) {
       return named ? read_json(path, data) : pass_over_json(path);
     }
-    const bool is_profile = read_profile(path, named, [&] { return parse_profile(data); });
+    const bool is_profile = read_profile(path, named, [&] {
+      std::istringstream nothing;
+      return names_a_profiler(text::plain_ascii(data))
+                 ? parse_nsight_report(data, nothing, filter_.heartbeat).launches
+                 : std::nullopt;
+    });
     if (auto log = parse_log(
             data, named && !is_profile ? LogEvidence::any_figures : LogEvidence::tool_heading)) {
       read_listing(path, std::move(*log), InputKind::log);
@@ -310,6 +334,11 @@ class PathReader {
     if (named && is_ptx(opening)) {
       read_ptx(path, data);
       return true;
+    }
+    if (named && (text::contains(data, "stats report") || text::contains(data, "Total Time"))) {
+      throw InputError(
+          "none of these reports of Nsight Systems lists kernels. `nsys stats --report "
+          "cuda_gpu_trace FILE.nsys-rep` does");
     }
     if (named) {
       throw InputError(
@@ -380,6 +409,7 @@ class PathReader {
   const KernelFilter& filter_;
   const KernelSink& sink_;
   std::istream* piped_;
+  KeptProfiles& kept_;
   const Input* in_memory_ = nullptr;  ///< the current input, if it has no files beside it
   std::set<fs::path> inputs_read_;
   /// Rows wait for the last input only if they may merge, as a library can have 100,000.
@@ -393,14 +423,14 @@ class PathReader {
 namespace smfit {
 
 KernelReader kernel_reader(std::istream* piped) {
-  return [piped](const std::vector<Input>& inputs, const KernelFilter& filter,
-                 const KernelSink& sink) {
+  return [piped, kept = std::make_shared<inspect::KeptProfiles>()](
+             const std::vector<Input>& inputs, const KernelFilter& filter, const KernelSink& sink) {
     bool any_selected = false;
     const KernelSink watched = [&](const CompiledKernel& kernel, std::optional<std::size_t> gpu) {
       any_selected = true;
       sink(kernel, gpu);
     };
-    inspect::PathReader reader(filter, watched, piped);
+    inspect::PathReader reader(filter, watched, piped, *kept);
     reader.read(inputs);
     if (!any_selected && !(filter.patterns.empty() && filter.targets.empty())) {
       reader.warnings.push_back({InputWarningCode::nothing_selected,

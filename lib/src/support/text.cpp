@@ -183,31 +183,33 @@ std::optional<std::int64_t> first_number(std::string_view text, std::int64_t mos
   return error == std::errc{} && number <= most ? std::optional(number) : std::nullopt;
 }
 
-std::string plain_ascii(std::string_view text) {
-  enum class Within { plain_text, escape, colour_code };
-  Within within = Within::plain_text;
-  std::string plain;
-  plain.reserve(text.size());
-  char previous = '\0';
-  for (const char c : text) {
+void TerminalFilter::append(std::string_view piece, std::string& plain) {
+  for (const char c : piece) {
+    const auto byte = static_cast<unsigned char>(c);
     if (c == '\r' || c == '\n') {
-      within = Within::plain_text;
-      if (c == '\r' || previous != '\r') {
+      within_ = Within::plain_text;
+      if (c == '\r' || previous_ != '\r') {
         plain += '\n';
       }
     } else if (c == '\x1b') {
-      within = Within::escape;
-    } else if (c != '\t' && (c < ' ' || c > '~')) {
+      within_ = Within::escape;
+    } else if ((c != '\t' && byte < ' ') || c == '\x7f' || (byte > '~' && kept_ == Kept::ascii)) {
       continue;
-    } else if (within == Within::escape) {
-      within = c == '[' ? Within::colour_code : Within::plain_text;
-    } else if (within == Within::colour_code) {
-      within = c >= '@' ? Within::plain_text : within;
+    } else if (within_ == Within::escape) {
+      within_ = c == '[' ? Within::colour_code : Within::plain_text;
+    } else if (within_ == Within::colour_code) {
+      within_ = byte >= '@' ? Within::plain_text : within_;
     } else {
-      plain += c == '\t' ? ' ' : c;
+      plain += c == '\t' && kept_ == Kept::ascii ? ' ' : c;
     }
-    previous = c;
+    previous_ = c;
   }
+}
+
+std::string plain_ascii(std::string_view text) {
+  std::string plain;
+  plain.reserve(text.size());
+  TerminalFilter(Kept::ascii).append(text, plain);
   return plain;
 }
 

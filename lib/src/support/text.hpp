@@ -50,8 +50,24 @@ namespace smfit::text {
 }
 inline constexpr std::string_view utf16_remedy =
     "it is UTF-16, as PowerShell's > writes. Convert it with `iconv -f UTF-16 -t UTF-8`";
+enum class Kept { ascii, utf8_and_tabs };
+
+/// Drops colour codes and control characters from a text that comes in pieces. Every line end
+/// becomes "\n", and a tab that is not kept a space.
+class TerminalFilter {
+ public:
+  explicit TerminalFilter(Kept kept) : kept_(kept) {}
+  void append(std::string_view piece, std::string& plain);
+
+ private:
+  enum class Within { plain_text, escape, colour_code };
+  Kept kept_;
+  Within within_ = Within::plain_text;
+  char previous_ = '\0';
+};
+
 /// Tools' output is ASCII in substance. Dropping colour codes and all other bytes also deals with
-/// UTF-16 and curly quotes. Every line end becomes "\n".
+/// UTF-16 and curly quotes.
 [[nodiscard]] std::string plain_ascii(std::string_view text);
 /// "12.5 us", "3.32 ms" or "1.20 s".
 [[nodiscard]] std::string duration(double microseconds);

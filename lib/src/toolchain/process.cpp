@@ -18,6 +18,7 @@
 
 #include "read/limits.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace smfit::toolchain {
 namespace {
@@ -74,12 +75,27 @@ pid_t start(std::vector<std::string> words, const std::string& log_path, const S
   return process;
 }
 
+/// Warnings can fill many screens before the cause of a failure.
+std::string_view from_first_error(std::string_view log) {
+  const std::size_t error =
+      std::min({log.find(": error"), log.find(": catastrophic error"), log.find(": fatal error"),
+                log.find("error   :"), log.find("fatal   :")});
+  return text::trimmed(log.substr(error == std::string_view::npos ? 0 : log.rfind('\n', error) + 1),
+                       "\n");
+}
+
 }  // namespace
 
-Scratch::Scratch() : root_((std::filesystem::temp_directory_path() / "smfit-XXXXXX").string()) {
-  if (mkdtemp(root_.data()) == nullptr) {
+Scratch::Scratch() {
+  std::error_code error;
+  root_ = (std::filesystem::temp_directory_path(error) / "smfit-XXXXXX").string();
+  if (error || mkdtemp(root_.data()) == nullptr) {
+    const std::string cause = error ? error.message() : std::generic_category().message(errno);
+    const char* const named = std::getenv("TMPDIR");
     throw InputError(
-        fmt::format("{}: cannot create: {}", root_, std::generic_category().message(errno)));
+        fmt::format("the compiler needs a temporary folder, and TMPDIR is {}: {}. Set it to a "
+                    "folder that you can write",
+                    named != nullptr ? fmt::format("'{}'", named) : "not set", cause));
   }
   sigset_t held;
   sigemptyset(&held);
@@ -106,12 +122,9 @@ std::string Scratch::write(std::string_view name, std::string_view content) cons
   return path(name);
 }
 
-CompilerOutput run_compiler(std::vector<std::string> words, const Scratch& scratch,
-                            const std::string& job_name,
-                            const std::function<bool()>& is_cancelled) {
-  const std::string output_path = scratch.path(job_name + ".out");
+std::string run_program(const std::vector<std::string>& words, const Scratch& scratch,
+                        const std::string& job_name, const std::function<bool()>& is_cancelled) {
   const std::string log_path = scratch.path(job_name + ".log");
-  words.insert(words.end(), {"-o", output_path});
   const pid_t process = start(words, log_path, scratch);
   const auto deadline = std::chrono::steady_clock::now() + compiler_time_limit;
   int status = 0;
@@ -126,12 +139,20 @@ CompilerOutput run_compiler(std::vector<std::string> words, const Scratch& scrat
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  const std::string log = read_file(log_path, inspect::max_text_bytes);
+  std::string log = read_file(log_path, inspect::max_text_bytes);
   if (status != 0) {
-    throw InputError(fmt::format("{} failed:\n{:.2000}", words[0],
-                                 log.substr(0, log.find_last_not_of('\n') + 1)));
+    throw InputError(fmt::format("{} failed:\n{:.2000}", words[0], from_first_error(log)));
   }
-  return {read_file(output_path, inspect::max_cubin_bytes), log};
+  return log;
+}
+
+CompilerOutput run_compiler(std::vector<std::string> words, const Scratch& scratch,
+                            const std::string& job_name,
+                            const std::function<bool()>& is_cancelled) {
+  const std::string output_path = scratch.path(job_name + ".out");
+  words.insert(words.end(), {"-o", output_path});
+  std::string log = run_program(words, scratch, job_name, is_cancelled);
+  return {read_file(output_path, inspect::max_cubin_bytes), std::move(log)};
 }
 
 }  // namespace smfit::toolchain

@@ -32,7 +32,13 @@ struct CompilerOutput {
   std::string log;
 };
 
-/// Runs a compiler that takes `-o FILE`. Throws InputError, with its log, if it fails.
+/// Returns all that the program prints. Throws InputError, with that from the first error on, if it
+/// fails.
+[[nodiscard]] std::string run_program(const std::vector<std::string>& words, const Scratch& scratch,
+                                      const std::string& job_name,
+                                      const std::function<bool()>& is_cancelled);
+
+/// Runs a compiler that takes `-o FILE`.
 [[nodiscard]] CompilerOutput run_compiler(std::vector<std::string> words, const Scratch& scratch,
                                           const std::string& job_name,
                                           const std::function<bool()>& is_cancelled);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -6,15 +7,38 @@
 #include <smfit/inspect.hpp>
 
 #include "kernels/names.hpp"
+#include "kernels/target.hpp"
 #include "read/cubin.hpp"
 #include "read/in_order.hpp"
 #include "read/log.hpp"
+#include "support/text.hpp"
 #include "toolchain/process.hpp"
 
 namespace smfit {
 namespace {
 
 using toolchain::Scratch;
+
+/// The oldest supported target that is newer, as PTX runs only forwards; or else the newest.
+CodeTarget nearest_supported(const std::function<bool()>& is_cancelled, CodeTarget wanted) {
+  std::string help;
+  try {
+    help = run_program({"ptxas", "--help"}, Scratch(), "help", is_cancelled);
+  } catch (const InputError&) {
+    return wanted;  // compiling will name the cause
+  }
+  std::set<ComputeCapability> supported;
+  for (auto rest = text::after(help, "'sm_"); rest; rest = text::after(*rest, "'sm_")) {
+    if (const auto target = inspect::try_parse_target(rest->substr(0, rest->find('\'')))) {
+      supported.insert(target->compute_capability);
+    }
+  }
+  if (supported.empty() || supported.contains(wanted.compute_capability)) {
+    return wanted;
+  }
+  const auto newer = supported.upper_bound(wanted.compute_capability);
+  return {newer == supported.end() ? *supported.rbegin() : *newer};
+}
 
 std::string compile_source(const std::function<bool()>& is_cancelled, const Input& source,
                            const std::vector<CodeTarget>& targets,
@@ -28,7 +52,9 @@ std::string compile_source(const std::function<bool()>& is_cancelled, const Inpu
     }
   }
   words.insert(words.end(), nvcc_arguments.begin(), nvcc_arguments.end());
-  words.push_back(source.content                 ? scratch.write("source.cu", *source.content)
+  words.push_back(source.content
+                      ? scratch.write(source.path.ends_with(".ptx") ? "source.ptx" : "source.cu",
+                                      *source.content)
                   : source.path.starts_with('-') ? "./" + source.path
                                                  : source.path);
   return run_compiler(std::move(words), scratch, "source", is_cancelled).file;
@@ -42,6 +68,7 @@ Assembly assembly_of(toolchain::CompilerOutput output, const std::string& name) 
     throw InputError("ptxas left the kernel out");
   }
   assembly.kernel = *kernel;
+  assembly.kernel.target = cubin.target;
   assembly.kernel.demangled = inspect::demangle(name);
   const auto log = inspect::parse_log(output.log, inspect::LogEvidence::tool_heading);
   for (const inspect::ListedKernel& logged : log.value_or(inspect::Listing{}).kernels) {
@@ -67,8 +94,9 @@ std::string with_remedy(const std::string& error) {
 
 std::vector<Assembly> assemble_each(const std::function<bool()>& is_cancelled,
                                     const std::vector<std::string>& modules,
-                                    const std::string& kernel, CodeTarget target) {
+                                    const std::string& kernel, CodeTarget wanted) {
   struct Nothing {};
+  const CodeTarget target = nearest_supported(is_cancelled, wanted);
   const Scratch scratch;
   std::vector<Assembly> assemblies;
   const auto assemble = [&](Nothing /*unused*/, std::size_t index) -> Assembly {
@@ -95,7 +123,8 @@ std::vector<Assembly> assemble_each(const std::function<bool()>& is_cancelled,
 
 Toolchain installed_toolchain(const std::function<bool()>& is_cancelled) {
   return {std::bind_front(compile_source, is_cancelled),
-          std::bind_front(assemble_each, is_cancelled)};
+          std::bind_front(assemble_each, is_cancelled),
+          std::bind_front(nearest_supported, is_cancelled)};
 }
 
 }  // namespace smfit

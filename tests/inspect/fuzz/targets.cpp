@@ -122,9 +122,9 @@ void report(std::string_view data) {
   allowing_refusal([&] { (void)devices_in_device_query(data, database); });
   allowing_refusal([&] {
     std::istringstream nothing;
-    std::optional<inspect::Listing> listing = inspect::is_torch_trace(data)
-                                                  ? inspect::parse_torch_trace(data, nothing)
-                                                  : inspect::parse_profile(data);
+    std::optional<inspect::Listing> listing =
+        inspect::is_torch_trace(data) ? inspect::parse_torch_trace(data, nothing)
+                                      : inspect::parse_nsight_report(data, nothing).launches;
     if (!listing) {
       listing = inspect::parse_resource_usage(data);
     }

@@ -1,5 +1,8 @@
 #include "read/profiles/gzip.hpp"
 
+#include <algorithm>
+#include <sstream>
+
 #include "read/limits.hpp"
 
 namespace smfit::inspect {
@@ -35,6 +38,14 @@ UnpackedBuffer::int_type UnpackedBuffer::underflow() {
   take_piece();
   setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
   return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
+}
+
+std::string unpacked_opening(std::string_view start, std::size_t most_bytes) {
+  std::istringstream nothing;
+  UnpackedBuffer buffer(start, nothing);
+  std::string opening(is_gzip(start) ? most_bytes : std::min(most_bytes, start.size()), ' ');
+  std::istream(&buffer).read(opening.data(), std::ssize(opening));
+  return opening;
 }
 
 }  // namespace smfit::inspect

@@ -37,4 +37,7 @@ class UnpackedBuffer : public std::streambuf {
   std::shared_ptr<z_stream_s> inflater_;  ///< null for plain data
 };
 
+/// The first bytes of a file that starts so, unpacked if it is gzip.
+[[nodiscard]] std::string unpacked_opening(std::string_view start, std::size_t most_bytes);
+
 }  // namespace smfit::inspect

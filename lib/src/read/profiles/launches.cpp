@@ -38,12 +38,13 @@ struct Reading {
 
 /// Locales differ in which mark groups digits. In a count, three digits after the last mark make it
 /// such a mark; a figure in scaled units `has_fraction`, so there it is the decimal one.
-Reading number_in(std::string_view printed, bool has_fraction) {
+Reading number_in(std::string_view utf8, bool has_fraction) {
+  const std::string printed = text::plain_ascii(utf8);
   const std::size_t mark = printed.find_last_of(".,");
   const std::size_t tail = printed.size() - mark - 1;
   const bool is_decimal = mark != std::string_view::npos && printed.find(printed[mark]) == mark &&
                           (has_fraction || tail != 3);
-  std::string digits(printed);
+  std::string digits = printed;
   std::erase_if(digits, [](char letter) { return text::contains(".,' ", {&letter, 1}); });
   std::uint64_t whole = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), whole);
@@ -79,17 +80,20 @@ class FigureReader {
                                          number_in(printed(column), false).value, most)));
   }
 
-  /// From "(8, 8, 1)", from one column an axis, or from the total.
+  /// From "(8, 8, 1)" or "8 8 1", from one column an axis, or from the total.
   [[nodiscard]] std::optional<Dim3> extents(Column joined, Column x, Column total, int most) const {
     const auto axis = [&](int index) {
       return count(static_cast<Column>(static_cast<int>(x) + index), most).value_or(1);
     };
     Dim3 found{0};
-    if (std::string_view rest = printed(joined); rest.starts_with('(')) {
-      const auto next = [&] {
-        return text::first_number(text::take_until(rest, ','), most).value_or(0);
+    if (!printed(joined).empty()) {
+      std::vector<std::string> axes = text::split(text::replaced(printed(joined), ",", " "), ' ');
+      std::erase(axes, "");
+      axes.resize(3);
+      const auto number = [&](std::size_t index) {
+        return text::first_number(axes[index], most).value_or(0);
       };
-      found = {next(), next(), next()};
+      found = {number(0), number(1), number(2)};
     } else if (!printed(x).empty()) {
       found = {axis(0), axis(1), axis(2)};
     } else if (!printed(total).empty()) {
@@ -98,12 +102,14 @@ class FigureReader {
     return volume(found) > 0 ? std::optional(found) : std::nullopt;
   }
 
-  [[nodiscard]] std::optional<double> time_us() const {
-    if (printed(Column::duration).empty()) {
+  [[nodiscard]] std::optional<double> time_us(Column column) const {
+    if (printed(column).empty()) {
       return std::nullopt;
     }
-    const double scale = scale_of(figures_.at(Column::duration).unit);
-    return scale * number_in(printed(Column::duration), scale >= 1).value;
+    const std::string& unit = figures_.at(column).unit;
+    // Before 2021, Nsight Systems named the unit only in a table's title.
+    const double scale = scale_of(unit.empty() && column == Column::total_time ? "ns" : unit);
+    return scale * number_in(printed(column), scale >= 1).value;
   }
 
   /// Limits are multiples of 128 bytes, so the roundest size that prints as this figure never lies
@@ -158,21 +164,13 @@ std::string recorded_key(const ProfiledLaunch& launch) {
 
 }  // namespace
 
-const std::vector<ColumnLabel>& column_labels() {
+const std::vector<ColumnLabel>& metric_labels() {
   using enum Column;
   static const std::vector<ColumnLabel> labels{
-      {"Kernel Name", name},
-      {"Name", name},
       {"Block Size", block_size},
       {"launch__block_size", block_size},
       {"Grid Size", grid_size},
       {"launch__grid_size", grid_size},
-      {"BlkX", block_x},
-      {"BlkY", block_y},
-      {"BlkZ", block_z},
-      {"GrdX", grid_x},
-      {"GrdY", grid_y},
-      {"GrdZ", grid_z},
       {"launch__block_dim_x", block_x},
       {"launch__block_dim_y", block_y},
       {"launch__block_dim_z", block_z},
@@ -181,21 +179,15 @@ const std::vector<ColumnLabel>& column_labels() {
       {"launch__grid_dim_z", grid_z},
       {"Registers Per Thread", registers},
       {"launch__registers_per_thread", registers},
-      {"Reg/Trd", registers},
       {"Static Shared Memory Per Block", static_shared},
       {"launch__shared_mem_per_block_static", static_shared},
-      {"StcSMem", static_shared},
       {"Dynamic Shared Memory Per Block", dynamic_shared},
       {"launch__shared_mem_per_block_dynamic", dynamic_shared},
-      {"DymSMem", dynamic_shared},
       {"Cluster Size", cluster_size},
       {"launch__cluster_size", cluster_size},
       {"Duration", duration},
       {"gpu__time_duration.sum", duration},
-      {"Invocations", invocations},
-      {"Device", gpu_name},
       {"device__attribute_display_name", gpu_name},
-      {"CC", capability},
       {"device__attribute_compute_capability_major", capability_major},
       {"device__attribute_compute_capability_minor", capability_minor},
       {"# SMs", sm_count},
@@ -209,8 +201,36 @@ const std::vector<ColumnLabel>& column_labels() {
 }
 
 std::optional<Column> column_named(std::string_view label) {
-  const auto found = std::ranges::find(column_labels(), label, &ColumnLabel::label);
-  return found == column_labels().end() ? std::nullopt : std::optional(found->column);
+  using enum Column;
+  static const std::vector<ColumnLabel> headings{{"Kernel Name", name},
+                                                 {"Name", name},
+                                                 {"BlkX", block_x},
+                                                 {"BlkY", block_y},
+                                                 {"BlkZ", block_z},
+                                                 {"GrdX", grid_x},
+                                                 {"GrdY", grid_y},
+                                                 {"GrdZ", grid_z},
+                                                 {"Reg/Trd", registers},
+                                                 {"StcSMem", static_shared},
+                                                 {"DymSMem", dynamic_shared},
+                                                 {"Invocations", invocations},
+                                                 {"Device", gpu_name},
+                                                 {"CC", capability},
+                                                 {"Instances", invocations},
+                                                 {"Total Time", total_time},
+                                                 {"GridXYZ", grid},
+                                                 {"BlockXYZ", block}};
+  for (const auto* labels : {&headings, &metric_labels()}) {
+    if (const auto found = std::ranges::find(*labels, label, &ColumnLabel::label);
+        found != labels->end()) {
+      return found->column;
+    }
+  }
+  return std::nullopt;
+}
+
+void LaunchTally::add_cut_row(std::size_t line_number) {
+  first_cut_line_ = cut_count_++ == 0 ? line_number : first_cut_line_;
 }
 
 void LaunchTally::add(const LaunchFigures& figures) {
@@ -218,21 +238,30 @@ void LaunchTally::add(const LaunchFigures& figures) {
   const auto block = read.extents(Column::block, Column::block_x, Column::block_size, max_extent);
   const auto grid = read.extents(Column::grid, Column::grid_x, Column::grid_size, INT32_MAX);
   const std::optional<int> registers = read.count(Column::registers, max_registers);
+  const bool is_summary = figures.contains(Column::total_time);
+  const bool has_shape = block && grid;
   // A report that is cut off can have the registers, and not yet the shared memory.
-  if (!block || !grid || !registers || read.printed(Column::static_shared).empty() ||
-      read.printed(Column::dynamic_shared).empty()) {
+  const bool has_resources = registers && !read.printed(Column::static_shared).empty() &&
+                             !read.printed(Column::dynamic_shared).empty();
+  if (is_summary ? !has_shape && figures.contains(Column::grid) : !has_shape || !has_resources) {
     ++unread_count_;
     has_failed_ |= figures.contains(Column::registers) && !registers;
     return;
   }
   CompiledKernel kernel{std::string(read.printed(Column::name))};
-  ProfiledLaunch& launch = kernel.profile.emplace(ProfiledLaunch{*block, *grid});
-  kernel.registers_per_thread = *registers;
+  ProfiledLaunch& launch =
+      kernel.profile.emplace(ProfiledLaunch{block.value_or(Dim3{}), grid.value_or(Dim3{})});
+  if (is_summary) {
+    launch.detail = has_shape ? ProfileDetail::shape : ProfileDetail::totals;
+    kernel.resources_unknown = true;
+  }
+  kernel.registers_per_thread = registers.value_or(0);
   kernel.static_shared_bytes = read.bytes(Column::static_shared, launch.rounding_bytes);
   launch.dynamic_shared_bytes = read.bytes(Column::dynamic_shared, launch.rounding_bytes);
   launch.cluster_blocks = read.count(Column::cluster_size, max_extent).value_or(0);
   launch.launches = std::max(read.count(Column::invocations, INT32_MAX).value_or(1), 1);
-  if (const std::optional<double> each_us = read.time_us()) {
+  launch.time_us = read.time_us(Column::total_time);
+  if (const std::optional<double> each_us = read.time_us(Column::duration)) {
     launch.time_us = *each_us * static_cast<double>(launch.launches);
   }
   // Nsight Compute's "Device" is only an ordinal.
@@ -260,9 +289,10 @@ void LaunchTally::add(CompiledKernel kernel) {
         fmt::format("a name is longer than the limit of {} characters", max_name_bytes));
   }
   const std::string shape =
-      fmt::format("{} {} {} {} {} {} {} {} {} {}", text::dims(launch.block),
-                  text::dims(launch.grid), kernel.registers_per_thread, kernel.static_shared_bytes,
-                  launch.dynamic_shared_bytes, launch.cluster_blocks, launch.sm_count.value_or(0),
+      fmt::format("{} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(launch.detail),
+                  text::dims(launch.block), text::dims(launch.grid), kernel.registers_per_thread,
+                  kernel.static_shared_bytes, launch.dynamic_shared_bytes, launch.cluster_blocks,
+                  launch.sm_count.value_or(0),
                   text::capability(launch.compute_capability.value_or(ComputeCapability{})),
                   launch.gpu_name, kernel.name) +
       recorded_key(launch);
@@ -287,18 +317,35 @@ Listing LaunchTally::listing(std::string_view cause) && {
                         cause.empty() ? "" : fmt::format(" ({:.100})", cause))
                   : "the launch statistics are missing or cut off; ncu gives them with --section "
                     "LaunchStats";
+  const std::string cut =
+      fmt::format("line {} is cut off{}", first_cut_line_,
+                  cut_count_ > 1 ? fmt::format(", as are {} more", cut_count_ - 1) : "");
   if (rows_.empty()) {
-    throw InputError(unread_count_ > 0 ? "the profile has no figures: " + why
-                                       : "the profile has no kernel launches");
+    throw InputError(has_seen_any()
+                         ? "the profile has no figures: " + (unread_count_ > 0 ? why : cut)
+                         : "the profile has no kernel launches");
   }
+  const auto detail_of = [](const ListedKernel& row) { return row.kernel.profile->detail; };
+  const ProfileDetail detail = detail_of(*std::ranges::max_element(rows_, {}, detail_of));
+  std::erase_if(rows_, [&](const ListedKernel& row) { return detail_of(row) < detail; });
   std::ranges::stable_sort(rows_, std::greater{},
                            [](const ListedKernel& row) { return row.kernel.profile->time_us; });
   Listing listing{std::move(rows_)};
+  const auto warn = [&](InputWarningCode code, const std::string& message) {
+    listing.warnings.push_back({code, {}, message});
+  };
   if (unread_count_ > 0) {
-    listing.warnings.push_back(
-        {InputWarningCode::failed_profile,
-         {},
-         fmt::format("left out {} of its launches: {}", unread_count_, why)});
+    warn(InputWarningCode::failed_profile,
+         fmt::format("left out {} of its launches: {}", unread_count_, why));
+  }
+  if (cut_count_ > 0) {
+    warn(InputWarningCode::failed_profile, cut + ", so launches may be missing");
+  }
+  if (detail != ProfileDetail::resources) {
+    warn(InputWarningCode::summary_profile,
+         fmt::format("a summary has no {}registers or shared memory. `nsys stats --report "
+                     "cuda_gpu_trace FILE.nsys-rep` prints them all",
+                     detail == ProfileDetail::totals ? "blocks, grids, " : ""));
   }
   return listing;
 }

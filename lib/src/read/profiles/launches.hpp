@@ -24,6 +24,7 @@ enum class Column {
   dynamic_shared,
   cluster_size,
   duration,
+  total_time,
   invocations,
   gpu_name,
   capability,
@@ -39,8 +40,9 @@ struct ColumnLabel {
   Column column;
 };
 
-/// Nsight Compute's labels and metric names, and Nsight Systems' headings.
-[[nodiscard]] const std::vector<ColumnLabel>& column_labels();
+/// Nsight Compute's labels and names of metrics.
+[[nodiscard]] const std::vector<ColumnLabel>& metric_labels();
+/// For one of those, or a heading of either Nsight's tables.
 [[nodiscard]] std::optional<Column> column_named(std::string_view label);
 
 /// As printed, in any locale.
@@ -57,16 +59,21 @@ class LaunchTally {
   void add(CompiledKernel kernel);
   /// Throws InputError for a figure that no launch could have.
   void add(const LaunchFigures& figures);
+  void add_cut_row(std::size_t line_number);
 
-  [[nodiscard]] bool has_seen_any() const { return !rows_.empty() || unread_count_ > 0; }
-  /// Longest-running first. Throws InputError, with `cause` if there is one, if no launch had
-  /// figures.
+  [[nodiscard]] bool has_seen_any() const {
+    return !rows_.empty() || unread_count_ + cut_count_ > 0;
+  }
+  /// Longest-running first, and of several reports only the most detailed. Throws InputError, with
+  /// `cause` if there is one, if no launch had figures.
   [[nodiscard]] Listing listing(std::string_view cause = "") &&;
 
  private:
   std::vector<ListedKernel> rows_;
   std::map<std::string, std::size_t> by_shape_;
   std::int64_t unread_count_ = 0;
+  std::int64_t cut_count_ = 0;
+  std::size_t first_cut_line_ = 0;
   bool has_failed_ = false;
 };
 

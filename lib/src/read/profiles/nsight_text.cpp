@@ -1,9 +1,10 @@
+#include "read/profiles/nsight_text.hpp"
+
 #include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "read/profiles/profiles.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -46,8 +47,13 @@ std::optional<LaunchFigures> heading_in(std::string_view line) {
   return figures;
 }
 
-/// What follows a label: "Kbyte/block 1.02", or a summary's minimum, maximum and average.
+/// What follows a label: "Kbyte/block 1.02", or a summary's minimum, maximum and average. People
+/// add remarks after those.
 std::optional<Figure> figure_in(std::string_view rest, Column column, bool is_summary) {
+  if (rest.starts_with(" (") && text::contains(rest.substr(0, rest.find(')')), "__")) {
+    text::take_until(rest, ')');  // the metric's name, under --print-metric-name label-name
+  }
+  const bool is_in_columns = rest.starts_with("  ");
   Figure figure;
   rest = text::trimmed(rest);
   if (column == Column::gpu_name || text::contains(rest, "(!)") || rest.ends_with("n/a")) {
@@ -56,24 +62,29 @@ std::optional<Figure> figure_in(std::string_view rest, Column column, bool is_su
   if (!rest.empty() && (is_letter(rest[0]) || rest[0] == '%')) {
     figure.unit = text::take_until(rest, ' ');
   }
-  if (rest.empty() || !text::trimmed(rest, "0123456789.,' ").empty()) {
+  const std::size_t end = std::min(rest.find_first_not_of("0123456789.,' "), rest.size());
+  const bool is_prose = end < rest.size() && is_letter(rest[end]) &&
+                        !(is_in_columns && rest.substr(0, end).ends_with(' '));
+  rest = text::trimmed(rest.substr(0, end));
+  if (is_prose || text::trimmed(rest, ".,'").empty()) {
     return std::nullopt;
   }
   std::vector<std::string> numbers = text::split(rest, ' ');
   std::erase(numbers, "");
   const bool has_three =
-      numbers.size() == 3 && (is_summary || numbers[0].find_first_of(".,") != std::string::npos);
-  figure.value = !has_three ? text::trimmed(rest) : numbers[column == Column::duration ? 2 : 1];
+      is_summary ? numbers.size() >= 3
+                 : numbers.size() == 3 && numbers[0].find_first_of(".,") != std::string::npos;
+  figure.value = has_three ? numbers[column == Column::duration ? 2 : 1]
+                           : std::string(rest.substr(0, rest.find("  ")));
   return figure;
 }
 
 std::optional<std::pair<Column, Figure>> metric_in(std::string_view line, bool is_summary) {
-  for (const auto& [label, column] : column_labels()) {
+  std::optional<std::pair<Column, Figure>> metric;
+  std::size_t metric_at = std::string_view::npos;  // a remark can name another one
+  for (const auto& [label, column] : metric_labels()) {
     const std::size_t at = line.find(label);
-    const bool is_heading_only = column == Column::name || column == Column::capability ||
-                                 column == Column::invocations || label == "Device";
-    if (at == std::string_view::npos || is_heading_only ||
-        line.substr(at + label.size(), 1) != " ") {
+    if (at >= metric_at || line.substr(at + label.size(), 1) != " ") {
       continue;
     }
     // "Max Cluster Size" is another metric, but a timestamp before the label is no harm.
@@ -81,65 +92,36 @@ std::optional<std::pair<Column, Figure>> metric_in(std::string_view line, bool i
     const std::string_view word = before.substr(before.rfind(' ') + 1);
     if (word.empty() || !std::ranges::all_of(word, is_letter)) {
       if (auto figure = figure_in(line.substr(at + label.size()), column, is_summary)) {
-        return std::pair(column, *std::move(figure));
+        metric.emplace(column, *std::move(figure));
+        metric_at = at;
       }
     }
   }
-  return std::nullopt;
+  return metric;
 }
 
 }  // namespace
 
-void read_nsight_text(std::string_view plain_text, LaunchTally& tally) {
-  LaunchFigures figures;
-  bool has_heading = false;
-  const auto finish_launch = [&] {
-    if (has_heading || figures.contains(Column::registers)) {
-      located(
-          fmt::format("{:.80}", figures[Column::name].value.empty() ? "a launch"
-                                                                    : figures[Column::name].value),
-          [&] { tally.add(figures); });
-    }
-    figures.clear();
-  };
-  while (!plain_text.empty()) {
-    const std::string_view line = text::take_until(plain_text, '\n');
-    if (auto heading = heading_in(line)) {
-      finish_launch();
-      figures = *std::move(heading);
-      has_heading = true;
-    } else if (auto metric = metric_in(line, figures.contains(Column::invocations))) {
-      if (!has_heading && metric->first != Column::sm_count && figures.contains(metric->first)) {
-        finish_launch();  // fragments, one after another
-      }
-      figures.insert(*std::move(metric));
-    }
+void NsightText::finish_launch() {
+  if (has_heading_ || figures_.contains(Column::registers)) {
+    const std::string& name = figures_[Column::name].value;
+    located(name.empty() ? "a launch" : fmt::format("{:.80}", name), [&] { tally_.add(figures_); });
   }
-  finish_launch();
+  figures_.clear();
 }
 
-bool names_a_profiler(std::string_view plain_text) {
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"Registers Per Thread", "launch__", "Reg/Trd",
-                                              "Section: ", "Metric Name"},
-      [&](std::string_view mark) { return text::contains(plain_text, mark); });
-}
-
-std::optional<Listing> parse_profile(std::string_view text) {
-  const std::string plain =
-      text::plain_ascii(text::replaced(text::replaced(text, "\u03bc", "u"), "\u00b5", "u"));
-  if (!names_a_profiler(plain)) {
-    return std::nullopt;
+void NsightText::read(std::string_view line) {
+  if (auto heading = heading_in(text::replaced(line, "\t", " "))) {
+    finish_launch();
+    figures_ = *std::move(heading);
+    has_heading_ = true;
+  } else if (auto metric =
+                 metric_in(text::plain_ascii(line), figures_.contains(Column::invocations))) {
+    if (!has_heading_ && metric->first != Column::sm_count && figures_.contains(metric->first)) {
+      finish_launch();  // fragments, one after another
+    }
+    figures_.insert(*std::move(metric));
   }
-  LaunchTally tally;
-  read_nsight_tables(plain, tally);
-  if (!tally.has_seen_any()) {
-    read_nsight_text(plain, tally);
-  }
-  std::string_view error = text::after(plain, "==ERROR== ").value_or("");
-  return tally.has_seen_any()
-             ? std::optional(std::move(tally).listing(text::take_until(error, '\n')))
-             : std::nullopt;
 }
 
 }  // namespace smfit::inspect

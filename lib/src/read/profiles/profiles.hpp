@@ -3,24 +3,27 @@
 
 #include <iosfwd>
 
-#include "read/profiles/launches.hpp"
+#include "read/listing.hpp"
 
 namespace smfit::inspect {
 
-/// A quick test that every text with a profile passes. These three take plain ASCII.
-[[nodiscard]] bool names_a_profiler(std::string_view plain_text);
-/// Nsight Compute's details, raw and summary pages.
-void read_nsight_text(std::string_view plain_text, LaunchTally& tally);
-/// CSV from either Nsight, and Nsight Systems' table.
-void read_nsight_tables(std::string_view plain_text, LaunchTally& tally);
+struct Profile {
+  std::optional<Listing> launches;  ///< absent if the text holds none
+  std::string compiler_lines;       ///< a job's log can have those too
+};
 
-/// Absent if the text holds no profile.
-[[nodiscard]] std::optional<Listing> parse_profile(std::string_view text);
+/// A quick test that every text with a profile passes.
+[[nodiscard]] bool names_a_profiler(std::string_view plain_text);
 
 /// Whether a file that starts so, gzipped or not, is a trace.
 [[nodiscard]] bool is_torch_trace(std::string_view start);
-/// Reads `start` and then `rest`, and keeps neither.
+/// Likewise, for a report of either Nsight.
+[[nodiscard]] bool is_nsight_report(std::string_view start);
+
+/// These read `start` and then `rest`, and keep neither.
 [[nodiscard]] Listing parse_torch_trace(std::string_view start, std::istream& rest,
                                         const std::function<void()>& heartbeat = {});
+[[nodiscard]] Profile parse_nsight_report(std::string_view start, std::istream& rest,
+                                          const std::function<void()>& heartbeat = {});
 
 }  // namespace smfit::inspect

@@ -74,7 +74,7 @@ CompiledKernel recorded_kernel(const JsonFields& fields, const ProfiledLaunch& m
   if (kernel.name.empty()) {
     throw InputError("\"kernel\" must give the kernel's name");
   }
-  ProfiledLaunch& launch = kernel.profile.emplace(read_launch(fields));
+  ProfiledLaunch& launch = kernel.profile.emplace(read_launch(fields, ProfileDetail::resources));
   kernel.registers_per_thread = fields.required_count("registers", max_registers);
   kernel.static_shared_bytes = fields.required_count("static_smem", max_resource_bytes);
   launch.launches = fields.count("count", max_launch_count).value_or(1);
@@ -89,10 +89,15 @@ CompiledKernel recorded_kernel(const JsonFields& fields, const ProfiledLaunch& m
 
 }  // namespace
 
-ProfiledLaunch read_launch(const JsonFields& fields) {
-  ProfiledLaunch launch{launched_extents(fields, "block", max_extent),
-                        launched_extents(fields, "grid", INT32_MAX),
-                        fields.required_count("dynamic_smem", max_resource_bytes)};
+ProfiledLaunch read_launch(const JsonFields& fields, ProfileDetail detail) {
+  ProfiledLaunch launch{.detail = detail};
+  if (detail >= ProfileDetail::shape) {
+    launch.block = launched_extents(fields, "block", max_extent);
+    launch.grid = launched_extents(fields, "grid", INT32_MAX);
+  }
+  if (detail == ProfileDetail::resources) {
+    launch.dynamic_shared_bytes = fields.required_count("dynamic_smem", max_resource_bytes);
+  }
   launch.time_us = fields.real("time_us");
   if (launch.time_us.value_or(0) < 0) {
     throw InputError("\"time_us\" must not be negative");

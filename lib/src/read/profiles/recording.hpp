@@ -15,6 +15,6 @@ namespace smfit::inspect {
 [[nodiscard]] Listing parse_recording(std::string_view json);
 
 /// The keys that a launch has both in a recording and in a saved `smfit inspect --json`.
-[[nodiscard]] ProfiledLaunch read_launch(const JsonFields& fields);
+[[nodiscard]] ProfiledLaunch read_launch(const JsonFields& fields, ProfileDetail detail);
 
 }  // namespace smfit::inspect

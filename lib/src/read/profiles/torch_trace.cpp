@@ -1,11 +1,10 @@
-#include <sstream>
-
 #include <fmt/format.h>
 
 #include <smfit/core/arithmetic.hpp>
 
 #include "read/json_fields.hpp"
 #include "read/profiles/gzip.hpp"
+#include "read/profiles/launches.hpp"
 #include "read/profiles/profiles.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -106,13 +105,22 @@ class TraceCollector {
   std::map<std::string, ProfiledLaunch> gpus_;
 };
 
+/// PyTorch writes two kinds of bad JSON, and the JSON library can be told to allow neither.
+std::string remedy_for(std::string_view error) {
+  if (!text::contains(error, "parse error") || text::contains(error, "end of input") ||
+      text::contains(error, "missing closing quote")) {
+    return "";
+  }
+  return text::contains(error, "ill-formed UTF-8")
+             ? ". PyTorch copies stray bytes into names; `iconv -c -f UTF-8 -t UTF-8` drops them"
+             : ". PyTorch leaves the quotes in a name unescaped; delete those on that line, or "
+               "profile without with_stack";
+}
+
 }  // namespace
 
 bool is_torch_trace(std::string_view start) {
-  std::istringstream nothing;
-  UnpackedBuffer buffer(start, nothing);
-  std::string opening(4096, ' ');
-  std::istream(&buffer).read(opening.data(), std::ssize(opening));
+  const std::string opening = unpacked_opening(start, 4096);
   return text::trimmed(opening, " \t\r\n\xEF\xBB\xBF").starts_with('{') &&
          (text::contains(opening, "\"traceEvents\"") ||
           text::contains(opening, "\"deviceProperties\""));
@@ -123,9 +131,13 @@ Listing parse_torch_trace(std::string_view start, std::istream& rest,
   UnpackedBuffer buffer(start, rest, heartbeat);
   std::istream in(&buffer);
   TraceCollector collector;
-  static_cast<void>(parse_json(in, [&](int depth, Json::parse_event_t event, const Json& value) {
-    return collector.on_event(depth, event, value);
-  }));
+  try {
+    static_cast<void>(parse_json(in, [&](int depth, Json::parse_event_t event, const Json& value) {
+      return collector.on_event(depth, event, value);
+    }));
+  } catch (const InputError& error) {
+    throw InputError(error.what() + remedy_for(error.what()));
+  }
   return std::move(collector).listing();
 }
 

@@ -20,8 +20,11 @@ constexpr std::array change_kinds{ChangeKind::regressed, ChangeKind::improved, C
 
 std::string diff_verdict(const DiffAnswer& answer) {
   if (answer.undecided) {
-    return first_gap(answer.warnings) != nullptr ? "No verdict: an input is incomplete"
-                                                 : "No verdict: no kernel is in both builds";
+    if (first_gap(answer.warnings) != nullptr) {
+      return "No verdict: an input is incomplete";
+    }
+    return answer.comparison.has_pairs() ? "No verdict: some kernels cannot be judged"
+                                         : "No verdict: no kernel is in both builds";
   }
   const auto regressed = static_cast<std::int64_t>(answer.comparison.count(ChangeKind::regressed));
   std::string verdict =

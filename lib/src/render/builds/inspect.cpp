@@ -11,6 +11,7 @@
 #include "builds/note_tally.hpp"
 #include "builds/profiled.hpp"
 #include "devices/names.hpp"
+#include "kernels/compiled.hpp"
 #include "model/resources.hpp"
 #include "render/builds/kernel_json.hpp"
 #include "render/builds/kernel_text.hpp"
@@ -66,12 +67,12 @@ std::vector<std::string> figure_cells(const AssessedKernel& assessed) {
   const Assessment& fit = assessed.fit;
   const auto if_any = [](const auto& value) { return value ? text::number(*value) : "?"; };
   const std::optional<TritonVariant>& triton = kernel.triton;
-  // No profile has these, so they would be whole columns of question marks.
+  // Neither a profile nor PTX has these, so they would be whole columns of question marks.
   const auto unless_unstated = [&](const std::string& cell) {
-    return kernel.profile && cell == "?" ? "" : cell;
+    return (kernel.profile || kernel.resources_unknown) && cell == "?" ? "" : cell;
   };
   std::vector<std::string> cells{fit.launchable() ? "" : "no launch", "", "",
-                                 kernel.profile ? text::dims(fit.block) : ""};
+                                 has_profiled_shape(kernel) ? text::dims(fit.block) : ""};
   if (const std::optional<Occupancy>& filled = fit.occupancy) {
     cells = {fit.launchable() ? text::percent(filled->fraction()) : "no launch",
              std::to_string(filled->blocks_per_sm), limiter_label(filled->limits),
@@ -81,10 +82,11 @@ std::vector<std::string> figure_cells(const AssessedKernel& assessed) {
       cells.end(),
       {bound_label(kernel), cluster_label(kernel), triton ? std::to_string(triton->num_warps) : "",
        triton ? if_any(triton->num_stages) : "",
-       kernel.registers_per_thread == 0 && kernel.exceeded_shared_bytes
+       kernel.resources_unknown ||
+               (kernel.registers_per_thread == 0 && kernel.exceeded_shared_bytes)
            ? ""
            : std::to_string(kernel.registers_per_thread),
-       text::number(kernel.static_shared_bytes),
+       kernel.resources_unknown ? "" : text::number(kernel.static_shared_bytes),
        fit.dynamic_shared_source == LaunchSource::assumed ? ""
                                                           : text::number(fit.dynamic_shared_bytes),
        unless_unstated(if_any(kernel.barriers)), unless_unstated(stack_label(kernel)),
@@ -99,7 +101,7 @@ std::vector<std::string> profile_cells(const CompiledKernel& kernel) {
     return std::vector<std::string>(3);
   }
   return {launch->time_us ? text::duration(*launch->time_us) : "", text::number(launch->launches),
-          text::dims(launch->grid)};
+          has_profiled_shape(kernel) ? text::dims(launch->grid) : ""};
 }
 
 /// What took the most time comes first, and else what is worst.

@@ -14,6 +14,11 @@ std::optional<std::string_view> unless_empty(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional(text);
 }
 
+template <class Value>
+std::optional<Value> if_stated(bool is_stated, const Value& value) {
+  return is_stated ? std::optional(value) : std::nullopt;
+}
+
 void write_judging_gpu(JsonWriter& json, const Device* device) {
   json.field("gpu", unless_empty(device != nullptr ? device->name : std::string_view()));
   json.field(
@@ -23,8 +28,8 @@ void write_judging_gpu(JsonWriter& json, const Device* device) {
 }
 
 void write_compiled_resources(JsonWriter& json, const CompiledKernel& kernel) {
-  json.field("registers", kernel.registers_per_thread);
-  json.field("static_smem", kernel.static_shared_bytes);
+  json.field("registers", if_stated(!kernel.resources_unknown, kernel.registers_per_thread));
+  json.field("static_smem", if_stated(!kernel.resources_unknown, kernel.static_shared_bytes));
   json.field("barriers", kernel.barriers);
   json.field("stack", kernel.stack_bytes);
   json.field("stack_unknown", kernel.stack_unknown);
@@ -84,16 +89,18 @@ void write_recorded(JsonWriter& json, const ProfiledLaunch& launch) {
 }
 
 void write_profiled_launch(JsonWriter& json, const ProfiledLaunch& launch) {
+  const bool has_shape = launch.detail >= ProfileDetail::shape;
   const auto write_totals = [&] {
-    json.field("grid", launch.grid);
+    json.field("grid", if_stated(has_shape, launch.grid));
     json.field("launches", launch.launches);
     json.field("time_us", launch.time_us);
   };
   write_totals();
   json.object("profile", [&] {
-    json.field("block", launch.block);
+    json.field("block", if_stated(has_shape, launch.block));
     write_totals();
-    json.field("dynamic_smem", launch.dynamic_shared_bytes);
+    json.field("dynamic_smem",
+               if_stated(launch.detail == ProfileDetail::resources, launch.dynamic_shared_bytes));
     json.field("includes_static", launch.includes_static);
     json.field("rounding", launch.rounding_bytes);
     json.field("cluster_size", launch.cluster_blocks);
