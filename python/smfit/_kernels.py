@@ -1,10 +1,12 @@
 """From what users hold to what the library reads. No framework is imported until its kernel is seen."""
 
+import enum
 import functools
 import json
+import math
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,18 +72,27 @@ def _from_triton(kernel: Any, _gpu: object, _args: object) -> Held:
     return Held(Input(kernel.name.encode(), kernel.asm["cubin"], triton_metadata=metadata))
 
 
+def _cupy_options(options: tuple[str, ...]) -> tuple[str, ...]:
+    """With CuPy's headers, and all else that it adds for either compiler."""
+    try:
+        from cupy._core.core import assemble_cupy_compiler_options
+        from cupy.cuda.compiler import _get_extra_include_dir_opts
+    except ImportError:
+        raise InputError(f"kernel: smfit needs CuPy 13.4 or later, not {sys.modules['cupy'].__version__}") from None
+    return (*assemble_cupy_compiler_options(options), "-ftz=true", *_get_extra_include_dir_opts())
+
+
 @functools.lru_cache(maxsize=64)
 def _compiled_as_cupy_does(code: str, options: tuple[str, ...], expressions: tuple[str, ...], sm: str) -> Input:
     """CuPy keeps only a kernel's source, so this runs NVRTC again with CuPy's own options."""
-    from cupy._core.core import assemble_cupy_compiler_options
     from cupy_backends.cuda.libs import nvrtc
 
     program = nvrtc.createProgram(code, "kernel.cu", (), ())
     try:
         for expression in expressions:
             nvrtc.addNameExpression(program, expression)
-        fixed = ("-ftz=true", "--device-as-default-execution-space", "-lineinfo", f"-arch=sm_{sm}")
-        nvrtc.compileProgram(program, assemble_cupy_compiler_options(options) + fixed)
+        fixed = ("--device-as-default-execution-space", "-lineinfo", f"-arch=sm_{sm}")
+        nvrtc.compileProgram(program, _cupy_options(options) + fixed)
         # CuPy drops the last byte, as it would a string's terminator.
         return Input(b"<cupy>", nvrtc.getCUBIN(program) + b"\0", ptx=nvrtc.getPTX(program))
     except nvrtc.NVRTCError:
@@ -98,7 +109,7 @@ def _from_cupy(kernel: Any, gpu: object, _args: object) -> Held:
         held.input = Input(os.fsencode(kernel.file_path))
     elif kernel.backend == "nvcc":
         held.input = Input(b"cupy.cu", kernel.code.encode())
-        held.keywords["nvcc_arg"] = [*kernel.options, "-ftz=true"]
+        held.keywords["nvcc_arg"] = _cupy_options(kernel.options)
     else:
         sm = capability_of(gpu) if gpu else _cupy_gpu()[1].replace(".", "")
         expressions = tuple(kernel.__getstate__()["name_expressions"] or ())
@@ -106,15 +117,37 @@ def _from_cupy(kernel: Any, gpu: object, _args: object) -> Held:
     return held
 
 
-def _numba_arguments(args: Sequence[Any]) -> list[object]:
-    """Numba passes an array as its owner, parent, size, item size, data, shape and strides."""
-    passed: list[object] = []
-    for value in args:
-        if getattr(value, "ndim", 0) > 0:
-            passed += [None, None, value.size, value.dtype.itemsize, None, *value.shape, *value.strides]
-        else:
-            passed += _numba_arguments(value) if isinstance(value, tuple) else [value]
-    return passed
+def _numba_array(interface: dict[str, Any]) -> list[object]:
+    """Its owner, parent, size, item size, data, shape and strides."""
+    import numpy
+
+    shape, item_bytes = interface["shape"], numpy.dtype(interface["typestr"]).itemsize
+    strides = interface.get("strides") or [item_bytes * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    return [None, None, math.prod(shape), item_bytes, None, *shape, *strides]
+
+
+def _numba_parameters(value: Any) -> list[object]:
+    """What Numba passes for one argument. None stands for a pointer."""
+    import numpy
+
+    if isinstance(value, enum.Enum):
+        return _numba_parameters(value.value)
+    if isinstance(value, tuple):
+        return [parameter for member in value for parameter in _numba_parameters(member)]
+    if isinstance(value, numpy.ndarray):
+        return _numba_array(value.__array_interface__)
+    if hasattr(value, "__cuda_array_interface__"):
+        return _numba_array(value.__cuda_array_interface__)
+    if isinstance(value, complex | numpy.complexfloating):
+        return [value.real, value.imag]
+    if isinstance(value, numpy.float16):
+        return [value.view(numpy.uint16)]
+    if isinstance(value, numpy.datetime64 | numpy.timedelta64):
+        return [value.view(numpy.int64)]
+    if isinstance(value, int | float | numpy.number | numpy.bool_):
+        return [value]
+    # cuda.In, Out and InOut wrap a value, and a record goes by its address.
+    return _numba_parameters(value.value) if hasattr(value, "value") else [None]
 
 
 def _from_numba(kernel: Any, _gpu: object, args: object) -> Held:
@@ -127,7 +160,7 @@ def _from_numba(kernel: Any, _gpu: object, args: object) -> Held:
     cubin = bytes(getattr(linked, "code", linked))
     held = Held(Input(b"<numba>", cubin, ptx=overload.library.get_asm_str().encode()), {"kernel": overload.entry_name})
     if isinstance(args, list | tuple):
-        held.keywords["args"] = _numba_arguments(args)
+        held.keywords["args"] = _numba_parameters(tuple(args))
     return held
 
 

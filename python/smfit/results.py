@@ -215,8 +215,8 @@ class Named(Record):
 class Kernel(Named):
     """A compiled kernel, at the launch that is known or assumed for it."""
 
-    registers: int
-    static_smem: int
+    registers: int | None  # None for PTX, and in a profile's summary
+    static_smem: int | None
     dynamic_smem: int
     block_size: int
     barriers: int | None

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -37,7 +38,7 @@ class Row:
             self.label,
             str(kernel.registers),
             f"yes ({kernel.stack} B of stack)" if kernel.spills else "no" if kernel.spills is False else "?",
-            f"{kernel.static_smem + kernel.dynamic_smem:,}",
+            f"{(kernel.static_smem or 0) + kernel.dynamic_smem:,}",
             str(kernel.blocks_per_sm),
             f"{kernel.occupancy or 0:.1%}",
             kernel.problems[0].message if kernel.problems else ", ".join(kernel.limited_by or ()),
@@ -82,7 +83,8 @@ class _NamedGpuDriver:
 def _compiling_for(gpu: str | None) -> Iterator[None]:
     from triton.runtime import driver
 
-    earlier = driver._active  # `active` would look for a GPU
+    # From Triton 3.5 on, `active` is a property that would look for a GPU.
+    earlier = vars(driver)["active" if "active" in vars(driver) else "_active"]
     if gpu:
         driver.set_active(_NamedGpuDriver(capability_of(gpu)))
     try:
@@ -91,15 +93,30 @@ def _compiling_for(gpu: str | None) -> Iterator[None]:
         driver.set_active(earlier)
 
 
+def _call_pre_hook(config: Any, named_args: dict[str, object]) -> None:
+    """It can change what is compiled, as by setting a tensor descriptor's block."""
+    from triton import MockTensor
+
+    try:
+        config.pre_hook(named_args)
+    except AttributeError as error:
+        if not isinstance(error.obj, MockTensor):
+            raise
+        warnings.warn(f"a config's pre_hook stopped short, as it needs real tensors: {error}", stacklevel=2)
+
+
 def _rows(
     tuner: Any, configs: Sequence[Any], args: Sequence[object], kwargs: Mapping[str, object], gpu: str | None
 ) -> Iterator[Row]:
     from triton.errors import TritonError
 
     for config in configs:
+        options = {**kwargs, **config.all_kwargs()}
+        if config.pre_hook:
+            _call_pre_hook(config, dict(zip(tuner.arg_names, args, strict=False)) | options)
         try:
             with _compiling_for(gpu):
-                compiled = tuner.fn.warmup(*args, **{**kwargs, **config.all_kwargs(), "grid": (1,)})
+                compiled = tuner.fn.warmup(*args, **options | {"grid": (1,)})
         except TritonError as error:
             yield Row(config, None, str(error).strip().rpartition("\n")[2] or type(error).__name__)
         else:

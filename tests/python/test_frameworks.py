@@ -1,9 +1,11 @@
-"""CuPy, cuda.core and Numba against the driver. All but the first need a GPU."""
+"""CuPy, cuda.core and Numba against the driver. Those that take `cupy` need a GPU."""
 
 import itertools
 import re
 import runpy
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import smfit
@@ -40,6 +42,39 @@ def test_a_cupy_kernel_is_read_for_a_gpu_by_name():
     result = smfit.recommend(gpu="a100", kernel=kernel, problem=(4000, 3000), args=(None, None, 4000, 3000))
     assert "code_read" in [note.code for note in result.notes]
     assert result.block[0] < 32
+
+
+def test_a_cupy_kernel_for_nvcc_finds_cupys_headers():
+    if not shutil.which("nvcc"):
+        pytest.skip("needs nvcc")
+    code = '#include <cupy/complex.cuh>\nextern "C" __global__ void k() { __shared__ volatile int t[9999]; t[0] = 1; }'
+    kernel = pytest.importorskip("cupy").RawKernel(code, "k", options=("-std=c++17",), backend="nvcc")
+    assert smfit.query(kernel=kernel, gpu="a100", block=128).blocks_per_sm == 4  # 167,936 / 41,088
+
+
+def test_a_cupy_that_is_too_old_is_named(monkeypatch):
+    kernel = pytest.importorskip("cupy").RawKernel(TRANSPOSE + "// not compiled yet", "transpose")
+    monkeypatch.delattr("cupy._core.core.assemble_cupy_compiler_options")
+    with pytest.raises(smfit.InputError, match=r"CuPy 13\.4 or later"):
+        smfit.query(kernel=kernel, gpu="a100", block=128)
+
+
+def test_arguments_are_flattened_as_numba_does():
+    """The expected lists follow numba-cuda's _prepare_args."""
+    numpy = pytest.importorskip("numpy")
+    from smfit._kernels import _numba_parameters
+
+    tensor = SimpleNamespace(__cuda_array_interface__={"shape": (3, 5), "typestr": "<f4", "strides": None})
+    for value, parameters in [
+        (tensor, [None, None, 15, 4, None, 3, 5, 20, 4]),
+        (numpy.zeros((3, 5), order="F"), [None, None, 15, 8, None, 3, 5, 8, 24]),
+        (numpy.array(7, numpy.int16), [None, None, 1, 2, None]),
+        ((1 + 2j, (numpy.complex64(3 - 4j), 5)), [1, 2, 3, -4, 5]),
+        (numpy.float16(1), [0x3C00]),
+        (numpy.timedelta64(9, "s"), [9]),
+        (numpy.zeros(1, [("x", "f4")])[0], [None]),
+    ]:
+        assert _numba_parameters(value) == parameters
 
 
 def test_a_recommended_cupy_launch_is_right(cupy):
@@ -79,9 +114,9 @@ def test_cuda_core_blocks_per_sm_are_the_drivers(cupy):
     print(len(names), "cuda.core variants")
 
 
-def test_a_recommended_numba_launch_is_right(cupy):
-    cuda = pytest.importorskip("numba.cuda")
-    numpy = pytest.importorskip("numpy")
+def test_a_recommended_numba_launch_is_right(numba_cuda):
+    import numpy
+    from numba import cuda
 
     @cuda.jit
     def transpose(source, result):
@@ -102,10 +137,17 @@ def test_a_recommended_numba_launch_is_right(cupy):
 EXAMPLES = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/python.md").read_text(), re.S)
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
+FRAMEWORK = re.compile(r"^(?:import|from) (torch|triton|cupy|numba|cuda\.core)", re.M)
+
+
+@pytest.mark.parametrize(
+    "example",
+    [pytest.param(text, marks=[pytest.mark.gpu] if FRAMEWORK.search(text) else []) for text in EXAMPLES],
+    ids=range(len(EXAMPLES)),
+)
 def test_the_manuals_examples_run(example, tmp_path, request):
-    for module in re.findall(r"^(?:import|from) (triton|cupy|numba|cuda\.core)", example, re.M):
-        request.getfixturevalue("cupy")
+    for module in FRAMEWORK.findall(example):
+        request.getfixturevalue("numba_cuda" if module == "numba" else "cupy")
         pytest.importorskip(module)
     assert "assert " in example
     (tmp_path / "example.py").write_text(example)

@@ -33,11 +33,9 @@ SMALL = triton.Config({"TILE": 32, "DEPTH": 32}, num_stages=2)
 TOO_DEEP = triton.Config({"TILE": 64, "DEPTH": 256}, num_stages=6)
 
 
-def tuned(configs):
+def tuned(configs, **options):
     pruning = {"early_config_prune": smfit.triton.prune}
-    return triton.autotune(configs, key=["n"], prune_configs_by=pruning, do_bench=lambda run, **_: [run(), [1.0]][1])(
-        product
-    )
+    return triton.autotune(configs, key=["n"], prune_configs_by=pruning, **options)(product)
 
 
 def test_a_report_names_each_config_for_a_gpu_by_name():
@@ -48,26 +46,41 @@ def test_a_report_names_each_config_for_a_gpu_by_name():
     assert "TILE=32, DEPTH=32, num_warps=4, num_stages=2" in repr(rows)
 
 
-def test_the_pruner_drops_what_cannot_launch_but_never_all(monkeypatch):
+def test_the_pruner_drops_what_cannot_launch_but_never_all():
     tensors = [triton.MockTensor(tl.float16)] * 3
-    monkeypatch.setattr(triton.runtime.driver, "_active", smfit.triton._NamedGpuDriver("80"))
-    kept = [len(tuned(configs).warmup(*tensors, 1024, grid=(1,))) for configs in ([SMALL, TOO_DEEP], [TOO_DEEP] * 2)]
-    assert kept == [1, 2]
+    with smfit.triton._compiling_for("a100"):
+        assert len(tuned([SMALL, TOO_DEEP]).warmup(*tensors, 1024, grid=(1,))) == 1
+        assert len(tuned([TOO_DEEP] * 2).warmup(*tensors, 1024, grid=(1,))) == 2
+
+
+def test_a_pre_hook_is_called_before_its_config_is_compiled():
+    def widen(named_args):
+        assert (named_args["n"], named_args["TILE"]) == (1024, 32)
+        named_args["a"].dtype = named_args["b"].dtype = tl.float32
+
+    def shared_bytes(pre_hook):
+        tensors = [triton.MockTensor(tl.float16) for _ in range(3)]
+        config = triton.Config({"TILE": 32, "DEPTH": 32}, num_stages=2, pre_hook=pre_hook)
+        return smfit.triton.report(tuned([config]), *tensors, 1024, gpu="a100")[0].kernel.dynamic_smem
+
+    assert shared_bytes(widen) == 2 * shared_bytes(None)
+    with pytest.warns(UserWarning, match="needs real tensors"):
+        shared_bytes(lambda named_args: named_args["c"].zero_())
 
 
 def test_a_pruned_kernel_runs(cupy):
-    import torch
+    torch = pytest.importorskip("torch")
 
     a = torch.eye(256, dtype=torch.float16, device="cuda")
     b, c = torch.rand_like(a), torch.empty_like(a)
-    kernel = tuned([TOO_DEEP, SMALL])
+    kernel = tuned([TOO_DEEP, SMALL], do_bench=lambda run, **_: [run(), [1.0]][1])
     kernel[lambda meta: (256 // meta["TILE"],) * 2](a, b, c, 256)
     assert list(kernel.configs_timings) == [SMALL]
     assert torch.equal(b, c)
 
 
 def test_blocks_per_sm_are_the_drivers(cupy):
-    import torch
+    torch = pytest.importorskip("torch")
 
     def compiled(job):
         function, args, meta = job
