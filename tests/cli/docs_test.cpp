@@ -54,7 +54,7 @@ void check_output(const Example& example) {
   const Outcome outcome = run_line(example.arguments);
   if (example.arguments.find(".cu ") != std::string::npos &&
       outcome.err.find("PATH") != std::string::npos) {
-    WARN("Skipped: an example needs nvcc");
+    skip("an example needs nvcc");
     return;
   }
   const std::string actual = outcome.out + outcome.err;

@@ -1,5 +1,3 @@
-smfit_add_tests(stored_files stored_files_test.cpp)
-
 add_executable(released_program released_program.cpp)
 target_link_libraries(released_program PRIVATE smfit_validate)  # every public target there is
 smfit_configure_target(released_program)

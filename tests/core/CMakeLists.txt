@@ -9,10 +9,7 @@ if(SMFIT_HAS_CUDA)
   target_compile_options(core_as_cxx17 PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
   set_target_properties(core_as_cxx17 PROPERTIES CUDA_STANDARD 17
                         CUDA_ARCHITECTURES "${SMFIT_TEST_CUDA_ARCHITECTURES}")
-  smfit_add_tests(core NEEDS_GPU occupancy_test.cpp inverse_test.cpp header_oracle_test.cpp
-                  device_code_test.cpp)
 else()
-  smfit_add_tests(core occupancy_test.cpp inverse_test.cpp)
-  smfit_add_skipped_test(core_against_cuda_occupancy_h "needs the CUDA toolkit")
+  smfit_skip_tests("needs the CUDA toolkit" header_oracle_test.cpp device_code_test.cpp)
 endif()
-target_link_libraries(test_core PRIVATE core_as_cxx17)
+target_link_libraries(smfit_tests PRIVATE core_as_cxx17)

@@ -1,5 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-smfit_add_tests(inspect NEEDS_GPU ${sources} fuzz/targets.cpp)
+if(NOT SMFIT_WITH_INSPECT)
+  smfit_skip_tests("needs smfit::inspect")
+  return()
+endif()
+target_sources(smfit_tests PRIVATE fuzz/targets.cpp)
 
 # Both need cuobjdump and NVIDIA's libraries, so they run only when their target is named.
 find_package(Python3 3.9 QUIET COMPONENTS Interpreter)

@@ -1,3 +1,8 @@
+if(NOT (SMFIT_WITH_INSPECT AND SMFIT_HAS_CUDA AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8))
+  smfit_skip_tests("needs CUDA 12.8 and smfit::inspect")
+  return()
+endif()
+
 # Kernels as users write them, compiled for the GPUs on which they were timed.
 foreach(set tuning held_out shape_bound heavy_tuning heavy_held_out)
   add_custom_command(OUTPUT ${set}.fatbin DEPENDS ${set}.cu
@@ -24,5 +29,4 @@ target_link_libraries(bench_shapes PRIVATE smfit_shape_cases)
 smfit_add_benchmark(bounds ${bench}/../bounds/main.cpp)
 target_link_libraries(bench_bounds PRIVATE smfit_shape_cases)
 
-smfit_add_tests(kernels NEEDS_GPU advice_test.cpp bounds_test.cpp saved_times_test.cpp)
-target_link_libraries(test_kernels PRIVATE smfit_shape_cases)
+target_link_libraries(smfit_tests PRIVATE smfit_shape_cases)

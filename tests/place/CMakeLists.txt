@@ -1,1 +1,0 @@
-smfit_add_tests(place place_test.cpp)
