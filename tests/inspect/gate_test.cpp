@@ -105,8 +105,9 @@ TEST_CASE("instances and overloads that change together are judged, or get no ve
 TEST_CASE("lambdas are known by their figures when their numbers move") {
   // The second stays mangled, as it is too long.
   for (const std::string& function : {std::string("2go"), "1100" + std::string(1100, 'g')}) {
+    const std::string start = "_Z5applyIZ" + function + "vEUlvE";
     const auto lambda = [&](const std::string& number, int registers) {
-      return ptxas_entry("_Z5applyIZ" + function + "vEUlvE" + number + "_EvT_", registers);
+      return ptxas_entry(start + number + "_EvT_", registers);
     };
     CHECK(gate_status(lambda("", 32), lambda("", 128) + lambda("0", 32)) == 0);
     CHECK(gate_status(lambda("", 32) + lambda("0", 128), lambda("", 128) + lambda("0", 32)) == 0);

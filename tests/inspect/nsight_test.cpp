@@ -32,8 +32,8 @@ Totals totals_of(const Inspected& read) {
 TEST_CASE("the summary of nsys profile --stats=true gives times, and names the fuller report") {
   const std::string stats = read_text(fixture("reports/nsys-stats.txt"));
   for (const std::string& variant :
-       {stats, replaced(replaced(stats, "1,5", "1\u20195"), "0,0", "0\u20190"), replaced(stats, "\n", "\r\n"),
-        replaced(stats, "Time (ns)", "Time     ")}) {
+       {stats, replaced(replaced(stats, "1,5", "1\u20195"), "0,0", "0\u20190"),
+        replaced(stats, "\n", "\r\n"), replaced(stats, "Time (ns)", "Time     ")}) {
     const Inspected read = inspect_bytes(variant);
     CHECK(totals_of(read) ==
           Totals{{"knead(float *, int)", 10, 1500}, {"bake(float *, int, int)", 10, 500}});
@@ -94,8 +94,7 @@ TEST_CASE("a row that is cut off draws a warning, and one with an odd name is re
   CHECK_THAT(inspect_bytes(trace_csv + "200,4000,4\n" + row).warnings.at(0).message,
              has_text("line 3 is cut off"));
   for (const std::string name : {"", "\u6838"}) {
-    const Inspected read =
-        inspect_bytes(trace_csv + "200,4000,40,1,1,256,1,1,32,0,0,7," + name + "\n");
+    const Inspected read = inspect_bytes(replaced(trace_csv + row, "beta(int, int)", name));
     CHECK(totals_of(read).at(1) == std::tuple(name, 1, 4));
   }
   const std::string aligned = read_text(fixture("reports/nsys-gpu-trace.txt"));

@@ -91,8 +91,8 @@ const CompiledKernel* profiled_kernel(const CompiledKernel& seen,
     const bool is_confirmed = !seen.resources_unknown && is_same_build(seen, *one);
     const bool name_suffices =
         pairs_other_builds || one->resources_unknown || is_same_build(seen, *one);
-    return name_fit(seen, *one) < best ||
-           !(is_confirmed || (name_suffices && best > NameFit::doubtful));
+    const bool is_likely = name_suffices && best > NameFit::doubtful;
+    return name_fit(seen, *one) < best || (!is_confirmed && !is_likely);
   });
   const auto keep_if_any = [&](const auto& is_kept) {
     if (std::ranges::any_of(rivals, is_kept)) {

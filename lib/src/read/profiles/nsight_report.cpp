@@ -26,9 +26,12 @@ class ReportReader {
   void read(std::string_view lines) {
     while (!lines.empty()) {
       const bool is_ended = text::contains(lines, "\n");
-      std::string line = text::replaced(
-          text::replaced(text::take_until(lines, '\n'), "\u03bcs", "us"), "\u00b5s", "us");
-      line = text::replaced(line, "\ufeff", "");
+      std::string line(text::take_until(lines, '\n'));
+      // A byte order mark, a web page's unbreakable space, and two ways to write microseconds.
+      for (const auto& [from, to] :
+           {std::pair("\ufeff", ""), {"\u00a0", " "}, {"\u03bcs", "us"}, {"\u00b5s", "us"}}) {
+        line = text::replaced(line, from, to);
+      }
       read_line({line, ++line_count_, is_ended});
     }
   }
