@@ -7,6 +7,7 @@
 namespace smfit::cli {
 
 [[nodiscard]] Command query_command();
+[[nodiscard]] Command check_command();
 [[nodiscard]] Command recommend_command();
 [[nodiscard]] Command bounds_command();
 [[nodiscard]] Command sweep_command();

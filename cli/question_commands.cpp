@@ -30,7 +30,7 @@ bool run_with_page(const Asking<Question>& asking, const Console& console) {
   if (!asking.chart_path.empty()) {
     write_file(asking.chart_path, to_html(answer), console);
   }
-  show(answer, asking.json, console);
+  show(answer, asking.json, console, asking.layout);
   return answer.ok();
 }
 
@@ -39,6 +39,9 @@ Command with_page(Command command) {
   Asking<Question>& asking = command.runs(run_with_page<Question>);
   add_options(command, asking.question);
   command.group = "Output";
+  if constexpr (std::is_same_v<Question, CheckQuestion>) {
+    command.flag("--all", "List every launch of a recording, not the first 30", asking.layout.all_rows);
+  }
   command.flag("--json", "Print JSON", asking.json);
   command.option("--html", "OUT", "Also write a page with charts", asking.chart_path, parse_text);
   return command;
@@ -117,12 +120,21 @@ Command query_command() {
         "--gpu a100 --gpu rtx4090 --block 32x8 --problem 1920x1080"}});
 }
 
+Command check_command() {
+  return with_page<CheckQuestion>(
+      {{}, "check", "Is this launch right, and does it give the same result as that one?",
+       {"--gpu h100 --from app --kernel scale --block 1024 --grid 29 --args 120000B,30000",
+        "--gpu h100 --from sum.cu --block 512 --old-block 256 --problem 1000000",
+        "--from app --from run.json"}});
+}
+
 Command recommend_command() {
   return with_page<RecommendQuestion>(
       {{},
        "recommend",
        "Which block and grid for this problem?",
-       {"--gpu h100 --from app --kernel blur --problem 1920x1080",
+       {"--gpu h100 --from app --kernel blur --problem 1920x1080 --old-block 16x16",
+"--from app --from run.json --kernel blur",
         "--from blur.cu --problem 1920x1080 --args _,_,1920,1080 --measure",
         "--gpu h100 --problem 1920x1080 --regs 40",
         "--gpu a100 --grid 4096 --dyn-smem-per-thread 4 --power-of-two"}});

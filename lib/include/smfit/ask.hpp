@@ -85,6 +85,15 @@ struct LaunchOptions {
   std::optional<int> threads_per_item;
 };
 
+/// A launch that is known to be right. A profile or a recording supplies what is left out.
+struct OldLaunchOptions {
+  std::optional<Dim3> block;
+  std::optional<Dim3> grid;
+  std::optional<std::int64_t> dynamic_shared_bytes;
+
+  [[nodiscard]] bool is_given() const { return block || grid || dynamic_shared_bytes; }
+};
+
 /// The answer to a question about one kernel: a result for each GPU.
 template <class Result>
 struct PerGpu {
@@ -123,6 +132,35 @@ struct QueryAnswer : PerGpu<QueryResult> {};
 
 [[nodiscard]] QueryAnswer ask(const QueryQuestion& question, const Environment& environment = {});
 
+/// It needs `kernel.from`. With a profile or a recording and no launch of its own, it is about every
+/// launch there.
+struct CheckQuestion {
+  GpuOptions gpus;
+  KernelOptions kernel;
+  LaunchOptions launch;  ///< as in QueryQuestion
+  OldLaunchOptions old_launch;
+  bool strict = false;  ///< what is unknown is not ok() either
+};
+
+struct CheckResult {
+  Device device;
+  std::string kernel;  ///< as in the file
+  std::string label;   ///< demangled, and short
+  Check check;
+  std::int64_t launches = 0;  ///< how often it was recorded
+
+  [[nodiscard]] const std::vector<Problem>& problems() const { return check.problems; }
+  [[nodiscard]] const std::vector<Note>& notes() const { return check.notes; }
+};
+
+struct CheckAnswer : PerGpu<CheckResult> {
+  bool is_strict = false;
+
+  [[nodiscard]] bool ok() const;
+};
+
+[[nodiscard]] CheckAnswer ask(const CheckQuestion& question, const Environment& environment);
+
 /// Its constraints are those of Request.
 struct RecommendQuestion {
   GpuOptions gpus;
@@ -135,6 +173,7 @@ struct RecommendQuestion {
   Objective objective = Request{}.objective;
   int max_candidates = Request{}.max_candidates;
   bool measure = false;  ///< times the leading candidates on the local GPU, and ranks them by that
+  OldLaunchOptions old_launch;
 };
 
 struct RecommendResult {

@@ -114,6 +114,7 @@ struct OptionList {
 };
 
 void add_options(OptionList& list, QueryQuestion& question);
+void add_options(OptionList& list, CheckQuestion& question);
 void add_options(OptionList& list, SweepQuestion& question);
 void add_options(OptionList& list, PlaceQuestion& question);
 void add_options(OptionList& list, RecommendQuestion& question);

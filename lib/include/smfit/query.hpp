@@ -96,6 +96,7 @@ struct Report {
 
   /// With code, what the checker says, as in Check.
   std::optional<Verdict> verdict;
+  Basis basis = Basis::sampled;
   std::vector<Fault> faults;
   std::string unknown_reason;
   std::optional<Launch> cure;

@@ -22,6 +22,7 @@ struct TextLayout {
 };
 
 void write_text(std::ostream& out, const QueryAnswer& answer, const TextLayout& layout = {});
+void write_text(std::ostream& out, const CheckAnswer& answer, const TextLayout& layout = {});
 void write_text(std::ostream& out, const RecommendAnswer& answer, const TextLayout& layout = {});
 void write_text(std::ostream& out, const BoundsAnswer& answer, const TextLayout& layout = {});
 void write_text(std::ostream& out, const SweepAnswer& answer, const TextLayout& layout = {});
@@ -31,6 +32,7 @@ void write_text(std::ostream& out, const InspectAnswer& answer, const TextLayout
 void write_text(std::ostream& out, const DiffAnswer& answer, const TextLayout& layout = {});
 
 void write_json(std::ostream& out, const QueryAnswer& answer);
+void write_json(std::ostream& out, const CheckAnswer& answer);
 void write_json(std::ostream& out, const RecommendAnswer& answer);
 void write_json(std::ostream& out, const BoundsAnswer& answer);
 void write_json(std::ostream& out, const SweepAnswer& answer);
@@ -46,6 +48,7 @@ void write_toml(std::ostream& out, const DevicesAnswer& answer);
 
 /// Each is one self-contained file.
 [[nodiscard]] std::string to_html(const QueryAnswer& answer);
+[[nodiscard]] std::string to_html(const CheckAnswer& answer);
 [[nodiscard]] std::string to_html(const RecommendAnswer& answer);
 [[nodiscard]] std::string to_html(const BoundsAnswer& answer);
 [[nodiscard]] std::string to_svg(const SweepAnswer& answer);

@@ -1,6 +1,7 @@
 // Everything in smfit::smfit: the devices and the model. <smfit/ask.hpp> builds on it.
 #pragma once
 
+#include <smfit/check.hpp>
 #include <smfit/core.hpp>
 #include <smfit/devices.hpp>
 #include <smfit/error.hpp>

@@ -7,6 +7,7 @@
 #include "code/module.hpp"
 #include "model/bounds/choice.hpp"
 #include "model/bounds/options.hpp"
+#include "model/requests.hpp"
 
 namespace smfit {
 namespace {
@@ -80,7 +81,9 @@ void measure_options(const KernelSource& source, const Query& query, const GpuOp
   if (!query.work && !query.launch.grid) {
     throw InputError("--measure needs --problem or --grid");
   }
-  const LoadableKernel kernel = loadable_kernel(source.image, bounds::request_at(query));
+  Request request = request_for(query);
+  request.grid = query.launch.grid;
+  const LoadableKernel kernel = loadable_kernel(source.image, request);
   static_cast<void>(measuring_gpu(source.device, gpus, environment));
   if (!environment.measure_variants) {
     throw GpuError("no usable GPU: Environment::measure_variants is not set");

@@ -174,7 +174,7 @@ KernelImage image_of(const CompiledKernel& kernel, const Found& found) {
 
 std::int64_t declared_shared_bytes(const KernelImage& image) {
   std::int64_t bytes = 0;
-  for (const ptx::SharedArray& array :
+  for (const ptx::Array& array :
        flatten_kernel(ptx::index_module(*image.ptx), image.name).shared_arrays) {
     bytes += array.bytes;
   }

@@ -7,6 +7,7 @@
 
 #include "ask/kernel_file.hpp"
 #include "builds/profiled.hpp"
+#include "code/analysis.hpp"
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "model/advice.hpp"
@@ -19,6 +20,7 @@ void take_compiled_kernel(const PickedKernel& picked, const KernelOptions& optio
                           KernelSource& source) {
   const CompiledKernel& kernel = picked.compiled;
   source.image = picked.image;
+  source.compiled = kernel;
   source.kernel = source.base.kernel = to_kernel(kernel);
   source.notes.push_back(
       {NoteCode::kernel_read, Severity::info,
@@ -111,12 +113,26 @@ KernelCode code_of(const KernelSource& source, const KernelOptions& options) {
   } else if (options.from) {
     code.why_not_read = "Triton chooses the block itself, so its PTX is not read";
   }
+  return with_arguments(std::move(code), source, options);
+}
+
+KernelCode with_arguments(KernelCode code, const KernelSource& source, const KernelOptions& options) {
   code.arguments = options.arguments;
+  code.allocations.clear();
+  const std::optional<ProfiledLaunch>& recorded = source.compiled.profile;
+  if (!code.analysis || !code.arguments.empty() || !recorded || !recorded->arguments) {
+    return code;
+  }
+  if (!std::ranges::equal(*recorded->arguments, code.analysis->program.parameters, [](const auto& bytes, const ptx::Parameter& declared) { return std::ssize(bytes) == declared.bytes; })) {
+    throw InputError(fmt::format("the recorded arguments of {} do not suit its parameters in {}; record that build", inspect::kernel_label(source.compiled), source.image.file));
+  }
+  code.arguments.assign(recorded->arguments->begin(), recorded->arguments->end());
+  code.allocations = recorded->allocations;
   return code;
 }
 
 std::vector<KernelSource> kernel_on_each_gpu(const GpuOptions& gpus, const KernelOptions& options,
-                                             const Environment& environment) {
+const Environment& environment, Picking picking) {
   std::vector<NamedGpu> named =
       named_gpus(or_profiled_gpu(gpus, options, environment), environment);
   if (options.carveout_percent && options.cache_preference) {
@@ -133,18 +149,26 @@ std::vector<KernelSource> kernel_on_each_gpu(const GpuOptions& gpus, const Kerne
                            [](const Input& input) { return input.path.ends_with(".cu"); })) {
     throw InputError("--nvcc-arg needs a .cu file for --from");
   }
-  const std::vector<PickedKernel> picked =
-      options.from ? pick_kernels(named, options, environment) : std::vector<PickedKernel>();
   std::vector<KernelSource> sources;
-  for (NamedGpu& gpu : named) {
-    KernelSource source{.device = std::move(gpu.device), .base = {std::move(gpu.arguments)}};
-    if (options.from) {
-      take_compiled_kernel(picked[sources.size()], options, source);
+  const auto add = [&](const NamedGpu& gpu, const PickedKernel* picked) {
+    KernelSource& source = sources.emplace_back(KernelSource{.device = gpu.device, .base = {gpu.arguments}});
+    if (picked != nullptr) {
+      take_compiled_kernel(*picked, options, source);
     }
     lay_options_over(options, source.kernel);
     source.kernel.architecture_specific |= gpu.architecture_specific;
     source.dynamic_shared = options.dynamic_shared.value_or(source.dynamic_shared);
-    sources.push_back(std::move(source));
+  };
+  for (const NamedGpu& gpu : std::span(named).first(picking == Picking::every_launch ? named.size() : 0)) {
+    for (const PickedKernel& picked : pick_launches(gpu, options, environment)) {
+      add(gpu, &picked);
+    }
+  }
+  if (sources.empty()) {
+    const std::vector<PickedKernel> picked = options.from ? pick_kernels(named, options, environment) : std::vector<PickedKernel>();
+    for (std::size_t index = 0; index < named.size(); ++index) {
+      add(named[index], options.from ? &picked[index] : nullptr);
+    }
   }
   return sources;
 }

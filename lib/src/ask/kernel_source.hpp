@@ -16,15 +16,21 @@ struct KernelSource {
   /// The options that name the GPU and the file again.
   BaseArguments base;
   KernelImage image;
+  CompiledKernel compiled;
   /// The launch that a profile shows, if --from has one.
   std::optional<Launch> profiled;
 };
 
+/// Without a profile or a recording, the two are the same.
+enum class Picking { one_kernel, every_launch };
+
 [[nodiscard]] std::vector<KernelSource> kernel_on_each_gpu(const GpuOptions& gpus,
                                                            const KernelOptions& options,
-                                                           const Environment& environment);
+                                                           const Environment& environment, Picking picking = Picking::one_kernel);
 
 /// Reads its PTX, or says why that cannot be done.
 [[nodiscard]] KernelCode code_of(const KernelSource& source, const KernelOptions& options);
+/// Those that were typed, or else those that were recorded.
+[[nodiscard]] KernelCode with_arguments(KernelCode code, const KernelSource& source, const KernelOptions& options);
 
 }  // namespace smfit

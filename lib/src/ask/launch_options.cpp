@@ -8,7 +8,6 @@
 #include "model/geometry.hpp"
 #include "model/input_checks.hpp"
 #include "model/rules.hpp"
-#include "model/search/code_notes.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -57,39 +56,26 @@ Query query_for(const LaunchOptions& launch, const KernelSource& source, const K
               code};
   if (const std::optional<Launch>& real = source.profiled; real && real->block == *block) {
     query.launch.grid = launch.grid || launch.problem ? launch.grid : real->grid;
+    query.launch.cooperative |= real->cooperative;
     query.launch.cluster = launch.cluster ? launch.cluster : real->cluster;
     query.launch.non_portable_cluster |= !launch.cluster && real->cluster;
   }
   return checked(source.device, query);
 }
 
-void start_from_profile(const KernelSource& source, Request& request, std::vector<Note>& notes) {
-  if (!source.profiled || request.work || request.grid) {
-    return;
+std::optional<Launch> old_launch_for(const OldLaunchOptions& old, const KernelSource& source, const Launch& like) {
+  if (!old.block && !source.profiled) {
+    if (old.is_given()) {
+      throw InputError("--old-grid and --old-dyn-smem need --old-block");
+    }
+    return std::nullopt;
   }
-  const Launch& real = *source.profiled;
-  request.cluster = request.cluster ? request.cluster : real.cluster;
-  const auto grid_for = [&](const Dim3& size) {
-    return grid_of(
-               timing::with_mapped_grid({request.kernel, {real.block}, Work{size}, request.code}))
-        .value();
-  };
-  // A thread can cover several elements, or a block just one, so the first guess is scaled.
-  const Dim3 threads = per_axis(real.block, *real.grid, detail::capped_product);
-  const Dim3 size = per_axis(per_axis(threads, *real.grid, detail::capped_product),
-                             grid_for(threads), detail::divide_up);
-  if (grid_for(size) != real.grid) {
-    request.block = real.block;
-    request.grid = real.grid;
-    notes.push_back({NoteCode::profiled_launch, Severity::warning,
-                     "What the profiled launch covers could not be worked out, so it was kept; "
-                     "give --problem"});
-    return;
-  }
-  request.work = Work{size};
-  notes.push_back({NoteCode::profiled_launch, Severity::info,
-                   fmt::format("The problem is taken to be {}, which the profiled launch covers",
-                               text::dims(size))});
+  const bool is_profiled = source.profiled && old.block.value_or(source.profiled->block) == source.profiled->block;
+  Launch launch = is_profiled ? *source.profiled : like;
+  launch.block = old.block.value_or(launch.block);
+  launch.grid = old.grid || !is_profiled ? old.grid : launch.grid;
+  launch.dynamic_shared = old.dynamic_shared_bytes ? DynamicShared{*old.dynamic_shared_bytes} : launch.dynamic_shared;
+  return launch;
 }
 
 void add_thousands_note(const Device& device, Query query, const KernelOptions& options,

@@ -14,9 +14,9 @@ namespace smfit {
 [[nodiscard]] Query query_for(const LaunchOptions& launch, const KernelSource& source,
                               const KernelCode& code = {});
 
-/// Where neither a problem nor a grid is given, makes the request cover what the profiled launch
-/// did.
-void start_from_profile(const KernelSource& source, Request& request, std::vector<Note>& notes);
+/// The options laid over the profile's launch; absent if there is neither. It is cooperative, or in
+/// clusters, if `like` is.
+[[nodiscard]] std::optional<Launch> old_launch_for(const OldLaunchOptions& old, const KernelSource& source, const Launch& like);
 
 /// If a launch fails with K as 1,024, and would not with K as 1,000.
 void add_thousands_note(const Device& device, Query query, const KernelOptions& options,

@@ -10,6 +10,7 @@
 #include "model/advice.hpp"
 #include "model/input_checks.hpp"
 #include "model/notes.hpp"
+#include "model/requests.hpp"
 #include "model/rules.hpp"
 
 namespace smfit {
@@ -38,6 +39,23 @@ Curve curve_of(const SweepQuestion& question, const KernelSource& source) {
            (note.code == NoteCode::registers_not_given && axis == SweepAxis::registers);
   });
   return curve;
+}
+
+void add_old_launch(const RecommendQuestion& question, const KernelSource& source, Request& request) {
+  // A profile's launch was for its own problem, which options may have replaced.
+  const bool is_other_problem = request.work || !question.kernel.arguments.empty() || (request.grid && !request.code.analysis);
+  if (question.old_launch.is_given() || !is_other_problem) {
+    request.old_launch = old_launch_for(question.old_launch, source, query_of(request, {}, {}).launch);
+  }
+  if (const std::optional<Launch>& old = request.old_launch) {
+    request.cluster = request.cluster ? request.cluster : old->cluster;
+    request.non_portable_cluster |= old->cluster && old->non_portable_cluster;
+    request.cooperative |= old->cooperative;
+  }
+  // The profile's amount held for its own block, and the code sizes it for others.
+  if (source.profiled && !question.kernel.dynamic_shared && request.code.analysis && request.code.analysis->program.has_dynamic_shared()) {
+    request.dynamic_shared = {};
+  }
 }
 
 }  // namespace
@@ -71,9 +89,7 @@ RecommendAnswer ask(const RecommendQuestion& question, const Environment& enviro
   std::vector<Target> targets;
   const LaunchOptions& launch = question.launch;
   for (KernelSource& source : kernel_on_each_gpu(question.gpus, question.kernel, environment)) {
-    Request request = checked_request(
-        source.device,
-        {.kernel = source.kernel,
+    Request request{.kernel = source.kernel,
          .dynamic_shared = source.dynamic_shared,
          .work = work_of(launch),
          .grid = launch.grid,
@@ -88,15 +104,12 @@ RecommendAnswer ask(const RecommendQuestion& question, const Environment& enviro
          .objective = question.objective,
          .max_candidates = question.measure ? most_measured_candidates : question.max_candidates,
          .diverse = question.measure,
-         .code = code_of(source, question.kernel)});
-    start_from_profile(source, request, source.notes);
-    if (source.profiled && request.code.analysis && !question.kernel.dynamic_shared &&
-        request.code.analysis->program.has_dynamic_shared() && !request.block) {
-      request
-          .dynamic_shared = {};  // it held for the profiled block, and the code sizes it for others
-    }
+         .code = code_of(source, question.kernel)};
+    add_old_launch(question, source, request);
+    request = checked_request(source.device, request);
     answer.results.push_back({source.device, request, recommend(source.device, request)});
     RecommendResult& result = answer.results.back();
+    result.request.cooperative = result.recommendation.cooperative;
     add_source_notes(source, result.recommendation.notes);
     drop_settled_assumptions(request.code, true, result.recommendation.notes);
     add_thousands_note(

@@ -6,7 +6,7 @@
 
 #include "devices/names.hpp"
 #include "model/geometry.hpp"
-#include "model/timing/buffer_sizes.hpp"
+#include "model/search/subject.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -18,7 +18,8 @@ LoadableKernel loadable_kernel(const KernelImage& image, const Request& request)
         request.code.why_not_read);
   }
   const ptx::Analysis& analysis = *request.code.analysis;
-  const std::vector<std::int64_t> reach_bytes = timing::buffer_sizes(request);
+  const Mapping mapping = map_problem(request);
+  const std::vector<std::int64_t> reach_bytes = timing::Profiler(request.code, mapping).buffer_sizes(request.grid);
   LoadableKernel kernel{image.machine_code ? image.machine_code : image.ptx, image.name};
   for (const ptx::Parameter& parameter : analysis.program.parameters) {
     const std::size_t index = kernel.arguments.size();
@@ -33,7 +34,7 @@ LoadableKernel loadable_kernel(const KernelImage& image, const Request& request)
     } else if (const ptx::FieldUse& use = analysis.indexing.fields[field_index];
                const auto* buffer = std::get_if<Buffer>(&given)) {
       kernel.arguments.emplace_back(Buffer{buffer->bytes, use.holds_indices});
-    } else if (use.is_pointer && parameter.bytes == 8) {
+    } else if (mapping.guesses[field_index].is_pointer && parameter.bytes == 8 && !parameter.is_struct) {
       kernel.arguments.emplace_back(Buffer{reach_bytes[field_index], use.holds_indices});
     } else {
       throw InputError(parameter.is_struct

@@ -65,8 +65,7 @@ void add_dynamic_shared(OptionList& list, std::optional<DynamicShared>& shared) 
 
 void add_kernel_file(OptionList& list, KernelOptions& kernel) {
   list.option("--from", "PATH",
-              "Read the kernel from a binary, .cu or .ptx file, log or profile; repeat to add a "
-              "profile",
+              "Read the kernel from a binary, .cu or .ptx file or log; repeat to add a recording or a profile",
               [&kernel](const std::string& text) {
                 (kernel.from ? kernel.also_from.emplace_back() : kernel.from.emplace()) =
                     parse_path(text);
@@ -102,7 +101,7 @@ void add_kernel(OptionList& list, KernelOptions& kernel) {
 }
 
 void add_arguments(OptionList& list, KernelOptions& kernel) {
-  list.option("--args", "LIST", "Its arguments, such as _,_,4000,0.5: _ is a pointer or an unknown",
+  list.option("--args", "LIST", "Its arguments, such as 4096B,_,4000,0.5: a buffer's size, an unknown, numbers",
               kernel.arguments, parse_kernel_arguments);
 }
 
@@ -127,6 +126,13 @@ void add_grid(OptionList& list, LaunchOptions& launch) {
   list.flag("--non-portable-cluster", "Clusters above 8 blocks are allowed",
             launch.non_portable_cluster);
   list.flag("--cooperative", "A cooperative launch", launch.cooperative);
+}
+
+void add_old_launch(OptionList& list, OldLaunchOptions& old) {
+  list.group = "A launch that is known to be right";
+  list.option("--old-block", "DIMS", "Its block; a recording or a profile supplies all three", old.block, parse_dims);
+  list.option("--old-grid", "DIMS", "Its grid, by default the one that covers --problem", old.grid, parse_dims);
+  list.option("--old-dyn-smem", "BYTES", "Its dynamic shared memory", old.dynamic_shared_bytes, parse_bytes);
 }
 
 void add_build(OptionList& list, BuildOptions& build) {
@@ -178,11 +184,23 @@ void add_options(OptionList& list, QueryQuestion& question) {
   add_arguments(list, question.kernel);
 }
 
+void add_options(OptionList& list, CheckQuestion& question) {
+  add_gpus(list, question.gpus);
+  add_block(list, question.launch.block);
+  add_grid(list, question.launch);
+  add_kernel(list, question.kernel);
+  add_arguments(list, question.kernel);
+  add_old_launch(list, question.old_launch);
+  list.group = "Output";
+  list.flag("--strict", "Also exit with 1 if anything is unknown", question.strict);
+}
+
 void add_options(OptionList& list, RecommendQuestion& question) {
   add_gpus(list, question.gpus);
   add_grid(list, question.launch);
   add_kernel(list, question.kernel);
   add_arguments(list, question.kernel);
+  add_old_launch(list, question.old_launch);
   list.group = "Constraints";
   list.flag("--power-of-two", "The block's threads must be a power of two", question.power_of_two);
   list.option("--block-multiple", "N", "They must be a multiple of N", question.block_multiple,

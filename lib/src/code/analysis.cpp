@@ -1,6 +1,7 @@
 #include "code/analysis.hpp"
 
 #include <bit>
+#include <cfloat>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -33,6 +34,7 @@ std::vector<std::byte> ptx::argument_bytes(const Analysis& analysis, std::size_t
   for (std::size_t index = 0; index < analysis.program.fields.size(); ++index) {
     if (analysis.program.fields[index].parameter == parameter && !declared.is_struct) {
       use.is_real |= analysis.indexing.fields[index].is_real;
+      use.is_signed |= analysis.indexing.fields[index].is_signed;
       use.is_pointer |= analysis.indexing.fields[index].is_pointer;
     }
   }
@@ -59,6 +61,7 @@ std::vector<std::byte> ptx::argument_bytes(const Analysis& analysis, std::size_t
   std::uint64_t bits = 0;
   const double value = real != nullptr ? *real : static_cast<double>(*whole);
   if (use.is_real && declared.bytes >= 4) {
+    require(declared.bytes == 8 || std::abs(value) <= FLT_MAX, "does not fit a float");
     bits = declared.bytes == 8 ? std::bit_cast<std::uint64_t>(value)
                                : std::bit_cast<std::uint32_t>(static_cast<float>(value));
   } else {
@@ -66,6 +69,7 @@ std::vector<std::byte> ptx::argument_bytes(const Analysis& analysis, std::size_t
     require(value == std::trunc(value), "is a whole number");
     require(value >= -range / 2 && value < std::min(range, 0x1p63),
             "does not fit " + text::count(declared.bytes, "byte"));
+    require(value < range / 2 || !use.is_signed, fmt::format("does not fit a signed {}-bit integer", 8 * declared.bytes));
     bits = static_cast<std::uint64_t>(whole != nullptr ? *whole : static_cast<std::int64_t>(value));
   }
   const auto bytes = std::bit_cast<std::array<std::byte, 8>>(bits);

@@ -69,6 +69,8 @@ class IndexingFinder {
       for (std::size_t index = in.accesses_memory() ? 1 : 0; index < in.sources.size(); ++index) {
         if (const auto field = copies.find(in.sources[index].reg); field != copies.end()) {
           field->second->is_real |= in.source_type.kind == Kind::real && in.op != Op::select;
+          field->second->is_signed |= index < 2 && in.source_type.kind == Kind::signed_integer &&
+ (in.type.bits > in.source_type.bits || in.comparison.less != in.comparison.greater || in.op == Op::divide);
           if (in.op == Op::move && !in.results.empty()) {
             copies[in.results[0]] = field->second;
             field->second->is_pointer |= in.space == Space::global;  // cvta

@@ -36,6 +36,7 @@ struct GridAxis {
 struct FieldUse {
   bool is_pointer = false;
   bool is_real = false;
+  bool is_signed = false;
   bool is_pitch = false;       ///< it multiplies or divides an index
   bool holds_indices = false;  ///< integers loaded through it decide addresses or branches
   /// The grid's axis whose index it bounds, if any.

@@ -241,8 +241,6 @@ struct Array {
   std::string name;
 };
 
-using SharedArray = Array;
-
 struct Program {
   std::vector<Instruction> instructions;
   int register_count = first_free_register;

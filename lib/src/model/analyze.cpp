@@ -11,6 +11,7 @@
 #include "model/notes.hpp"
 #include "model/repair.hpp"
 #include "model/report.hpp"
+#include "model/requests.hpp"
 #include "model/rules.hpp"
 #include "model/search/code_notes.hpp"
 #include "model/search/residency.hpp"
@@ -72,6 +73,7 @@ void correct_fixes(const Device& device, const Query& query, const Check& found,
 void add_verdict(search::Subject& subject, const Query& query, const Check& found, Report& report) {
   const Launch launch = subject.with_grid(query.launch);
   report.verdict = found.verdict;
+  report.basis = found.basis;
   report.faults = found.faults;
   report.unknown_reason = found.reason;
   report.cure = found.cure;
@@ -125,7 +127,7 @@ Report analyze(const Device& device, const Query& query) {
 }
 
 Check check(const Device& device, const Query& query, const std::optional<Launch>& old_launch) {
-  const Query asked = checked(device, query);
+  Query asked = checked(device, query);
   Check found{asked.launch, Verdict::unknown};
   if (!asked.code.analysis) {
     found.problems = report_on(device, asked).problems;
@@ -137,6 +139,11 @@ Check check(const Device& device, const Query& query, const std::optional<Launch
     }
     return found;
   }
+  if (old_launch && old_launch->grid && !asked.launch.grid && !asked.work) {
+    Request request = request_for(asked);
+    request.old_launch = checked(device, {asked.kernel, *old_launch}).launch;
+    asked.launch = search::Subject(device, request).with_grid(asked.launch);
+  }
   search::Subject subject(device, asked);
   found = judged_by_code(subject, asked);
   if (!found.problems.empty()) {
@@ -147,8 +154,8 @@ Check check(const Device& device, const Query& query, const std::optional<Launch
   const Launch launch = subject.with_grid(asked.launch);
   checking::Checker& checker = *subject.checker;
   if (old_launch) {
-    if (!asked.work && !(old_launch->grid && asked.launch.grid)) {
-      throw InputError("to compare two launches, give both --grid and --old-grid, or --problem");
+    if (!asked.work && !old_launch->grid) {
+      throw InputError("--old-block needs --old-grid, or --problem");
     }
     found.old_launch = subject.with_grid(checked(device, {asked.kernel, *old_launch}).launch);
     checker.ration(checking::most_steps);

@@ -1,6 +1,7 @@
 // The checker against what a GPU did with other people's kernels.
 //   bench_check PTX_FOLDER TRIALS.jsonl [PATTERN]
 #include <chrono>
+#include <algorithm>
 #include <map>
 
 #include <fmt/format.h>

@@ -62,11 +62,11 @@ std::string element_of(const Owner& owner, const ptx::Instruction& in) {
                             : fmt::format("element {} of {}", text::number(owner.offset / in.type.bytes()), owner.name);
 }
 
+}  // namespace
+
 std::string place_text(const Fault& fault) {
   return fault.line ? fmt::format(" ({}:{})", text::printable(fault.file->substr(fault.file->find_last_of("/\\") + 1)), *fault.line) : "";
 }
-
-}  // namespace
 
 std::string describe_address(const Bench& bench, std::uint64_t address, std::size_t place) {
   return element_of(owner_of(bench, address), bench.analysis.program.instructions[place]);

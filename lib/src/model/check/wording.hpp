@@ -18,6 +18,9 @@ namespace smfit::checking {
 /// Why it leaves the verdict open, and what would settle that.
 [[nodiscard]] std::string reason_of(const Bench& bench, const Geometry& geometry, const ptx::Finding& finding);
 
+/// " (scan.cu:31)", or nothing.
+[[nodiscard]] std::string place_text(const Fault& fault);
+
 /// Adds the place in the source.
 [[nodiscard]] Fault fault_at(const ptx::Program& program, std::size_t place, FaultCode code, std::string message);
 

@@ -1,5 +1,6 @@
 #include "render/json.hpp"
 
+#include "render/check/wording.hpp"
 #include "render/findings.hpp"
 
 namespace smfit {
@@ -45,6 +46,9 @@ void write_result(JsonWriter& json, const QueryResult& result) {
   json.field("sms_used", report.sms_used);
   json.field("useful_thread_fraction", report.useful_thread_fraction);
   json.field("coverage", report.coverage);
+  json.field("verdict", report.verdict);
+  write_faults(json, report.faults);
+  json.optional_object("cure", report.cure, [&](const Launch& cure) { write_launch(json, cure); });
   write_cliffs(json, report.cliffs);
   write_problems(json, report.problems);
   json.field("fixed_arguments", result.fixed_arguments);

@@ -1,4 +1,5 @@
 #include "render/charts/page.hpp"
+#include "render/check/wording.hpp"
 
 #include <fmt/format.h>
 
@@ -28,6 +29,11 @@ std::vector<charts::Bar> limit_bars(const Limits& limits) {
 void add_result(charts::Page& page, const QueryResult& result) {
   const Report& report = result.report;
   page.heading(title_of(result.device));
+  if (report.verdict && report.launchable()) {
+    const Check found = check_in(result.query, report);
+    page.verdict(verdict_text(found), found.verdict == Verdict::ok);
+    add_remarks(page, remarks_on(found));
+  }
   const std::vector<std::string> lines = verdict_lines(result);
   page.verdict(lines.front(), report.launchable());
   for (auto line = lines.begin() + 1; line != lines.end(); ++line) {
@@ -44,7 +50,7 @@ void add_result(charts::Page& page, const QueryResult& result) {
   if (result.bounds_arguments) {
     page.code({command_line(*result.bounds_arguments)});
   }
-  page.notes(report.notes);
+  page.notes(notes_beside_faults(report));
 }
 
 std::string curve_figure(const QueryAnswer& answer, SweepAxis axis) {

@@ -10,4 +10,7 @@ namespace smfit {
 /// The nearest cliffs, a sentence each.
 [[nodiscard]] std::vector<std::string> cliff_lines(const QueryResult& result);
 
+/// Without those that only repeat a fault.
+[[nodiscard]] std::vector<Note> notes_beside_faults(const Report& report);
+
 }  // namespace smfit

@@ -8,6 +8,7 @@
 #include "ask/query_arguments.hpp"
 #include "devices/names.hpp"
 #include "model/resources.hpp"
+#include "render/check/wording.hpp"
 #include "render/findings.hpp"
 #include "render/query/sentences.hpp"
 #include "render/table.hpp"
@@ -38,8 +39,19 @@ void print_failure(const Printer& printer, const QueryResult& result) {
   }
 }
 
+/// Nothing for a refused launch, whose problems say it all.
+void print_verdict(const Printer& printer, const QueryResult& result) {
+  if (result.report.verdict && result.report.launchable()) {
+    const Check found = check_in(result.query, result.report);
+    printer.line(verdict_text(found), style_of(found.verdict));
+    print_remarks(printer, remarks_on(found));
+    printer.line();
+  }
+}
+
 void print_single(const Printer& printer, const QueryResult& result) {
   const Report& report = result.report;
+  print_verdict(printer, result);
   printer.line(title_of(result.device));
   Style style = report.launchable() ? Style::bold : Style::bad;
   for (const std::string& line : verdict_lines(result)) {
@@ -88,6 +100,11 @@ void print_comparison(const Printer& printer, const QueryAnswer& answer) {
       printer.line();
       printer.line(title_of(result.device), Style::bold);
       print_failure(printer, result);
+    } else if (result.report.verdict) {
+      printer.line();
+      const Check found = check_in(result.query, result.report);
+      printer.line(short_name(result.device) + ": " + verdict_text(found), style_of(found.verdict));
+      print_remarks(printer, remarks_on(found));
     }
   }
 }
@@ -101,7 +118,11 @@ void write_text(std::ostream& out, const QueryAnswer& answer, const TextLayout& 
   } else {
     print_comparison(printer, answer);
   }
-  print_notes(printer, answer);
+  QueryAnswer rest = answer;
+  for (QueryResult& result : rest.results) {
+    result.report.notes = notes_beside_faults(result.report);
+  }
+  print_notes(printer, rest);
 }
 
 }  // namespace smfit

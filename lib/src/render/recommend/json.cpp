@@ -1,5 +1,6 @@
 #include "render/json.hpp"
 
+#include "render/check/wording.hpp"
 #include "render/findings.hpp"
 
 namespace smfit {
@@ -15,6 +16,9 @@ void write_json(std::ostream& out, const RecommendAnswer& answer) {
       json.field("occupancy", candidate.occupancy);
       json.field("relative_time", candidate.relative_time);
       json.field("reason", candidate.reason);
+      json.field("verdict", candidate.verdict);
+      json.field("same_result", candidate.same_result);
+      json.field("is_old", candidate.is_old);
       if (candidate.time_us) {
         json.field("time_us", candidate.time_us);
       }
@@ -22,6 +26,8 @@ void write_json(std::ostream& out, const RecommendAnswer& answer) {
     json.objects("results", answer.results, [&](const RecommendResult& result) {
       write_gpu(json, result.device);
       json.objects("candidates", result.recommendation.candidates, write_candidate);
+      json.field("cooperative", result.recommendation.cooperative);
+      write_faults(json, result.recommendation.faults);
       write_problems(json, result.problems());
       write_notes(json, result.notes());
     });

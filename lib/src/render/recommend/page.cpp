@@ -1,4 +1,5 @@
 #include "render/charts/page.hpp"
+#include "render/check/wording.hpp"
 
 #include "devices/names.hpp"
 #include "model/clusters.hpp"
@@ -11,8 +12,10 @@ namespace smfit {
 namespace {
 
 void add_choice(charts::Page& page, const RecommendResult& result, const Candidate& candidate) {
-  page.verdict("Use " + launch_text(candidate));
-  page.paragraph("Why: " + candidate.reason);
+  const Recommendation& found = result.recommendation;
+  page.verdict(advice_text(result, candidate), found.doubt.empty() && candidate.verdict != Verdict::wrong);
+  page.paragraph("Why: " + (found.doubt.empty() ? candidate.reason : found.doubt));
+  add_remarks(page, remarks_on(found.faults));
   page.code(launch_snippet(result, candidate));
 }
 

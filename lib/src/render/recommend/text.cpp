@@ -7,7 +7,8 @@
 
 #include "devices/names.hpp"
 #include "model/geometry.hpp"
-#include "model/recommend/options.hpp"
+#include "model/requests.hpp"
+#include "render/check/wording.hpp"
 #include "render/findings.hpp"
 #include "render/recommend/wording.hpp"
 #include "render/table.hpp"
@@ -62,14 +63,24 @@ void print_snippet(const Printer& printer, const RecommendResult& result,
 
 void print_ranking(const Printer& printer, const RecommendResult& result) {
   const Recommendation& found = result.recommendation;
-  printer.line(title_of(result.device));
   if (found.candidates.empty()) {
+    printer.line(title_of(result.device));
     printer.line("Nothing to recommend", Style::bad);
     print_problems(printer, found.problems);
+    print_remarks(printer, remarks_on(found.faults));
     return;
   }
-  printer.line("Use " + launch_text(found.candidates.front()), Style::bold);
-  printer.paragraph("Why: ", found.candidates.front().reason);
+  const Candidate& first = found.candidates.front();
+  if (found.doubt.empty()) {
+    printer.line(title_of(result.device));
+    printer.line(advice_text(result, first), first.verdict == Verdict::wrong ? Style::bad : Style::bold);
+    printer.paragraph("Why: ", first.reason);
+  } else {
+    printer.line(advice_text(result, first), Style::warning);
+    printer.paragraph("Why: ", found.doubt);
+    printer.line(title_of(result.device));
+  }
+  print_remarks(printer, remarks_on(found.faults));
   printer.line();
   Table table("llrrrrl");
   Style style = Style::dim;
@@ -81,9 +92,17 @@ void print_ranking(const Printer& printer, const RecommendResult& result) {
 
 }  // namespace
 
-std::string launch_text(const Candidate& candidate) {
-  return "block " + text::dims(candidate.block) +
-         (candidate.grid ? ", grid " + text::dims(*candidate.grid) : "");
+std::string advice_text(const RecommendResult& result, const Candidate& candidate) {
+  const std::string launch = launch_text({candidate.block, candidate.grid});
+  if (candidate.is_old) {
+    return (candidate.verdict == Verdict::wrong ? "Your launch is wrong: " : "Keep your launch: ") + launch;
+  }
+  if (candidate.same_result == SameResult::same || candidate.verdict == Verdict::ok) {
+    return "Use " + launch;
+  }
+  return !result.request.code.analysis           ? "If the kernel is right at any block: " + launch
+         : result.recommendation.depends_on_block ? "The result depends on the block: give a launch that is right with --old-block"
+                                                  : "No launch is known to be right: give one that is with --old-block";
 }
 
 std::vector<std::string> launch_snippet(const RecommendResult& result, const Candidate& candidate) {
@@ -91,8 +110,8 @@ std::vector<std::string> launch_snippet(const RecommendResult& result, const Can
   std::vector<std::string> lines{fmt::format("dim3 block({});", dim3_arguments(candidate.block))};
   lines.push_back(fmt::format("dim3 grid({});", grid_arguments(result, candidate)));
   const std::int64_t bytes = candidate.dynamic_shared_bytes;
-  if (std::ranges::count(result.notes(), NoteCode::block_shape_unchecked, &Note::code) > 0) {
-    lines.front() += "  // not known to be safe for this kernel: see the warning";
+  if (!result.recommendation.doubt.empty()) {
+    lines.front() += "  // not known to be safe for this kernel: see above";
   }
   if (request.kernel.grid_counts_clusters) {
     lines.back() += "  // in clusters";
@@ -120,7 +139,7 @@ std::vector<std::vector<std::string>> candidate_rows(const Request& request,
                     std::to_string(candidate.blocks_per_sm), text::percent(candidate.occupancy),
                     fmt::format("{:.2f}x", candidate.relative_time),
                     candidate.time_us ? fmt::format("{:.1f} us", *candidate.time_us) : "",
-                    rows.size() == 1 ? "" : candidate.reason});
+                    (candidate.is_old ? "yours" + std::string(rows.size() == 1 ? "" : ": ") : "") + (rows.size() == 1 ? "" : candidate.reason)});
   }
   return rows;
 }
@@ -129,7 +148,7 @@ void write_text(std::ostream& out, const RecommendAnswer& answer, const TextLayo
   const Printer printer{out, layout};
   const bool compares = answer.results.size() > 1;
   if (answer.for_all) {
-    printer.line("On every GPU, use " + launch_text(*answer.for_all), Style::bold);
+    printer.line("On every GPU. " + advice_text(answer.results.front(), *answer.for_all), Style::bold);
     printer.paragraph("Why: ", answer.for_all->reason);
     print_snippet(printer, answer.results.front(), *answer.for_all);
   } else if (compares) {
@@ -141,11 +160,15 @@ void write_text(std::ostream& out, const RecommendAnswer& answer, const TextLayo
       printer.line();
     }
     print_ranking(printer, result);
-    if (!compares && !found.candidates.empty()) {
+    if (!compares && !found.candidates.empty() && !found.candidates.front().is_old) {
       print_snippet(printer, answer.results.front(), found.candidates.front());
     }
   }
-  print_notes(printer, answer);
+  RecommendAnswer rest = answer;
+  for (RecommendResult& result : rest.results) {
+    std::erase_if(result.recommendation.notes, [&](const Note& note) { return note.message == result.recommendation.doubt; });
+  }
+  print_notes(printer, rest);
 }
 
 }  // namespace smfit

@@ -8,8 +8,9 @@
 
 namespace smfit {
 
-/// "block 32x8, grid 60x135"
-[[nodiscard]] std::string launch_text(const Candidate& candidate);
+/// "Use block 32x8, grid 60x135", or how far short of that the advice falls.
+[[nodiscard]] std::string advice_text(const RecommendResult& result, const Candidate& candidate);
+
 /// C++ to paste, a line each.
 [[nodiscard]] std::vector<std::string> launch_snippet(const RecommendResult& result,
                                                       const Candidate& candidate);
