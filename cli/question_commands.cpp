@@ -40,7 +40,8 @@ Command with_page(Command command) {
   add_options(command, asking.question);
   command.group = "Output";
   if constexpr (std::is_same_v<Question, CheckQuestion>) {
-    command.flag("--all", "List every launch of a recording, not the first 30", asking.layout.all_rows);
+    command.flag("--all", "List every launch of a recording, not the first 30",
+                 asking.layout.all_rows);
   }
   command.flag("--json", "Print JSON", asking.json);
   command.option("--html", "OUT", "Also write a page with charts", asking.chart_path, parse_text);
@@ -122,7 +123,9 @@ Command query_command() {
 
 Command check_command() {
   return with_page<CheckQuestion>(
-      {{}, "check", "Is this launch right, and does it give the same result as that one?",
+      {{},
+       "check",
+       "Is this launch right, and does it give the same result as that one?",
        {"--gpu h100 --from app --kernel scale --block 1024 --grid 29 --args 120000B,30000",
         "--gpu h100 --from sum.cu --block 512 --old-block 256 --problem 1000000",
         "--from app --from run.json"}});
@@ -134,7 +137,7 @@ Command recommend_command() {
        "recommend",
        "Which block and grid for this problem?",
        {"--gpu h100 --from app --kernel blur --problem 1920x1080 --old-block 16x16",
-"--from app --from run.json --kernel blur",
+        "--from app --from run.json --kernel blur",
         "--from blur.cu --problem 1920x1080 --args _,_,1920,1080 --measure",
         "--gpu h100 --problem 1920x1080 --regs 40",
         "--gpu a100 --grid 4096 --dyn-smem-per-thread 4 --power-of-two"}});

@@ -28,7 +28,7 @@ unsigned threads_run(CountingKernel kernel, const cuda::LaunchConfig& config) {
 bool lacks_clusters() {
   const bool lacks = cuda::current_device().architecture.max_cluster_blocks == 0;
   if (lacks) {
-    WARN("Skipped: these kernels need compute capability 9.0");
+    skip("these kernels need compute capability 9.0");
   }
   return lacks;
 }

@@ -42,8 +42,9 @@ TEST_CASE("a kernel that hard-wires its shape gets that launch alone") {
     const Recommendation found = recommend(device, one.request_when(told, 32));
     CHECK_FALSE(has_code(found, NoteCode::block_shape_unchecked));
     CHECK(has_code(found, NoteCode::block_shape_fixed) == wired.contains(name));
-    for (const auto& [block, grid, resident, shared_bytes, blocks, occupied, time, reason, us] :
-         found.candidates) {
+    for (const Candidate& candidate : found.candidates) {
+      const Dim3& block = candidate.block;
+      const std::optional<Dim3>& grid = candidate.grid;
       const bool halves = std::has_single_bit(static_cast<std::uint64_t>(block.x));
       if (wired.contains(name)) {
         CHECK(block == one.right_launch.value().block);
@@ -51,7 +52,8 @@ TEST_CASE("a kernel that hard-wires its shape gets that launch alone") {
       } else if (name == "sum_within_256") {
         CHECK((halves && volume(block) <= 256));
       } else if (name == "sum_two_a_thread") {
-        CHECK((halves && shared_bytes == 4 * block.x && grid->x * block.x * 2 >= 100'000));
+        CHECK((halves && candidate.dynamic_shared_bytes == 4 * block.x &&
+               grid->x * block.x * 2 >= 100'000));
       } else if (name == "sum_with_unrolled_warp") {
         CHECK((halves && block.x >= 64 && grid->x == (100'000 + block.x - 1) / block.x));
       } else if (name == "flat_image") {
@@ -116,7 +118,7 @@ TEST_CASE("PTX is assembled, source is compiled, and the lack of both is noted")
   const std::string line = "recommend --gpu h100 --problem 4096x4096 --json";
   const Outcome ptx = run_on(fixtures + "built/transpose.ptx", line);
   if (ptx.err.find("PATH") != std::string::npos) {
-    WARN("Skipped: CUDA's compilers are not on PATH");
+    skip("CUDA's compilers are not on PATH");
     return;
   }
   CHECK_THAT(ptx.out, has_text("ptx_assembled") && has_text("code_read"));

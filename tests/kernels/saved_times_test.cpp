@@ -43,7 +43,7 @@ TEST_CASE("the first candidate is near the fastest shape in the saved times") {
 TEST_CASE("every recommendation for a shape-bound kernel computes the same results", "[gpu]") {
   const Device& device = cuda::current_device();
   if (device.architecture.compute_capability.major < 9) {
-    WARN("Skipped: these kernels need compute capability 9.0");
+    skip("these kernels need compute capability 9.0");
     return;
   }
   for (const bench::Case& one : bench::load_cases("shape_bound", device)) {

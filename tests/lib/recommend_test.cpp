@@ -3,7 +3,7 @@
 
 #include <smfit/recommend.hpp>
 
-#include "model/recommend/options.hpp"
+#include "model/requests.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
 

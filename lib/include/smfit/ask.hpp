@@ -132,8 +132,8 @@ struct QueryAnswer : PerGpu<QueryResult> {};
 
 [[nodiscard]] QueryAnswer ask(const QueryQuestion& question, const Environment& environment = {});
 
-/// It needs `kernel.from`. With a profile or a recording and no launch of its own, it is about every
-/// launch there.
+/// It needs `kernel.from`. With a profile or a recording and no launch of its own, it is about
+/// every launch there.
 struct CheckQuestion {
   GpuOptions gpus;
   KernelOptions kernel;

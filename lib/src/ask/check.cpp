@@ -8,16 +8,23 @@
 namespace smfit {
 namespace {
 
-CheckResult checked_launch(const CheckQuestion& question, const KernelSource& source, const KernelCode& code) {
+CheckResult checked_launch(const CheckQuestion& question, const KernelSource& source,
+                           const KernelCode& code) {
   const Query query = query_for(question.launch, source, code);
   std::optional<Launch> old = old_launch_for(question.old_launch, source, query.launch);
-  const bool is_as_recorded = source.profiled && !question.launch.block && !question.launch.grid && !question.kernel.dynamic_shared;
-  if (!question.old_launch.is_given() && (is_as_recorded || question.launch.problem || !question.kernel.arguments.empty())) {
+  const bool is_as_recorded = source.profiled && !question.launch.block && !question.launch.grid &&
+                              !question.kernel.dynamic_shared;
+  if (!question.old_launch.is_given() &&
+      (is_as_recorded || question.launch.problem || !question.kernel.arguments.empty())) {
     old.reset();
   }
-  CheckResult result{source.device, source.compiled.name, inspect::kernel_label(source.compiled), check(source.device, query, old)};
-  result.launches = source.compiled.profile && is_as_recorded ? source.compiled.profile->launches : 0;
-  std::ranges::copy_if(source.notes, std::back_inserter(result.check.notes), [](const Note& note) { return note.severity == Severity::warning && note.code != NoteCode::dynamic_shared_assumed; });
+  CheckResult result{source.device, source.compiled.name, inspect::kernel_label(source.compiled),
+                     check(source.device, query, old)};
+  result.launches =
+      source.compiled.profile && is_as_recorded ? source.compiled.profile->launches : 0;
+  std::ranges::copy_if(source.notes, std::back_inserter(result.check.notes), [](const Note& note) {
+    return note.severity == Severity::warning && note.code != NoteCode::dynamic_shared_assumed;
+  });
   return result;
 }
 
@@ -26,8 +33,10 @@ CheckResult checked_launch(const CheckQuestion& question, const KernelSource& so
 bool CheckAnswer::ok() const {
   return std::ranges::all_of(results, [&](const CheckResult& result) {
     const Verdict verdict = result.check.verdict;
-    const SameResult same = result.check.comparison ? result.check.comparison->result : SameResult::same;
-    return is_strict ? verdict == Verdict::ok && same == SameResult::same : verdict != Verdict::wrong && same != SameResult::differs;
+    const SameResult same =
+        result.check.comparison ? result.check.comparison->result : SameResult::same;
+    return is_strict ? verdict == Verdict::ok && same == SameResult::same
+                     : verdict != Verdict::wrong && same != SameResult::differs;
   });
 }
 
@@ -36,13 +45,17 @@ CheckAnswer ask(const CheckQuestion& question, const Environment& environment) {
     throw InputError("check needs the kernel's code; name a program, .cu or .ptx file with --from");
   }
   const LaunchOptions& launch = question.launch;
-  const bool is_one_launch = launch.block || launch.grid || launch.problem || question.old_launch.is_given() ||
-                             question.kernel.dynamic_shared || !question.kernel.arguments.empty();
+  const bool is_one_launch = launch.block || launch.grid || launch.problem ||
+                             question.old_launch.is_given() || question.kernel.dynamic_shared ||
+                             !question.kernel.arguments.empty();
   CheckAnswer answer{.is_strict = question.strict};
   std::map<std::pair<const void*, std::string>, KernelCode> codes;
-  for (const KernelSource& source : kernel_on_each_gpu(question.gpus, question.kernel, environment, is_one_launch ? Picking::one_kernel : Picking::every_launch)) {
+  for (const KernelSource& source :
+       kernel_on_each_gpu(question.gpus, question.kernel, environment,
+                          is_one_launch ? Picking::one_kernel : Picking::every_launch)) {
     const auto [code, is_new] = codes.try_emplace({source.image.ptx.get(), source.image.name});
-    code->second = is_new ? code_of(source, question.kernel) : with_arguments(code->second, source, question.kernel);
+    code->second = is_new ? code_of(source, question.kernel)
+                          : with_arguments(code->second, source, question.kernel);
     answer.results.push_back(checked_launch(question, source, code->second));
   }
   return answer;

@@ -116,15 +116,21 @@ KernelCode code_of(const KernelSource& source, const KernelOptions& options) {
   return with_arguments(std::move(code), source, options);
 }
 
-KernelCode with_arguments(KernelCode code, const KernelSource& source, const KernelOptions& options) {
+KernelCode with_arguments(KernelCode code, const KernelSource& source,
+                          const KernelOptions& options) {
   code.arguments = options.arguments;
   code.allocations.clear();
   const std::optional<ProfiledLaunch>& recorded = source.compiled.profile;
   if (!code.analysis || !code.arguments.empty() || !recorded || !recorded->arguments) {
     return code;
   }
-  if (!std::ranges::equal(*recorded->arguments, code.analysis->program.parameters, [](const auto& bytes, const ptx::Parameter& declared) { return std::ssize(bytes) == declared.bytes; })) {
-    throw InputError(fmt::format("the recorded arguments of {} do not suit its parameters in {}; record that build", inspect::kernel_label(source.compiled), source.image.file));
+  if (!std::ranges::equal(*recorded->arguments, code.analysis->program.parameters,
+                          [](const auto& bytes, const ptx::Parameter& declared) {
+                            return std::ssize(bytes) == declared.bytes;
+                          })) {
+    throw InputError(fmt::format(
+        "the recorded arguments of {} do not suit its parameters in {}; record that build",
+        inspect::kernel_label(source.compiled), source.image.file));
   }
   code.arguments.assign(recorded->arguments->begin(), recorded->arguments->end());
   code.allocations = recorded->allocations;
@@ -132,7 +138,7 @@ KernelCode with_arguments(KernelCode code, const KernelSource& source, const Ker
 }
 
 std::vector<KernelSource> kernel_on_each_gpu(const GpuOptions& gpus, const KernelOptions& options,
-const Environment& environment, Picking picking) {
+                                             const Environment& environment, Picking picking) {
   std::vector<NamedGpu> named =
       named_gpus(or_profiled_gpu(gpus, options, environment), environment);
   if (options.carveout_percent && options.cache_preference) {
@@ -151,7 +157,8 @@ const Environment& environment, Picking picking) {
   }
   std::vector<KernelSource> sources;
   const auto add = [&](const NamedGpu& gpu, const PickedKernel* picked) {
-    KernelSource& source = sources.emplace_back(KernelSource{.device = gpu.device, .base = {gpu.arguments}});
+    KernelSource& source =
+        sources.emplace_back(KernelSource{.device = gpu.device, .base = {gpu.arguments}});
     if (picked != nullptr) {
       take_compiled_kernel(*picked, options, source);
     }
@@ -159,13 +166,15 @@ const Environment& environment, Picking picking) {
     source.kernel.architecture_specific |= gpu.architecture_specific;
     source.dynamic_shared = options.dynamic_shared.value_or(source.dynamic_shared);
   };
-  for (const NamedGpu& gpu : std::span(named).first(picking == Picking::every_launch ? named.size() : 0)) {
+  for (const NamedGpu& gpu :
+       std::span(named).first(picking == Picking::every_launch ? named.size() : 0)) {
     for (const PickedKernel& picked : pick_launches(gpu, options, environment)) {
       add(gpu, &picked);
     }
   }
   if (sources.empty()) {
-    const std::vector<PickedKernel> picked = options.from ? pick_kernels(named, options, environment) : std::vector<PickedKernel>();
+    const std::vector<PickedKernel> picked =
+        options.from ? pick_kernels(named, options, environment) : std::vector<PickedKernel>();
     for (std::size_t index = 0; index < named.size(); ++index) {
       add(named[index], options.from ? &picked[index] : nullptr);
     }

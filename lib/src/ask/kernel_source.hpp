@@ -26,11 +26,13 @@ enum class Picking { one_kernel, every_launch };
 
 [[nodiscard]] std::vector<KernelSource> kernel_on_each_gpu(const GpuOptions& gpus,
                                                            const KernelOptions& options,
-                                                           const Environment& environment, Picking picking = Picking::one_kernel);
+                                                           const Environment& environment,
+                                                           Picking picking = Picking::one_kernel);
 
 /// Reads its PTX, or says why that cannot be done.
 [[nodiscard]] KernelCode code_of(const KernelSource& source, const KernelOptions& options);
 /// Those that were typed, or else those that were recorded.
-[[nodiscard]] KernelCode with_arguments(KernelCode code, const KernelSource& source, const KernelOptions& options);
+[[nodiscard]] KernelCode with_arguments(KernelCode code, const KernelSource& source,
+                                        const KernelOptions& options);
 
 }  // namespace smfit

@@ -63,18 +63,21 @@ Query query_for(const LaunchOptions& launch, const KernelSource& source, const K
   return checked(source.device, query);
 }
 
-std::optional<Launch> old_launch_for(const OldLaunchOptions& old, const KernelSource& source, const Launch& like) {
+std::optional<Launch> old_launch_for(const OldLaunchOptions& old, const KernelSource& source,
+                                     const Launch& like) {
   if (!old.block && !source.profiled) {
     if (old.is_given()) {
       throw InputError("--old-grid and --old-dyn-smem need --old-block");
     }
     return std::nullopt;
   }
-  const bool is_profiled = source.profiled && old.block.value_or(source.profiled->block) == source.profiled->block;
+  const bool is_profiled =
+      source.profiled && old.block.value_or(source.profiled->block) == source.profiled->block;
   Launch launch = is_profiled ? *source.profiled : like;
   launch.block = old.block.value_or(launch.block);
   launch.grid = old.grid || !is_profiled ? old.grid : launch.grid;
-  launch.dynamic_shared = old.dynamic_shared_bytes ? DynamicShared{*old.dynamic_shared_bytes} : launch.dynamic_shared;
+  launch.dynamic_shared =
+      old.dynamic_shared_bytes ? DynamicShared{*old.dynamic_shared_bytes} : launch.dynamic_shared;
   return launch;
 }
 

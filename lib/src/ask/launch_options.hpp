@@ -16,7 +16,8 @@ namespace smfit {
 
 /// The options laid over the profile's launch; absent if there is neither. It is cooperative, or in
 /// clusters, if `like` is.
-[[nodiscard]] std::optional<Launch> old_launch_for(const OldLaunchOptions& old, const KernelSource& source, const Launch& like);
+[[nodiscard]] std::optional<Launch> old_launch_for(const OldLaunchOptions& old,
+                                                   const KernelSource& source, const Launch& like);
 
 /// If a launch fails with K as 1,024, and would not with K as 1,000.
 void add_thousands_note(const Device& device, Query query, const KernelOptions& options,

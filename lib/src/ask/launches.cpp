@@ -41,11 +41,14 @@ Curve curve_of(const SweepQuestion& question, const KernelSource& source) {
   return curve;
 }
 
-void add_old_launch(const RecommendQuestion& question, const KernelSource& source, Request& request) {
+void add_old_launch(const RecommendQuestion& question, const KernelSource& source,
+                    Request& request) {
   // A profile's launch was for its own problem, which options may have replaced.
-  const bool is_other_problem = request.work || !question.kernel.arguments.empty() || (request.grid && !request.code.analysis);
+  const bool is_other_problem = request.work || !question.kernel.arguments.empty() ||
+                                (request.grid && !request.code.analysis);
   if (question.old_launch.is_given() || !is_other_problem) {
-    request.old_launch = old_launch_for(question.old_launch, source, query_of(request, {}, {}).launch);
+    request.old_launch =
+        old_launch_for(question.old_launch, source, query_of(request, {}, {}).launch);
   }
   if (const std::optional<Launch>& old = request.old_launch) {
     request.cluster = request.cluster ? request.cluster : old->cluster;
@@ -53,7 +56,8 @@ void add_old_launch(const RecommendQuestion& question, const KernelSource& sourc
     request.cooperative |= old->cooperative;
   }
   // The profile's amount held for its own block, and the code sizes it for others.
-  if (source.profiled && !question.kernel.dynamic_shared && request.code.analysis && request.code.analysis->program.has_dynamic_shared()) {
+  if (source.profiled && !question.kernel.dynamic_shared && request.code.analysis &&
+      request.code.analysis->program.has_dynamic_shared()) {
     request.dynamic_shared = {};
   }
 }
@@ -89,22 +93,23 @@ RecommendAnswer ask(const RecommendQuestion& question, const Environment& enviro
   std::vector<Target> targets;
   const LaunchOptions& launch = question.launch;
   for (KernelSource& source : kernel_on_each_gpu(question.gpus, question.kernel, environment)) {
-    Request request{.kernel = source.kernel,
-         .dynamic_shared = source.dynamic_shared,
-         .work = work_of(launch),
-         .grid = launch.grid,
-         .block = launch.block,
-         .cluster = launch.cluster,
-         .non_portable_cluster = launch.non_portable_cluster,
-         .grid_stride = question.grid_stride,
-         .cooperative = launch.cooperative,
-         .power_of_two = question.power_of_two,
-         .block_multiple = question.block_multiple,
-         .block_x = question.block_x,
-         .objective = question.objective,
-         .max_candidates = question.measure ? most_measured_candidates : question.max_candidates,
-         .diverse = question.measure,
-         .code = code_of(source, question.kernel)};
+    Request request{
+        .kernel = source.kernel,
+        .dynamic_shared = source.dynamic_shared,
+        .work = work_of(launch),
+        .grid = launch.grid,
+        .block = launch.block,
+        .cluster = launch.cluster,
+        .non_portable_cluster = launch.non_portable_cluster,
+        .grid_stride = question.grid_stride,
+        .cooperative = launch.cooperative,
+        .power_of_two = question.power_of_two,
+        .block_multiple = question.block_multiple,
+        .block_x = question.block_x,
+        .objective = question.objective,
+        .max_candidates = question.measure ? most_measured_candidates : question.max_candidates,
+        .diverse = question.measure,
+        .code = code_of(source, question.kernel)};
     add_old_launch(question, source, request);
     request = checked_request(source.device, request);
     answer.results.push_back({source.device, request, recommend(source.device, request)});

@@ -19,7 +19,8 @@ LoadableKernel loadable_kernel(const KernelImage& image, const Request& request)
   }
   const ptx::Analysis& analysis = *request.code.analysis;
   const Mapping mapping = map_problem(request);
-  const std::vector<std::int64_t> reach_bytes = timing::Profiler(request.code, mapping).buffer_sizes(request.grid);
+  const std::vector<std::int64_t> reach_bytes =
+      timing::Profiler(request.code, mapping).buffer_sizes(request.grid);
   LoadableKernel kernel{image.machine_code ? image.machine_code : image.ptx, image.name};
   for (const ptx::Parameter& parameter : analysis.program.parameters) {
     const std::size_t index = kernel.arguments.size();
@@ -34,7 +35,8 @@ LoadableKernel loadable_kernel(const KernelImage& image, const Request& request)
     } else if (const ptx::FieldUse& use = analysis.indexing.fields[field_index];
                const auto* buffer = std::get_if<Buffer>(&given)) {
       kernel.arguments.emplace_back(Buffer{buffer->bytes, use.holds_indices});
-    } else if (mapping.guesses[field_index].is_pointer && parameter.bytes == 8 && !parameter.is_struct) {
+    } else if (mapping.guesses[field_index].is_pointer && parameter.bytes == 8 &&
+               !parameter.is_struct) {
       kernel.arguments.emplace_back(Buffer{reach_bytes[field_index], use.holds_indices});
     } else {
       throw InputError(parameter.is_struct

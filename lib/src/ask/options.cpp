@@ -65,7 +65,8 @@ void add_dynamic_shared(OptionList& list, std::optional<DynamicShared>& shared) 
 
 void add_kernel_file(OptionList& list, KernelOptions& kernel) {
   list.option("--from", "PATH",
-              "Read the kernel from a binary, .cu or .ptx file or log; repeat to add a recording or a profile",
+              "Read the kernel from a binary, .cu or .ptx file or log; repeat to add a recording "
+              "or a profile",
               [&kernel](const std::string& text) {
                 (kernel.from ? kernel.also_from.emplace_back() : kernel.from.emplace()) =
                     parse_path(text);
@@ -101,7 +102,8 @@ void add_kernel(OptionList& list, KernelOptions& kernel) {
 }
 
 void add_arguments(OptionList& list, KernelOptions& kernel) {
-  list.option("--args", "LIST", "Its arguments, such as 4096B,_,4000,0.5: a buffer's size, an unknown, numbers",
+  list.option("--args", "LIST",
+              "Its arguments, such as 4096B,_,4000,0.5: a buffer's size, an unknown, numbers",
               kernel.arguments, parse_kernel_arguments);
 }
 
@@ -130,9 +132,12 @@ void add_grid(OptionList& list, LaunchOptions& launch) {
 
 void add_old_launch(OptionList& list, OldLaunchOptions& old) {
   list.group = "A launch that is known to be right";
-  list.option("--old-block", "DIMS", "Its block; a recording or a profile supplies all three", old.block, parse_dims);
-  list.option("--old-grid", "DIMS", "Its grid, by default the one that covers --problem", old.grid, parse_dims);
-  list.option("--old-dyn-smem", "BYTES", "Its dynamic shared memory", old.dynamic_shared_bytes, parse_bytes);
+  list.option("--old-block", "DIMS", "Its block; a recording or a profile supplies all three",
+              old.block, parse_dims);
+  list.option("--old-grid", "DIMS", "Its grid, by default the one that covers --problem", old.grid,
+              parse_dims);
+  list.option("--old-dyn-smem", "BYTES", "Its dynamic shared memory", old.dynamic_shared_bytes,
+              parse_bytes);
 }
 
 void add_build(OptionList& list, BuildOptions& build) {

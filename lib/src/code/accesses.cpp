@@ -10,7 +10,8 @@ namespace {
 constexpr std::int64_t access_steps = 4;
 /// An address that rests on data stands for itself, in a region of its own.
 constexpr std::uint64_t elusive_region = std::uint64_t{1} << 63;
-constexpr Traits unsteady = trait::data | trait::chosen | trait::ticket | trait::guessed | trait::undefined;
+constexpr Traits unsteady =
+    trait::data | trait::chosen | trait::ticket | trait::guessed | trait::undefined;
 
 template <class Item>
 const Item* item_at(const std::vector<Item>& items, std::size_t index) {
@@ -24,18 +25,21 @@ void Runner::access(const Instruction& in, const Lanes& lanes) {
   const int bytes = in.type.bytes();
   const std::size_t elements = at(in.bytes / bytes);
   // One load serves all threads, if none can have written there.
-  const bool is_one_load = in.op == Op::load && source(in, 0).stride == 0 && !has_doubt_ && elements == 1 &&
-                           layout_.slots[at(in.results[0])] >= layout_.lasting_slots &&
-                           (in.space == Space::global || in.space == Space::constant || in.space == Space::shared) &&
-                           lanes.size() > 2;
+  const bool is_one_load =
+      in.op == Op::load && source(in, 0).stride == 0 && !has_doubt_ && elements == 1 &&
+      layout_.slots[at(in.results[0])] >= layout_.lasting_slots &&
+      (in.space == Space::global || in.space == Space::constant || in.space == Space::shared) &&
+      lanes.size() > 2;
   const Lanes ends = is_one_load ? Lanes{lanes.front(), lanes.back()} : Lanes();
   for (const Lane lane : is_one_load ? ends : lanes) {
     const Value base = source(in, 0)[lane];
     Location location = locate(in, base, lane);
     for (std::size_t element = 0; element < elements; ++element, location.address += at(bytes)) {
-      Value value = in.op == Op::store ? source(in, element + 1)[lane] : read(in, location, bytes, lane);
+      Value value =
+          in.op == Op::store ? source(in, element + 1)[lane] : read(in, location, bytes, lane);
       if (in.op == Op::atomic) {
-        write(in, location, bytes, updated(in, value, source(in, element + 1)[lane], source(in, 2)[lane]), lane);
+        write(in, location, bytes,
+              updated(in, value, source(in, element + 1)[lane], source(in, 2)[lane]), lane);
         value.traits |= trait::ticket;
       } else if (in.op == Op::store) {
         write(in, location, bytes, value, lane);
@@ -75,22 +79,27 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
   if (location.space == Space::shared || location.space == Space::local) {
     const bool is_shared = location.space == Space::shared;
     location.memory = is_shared ? &shared_ : &local_;
-    location.address = (location.address & UINT32_MAX) | (is_shared ? 0 : std::uint64_t{lane} << 32);
+    location.address =
+        (location.address & UINT32_MAX) | (is_shared ? 0 : std::uint64_t{lane} << 32);
     shared_is_doubtful_ |= is_shared && base.is(unsteady);
     return location;
   }
   if (base.is(trait::data)) {
-    location.address = elusive_region + (std::uint64_t{1} << 32) + base.print + static_cast<std::uint64_t>(in.offset);
+    location.address = elusive_region + (std::uint64_t{1} << 32) + base.print +
+                       static_cast<std::uint64_t>(in.offset);
     location.is_elusive = true;
   }
   if (location.space == Space::global) {
     location.memory = &trace_.global;
-    ++trace_.global_accesses;
+    trace_.global_accesses += layout_.polls[place_] && program_.instructions[place_].op == Op::load
+                                  ? 0
+                                  : 1;  // waiting is no work
   }
   if (layout_.polls[place_] && location.memory != nullptr) {
     const Cell cell = location.memory->find(location.address);
     if (!cell.is_written() || cell.place != place_) {
-      const bool has_arrived = cell.is_atomic && cell.written_at >= start_time_ && in.mode != Mode::exchange;
+      const bool has_arrived =
+          cell.is_atomic && cell.written_at >= start_time_ && in.mode != Mode::exchange;
       report(has_arrived ? Event::grid_barrier : Event::wait, place_, lane, 0, true);
     }
   }
@@ -102,7 +111,9 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
 void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, Location& location) {
   const Space space = location.space;
   const bool is_shared = space == Space::shared;
-  const auto [index, offset] = part_of(location.address, is_shared ? shared_array_shift : space == Space::local ? local_array_shift : buffer_shift);
+  const auto [index, offset] = part_of(location.address, is_shared ? shared_array_shift
+                                                         : space == Space::local ? local_array_shift
+                                                                                 : buffer_shift);
   std::optional<std::int64_t> size;
   bool has_start = true;
   if (is_shared || space == Space::local) {
@@ -111,11 +122,13 @@ void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, L
     if (is_shared && array != nullptr && array->bytes == 0) {
       size = geometry_.dynamic_shared_bytes;
       trace_.data_steers_shared |= base.is(unsteady);
-      trace_.dynamic_shared_bytes = std::max(trace_.dynamic_shared_bytes, base.is(unsteady) ? 0 : offset + in.bytes);
+      trace_.dynamic_shared_bytes =
+          std::max(trace_.dynamic_shared_bytes, base.is(unsteady) ? 0 : offset + in.bytes);
     }
   } else if (const Array* variable = item_at(program_.variables, index - first_variable)) {
     size = variable->bytes > 0 ? std::optional(variable->bytes) : std::nullopt;
-  } else if (const KnownBuffer* buffer = space == Space::global ? item_at(machine_.inputs_.buffers, index) : nullptr) {
+  } else if (const KnownBuffer* buffer =
+                 space == Space::global ? item_at(machine_.inputs_.buffers, index) : nullptr) {
     size = buffer->bytes;
   } else {
     constexpr std::uint64_t least_address = 1 << 20;
@@ -125,33 +138,40 @@ void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, L
   const bool is_outside = (has_start && offset < 0) || (size && offset + in.bytes > *size);
   if (base.is(unsteady & ~trait::guessed)) {
     if (is_outside && size >= in.bytes && (is_shared || space == Space::local)) {
-      location.address += static_cast<std::uint64_t>((offset & INT32_MAX) % (*size / in.bytes) * in.bytes - offset);
+      location.address +=
+          static_cast<std::uint64_t>((offset & INT32_MAX) % (*size / in.bytes) * in.bytes - offset);
     }
   } else if (base.is(trait::wrapped) && !base.is(trait::mixed) && space == Space::global) {
     report(Event::overflow, base.origin, lane, location.address, !location.is_doubtful);
   } else if (is_outside && !in.is_clipped) {
     report(is_shared ? Event::outside_shared : Event::outside_buffer, place_, lane,
-           space == Space::local ? location.address | generic_base(space) : location.address, !location.is_doubtful);
+           space == Space::local ? location.address | generic_base(space) : location.address,
+           !location.is_doubtful);
   } else if (location.address % at(in.bytes) != 0 && !in.is_clipped) {
     report(Event::misaligned, place_, lane, location.address, !location.is_doubtful);
   }
 }
 
-Value Runner::first_contents(const Instruction& in, const Location& location, int bytes, Lane lane) {
+Value Runner::first_contents(const Instruction& in, const Location& location, int bytes,
+                             Lane lane) {
   const auto [index, offset] = part_of(location.address, buffer_shift);
   if (const auto* given = item_at(machine_.inputs_.parameters, index);
-      location.space == Space::parameter && given != nullptr && offset >= 0 && offset + bytes <= std::ssize(*given)) {
+      location.space == Space::parameter && given != nullptr && offset >= 0 &&
+      offset + bytes <= std::ssize(*given)) {
     Value value;
     std::memcpy(&value.bits, given->data() + offset, at(bytes));
     return value;
   }
   const bool is_private = location.space == Space::shared || location.space == Space::local;
-  Value value = made_up(hashed(is_private ? location.address & UINT32_MAX : location.address, at(bytes)),
-                        bytes == in.type.bytes() ? in.type : Type{Kind::unsigned_integer, 8 * bytes},
-                        !in.results.empty() && flow_.deciding_registers[at(in.results[0])]);
+  Value value =
+      made_up(hashed(is_private ? location.address & UINT32_MAX : location.address, at(bytes)),
+              bytes == in.type.bytes() ? in.type : Type{Kind::unsigned_integer, 8 * bytes},
+              !in.results.empty() && flow_.deciding_registers[at(in.results[0])]);
   value.mark_if(is_private, trait::invented);
   if (location.space == Space::shared && !location.is_doubtful) {
-    undefined_reads_.try_emplace(place_, lane, Finding{Event::unwritten_shared, place_, threads_[lane], location.address, !shared_is_doubtful_});
+    undefined_reads_.try_emplace(place_, lane,
+                                 Finding{Event::unwritten_shared, place_, threads_[lane],
+                                         location.address, !shared_is_doubtful_});
     value.inherit({.traits = trait::undefined, .origin = static_cast<std::uint16_t>(place_)});
   }
   return value;
@@ -162,7 +182,8 @@ bool Runner::is_unordered(std::uint32_t then, Lane other, Lane lane) const {
     return then != 0 && then < start_time_;
   }
   // A warp is taken to keep in step, so only what it does at once has no order.
-  const bool is_other_warp = other / warp_size != lane / warp_size || machine_.analysis_.shape_use.threads_are_independent;
+  const bool is_other_warp =
+      other / warp_size != lane / warp_size || machine_.analysis_.shape_use.threads_are_independent;
   return other != lane && (is_other_warp || then == machine_.clock_);
 }
 
@@ -184,7 +205,8 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
     return is_written ? whole_of(low, high, 8 * bytes) : first_contents(in, location, bytes, lane);
   }
   Cell& cell = memory[location.address];
-  const bool is_contested = location.space != Space::local && is_unordered(cell.written_at, cell.writer, lane);
+  const bool is_contested =
+      location.space != Space::local && is_unordered(cell.written_at, cell.writer, lane);
   if (is_contested && !cell.is_atomic && !location.is_elusive && !layout_.polls[place_]) {
     report(Event::race, place_, lane, location.address, !location.is_doubtful && !cell.is_doubtful);
   }
@@ -195,7 +217,10 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
   }
   if (in.op != Op::atomic) {
     // Of several readers that have no order, it is enough to keep the earliest.
-    const bool has_other = is_unordered(cell.read_at, cell.reader, lane) && (cell.read_at < start_time_ || cell.reader / warp_size != lane / warp_size || machine_.analysis_.shape_use.threads_are_independent);
+    const bool has_other =
+        is_unordered(cell.read_at, cell.reader, lane) &&
+        (cell.read_at < start_time_ || cell.reader / warp_size != lane / warp_size ||
+         machine_.analysis_.shape_use.threads_are_independent);
     cell.read_at = has_other ? cell.read_at : machine_.clock_;
     cell.reader = has_other ? several_threads : lane;
     cell.is_read = true;
@@ -212,7 +237,8 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
   return value;
 }
 
-void Runner::write(const Instruction& in, const Location& location, int bytes, const Value& value, Lane lane) {
+void Runner::write(const Instruction& in, const Location& location, int bytes, const Value& value,
+                   Lane lane) {
   if (location.memory == nullptr) {
     return;
   }
@@ -230,7 +256,8 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
   Cell& cell = (*location.memory)[location.address];
   const bool is_atomic = in.op == Op::atomic;
   if (location.space != Space::local && !location.is_elusive && cell.is_touched()) {
-    const bool is_certain = !location.is_doubtful && !cell.is_doubtful && !value.is(trait::chosen | trait::ticket | trait::guessed);
+    const bool is_certain = !location.is_doubtful && !cell.is_doubtful &&
+                            !value.is(trait::chosen | trait::ticket | trait::guessed);
     const bool is_new = !cell.is_written() || likeness(cell.value, value, bytes) != Likeness::same;
     const bool others_read = !is_atomic && is_unordered(cell.read_at, cell.reader, lane);
     if (is_unordered(cell.written_at, cell.writer, lane) && !(is_atomic && cell.is_atomic) &&
@@ -242,8 +269,11 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
     }
     cell.was_updated = others_read && (is_new || cell.was_updated);
   }
-  if (lineage_ && location.space == Space::shared && value.is(trait::data) && (is_atomic || value.is(trait::gathered))) {
-    shared_sums_[location.address] = {value.print, {Event::lost_shared, place_, threads_[lane], location.address, !location.is_doubtful}};
+  if (lineage_ && location.space == Space::shared && value.is(trait::data) &&
+      (is_atomic || value.is(trait::gathered))) {
+    shared_sums_[location.address] = {
+        value.print,
+        {Event::lost_shared, place_, threads_[lane], location.address, !location.is_doubtful}};
   }
   cell.value = value;
   cell.written_at = machine_.clock_;
@@ -257,22 +287,29 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
 
 Value Runner::updated(const Instruction& in, const Value& old, const Value& a, const Value& b) {
   if (in.mode == Mode::exchange || in.mode == Mode::compare_and_swap) {
-    const bool swaps = in.mode == Mode::exchange || extended(old.bits, in.type) == extended(a.bits, in.type);
+    const bool swaps =
+        in.mode == Mode::exchange || extended(old.bits, in.type) == extended(a.bits, in.type);
     Value value = !swaps ? old : in.mode == Mode::exchange ? a : b;
     value.traits |= trait::ticket;
     return value;
   }
-  const Operation update{.op = in.mode == Mode::decrement ? Op::subtract : in.combining, .type = in.type, .source_type = in.type, .spelling = in.spelling};
+  const Operation update{.op = in.mode == Mode::decrement ? Op::subtract : in.combining,
+                         .type = in.type,
+                         .source_type = in.type,
+                         .spelling = in.spelling};
   Value value = derived(update, old, in.mode == Mode::reduce ? a : Value{1});
   const std::uint64_t limit = extended(a.bits, in.type);
-  if (in.mode == Mode::increment ? old.bits >= limit : in.mode == Mode::decrement && (old.bits == 0 || old.bits > limit)) {
+  if (in.mode == Mode::increment
+          ? old.bits >= limit
+          : in.mode == Mode::decrement && (old.bits == 0 || old.bits > limit)) {
     value.bits = in.mode == Mode::increment ? 0 : limit;
   }
   value.traits |= trait::mixed;  // a counter may wrap
   return value;
 }
 
-/// A sum that is left in shared memory is lost if most of its data reaches no result by another way.
+/// A sum that is left in shared memory is lost if most of its data reaches no result by another
+/// way.
 void Runner::find_lost_sums() {
   std::erase_if(shared_sums_, [&](const auto& entry) {
     const Cell cell = shared_.find(entry.first);

@@ -69,7 +69,8 @@ std::vector<std::byte> ptx::argument_bytes(const Analysis& analysis, std::size_t
     require(value == std::trunc(value), "is a whole number");
     require(value >= -range / 2 && value < std::min(range, 0x1p63),
             "does not fit " + text::count(declared.bytes, "byte"));
-    require(value < range / 2 || !use.is_signed, fmt::format("does not fit a signed {}-bit integer", 8 * declared.bytes));
+    require(value < range / 2 || !use.is_signed,
+            fmt::format("does not fit a signed {}-bit integer", 8 * declared.bytes));
     bits = static_cast<std::uint64_t>(whole != nullptr ? *whole : static_cast<std::int64_t>(value));
   }
   const auto bytes = std::bit_cast<std::array<std::byte, 8>>(bits);

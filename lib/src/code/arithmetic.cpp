@@ -81,9 +81,10 @@ Bits evaluate_rare_integer(Operation in, Bits a, Bits b, Bits c, Bits d) {
       return (b << 32 | a) >> (in.mode == Mode::up ? 32 - count : count);
     }
     case Op::bit_field:
-      return (c & 0xFF) == 0 ? 0
-                             : extended(shifted_right(a, b & 0xFF, is_signed),
-                                        {in.type.kind, static_cast<int>(std::min<Bits>(c & 0xFF, 64))});
+      return (c & 0xFF) == 0
+                 ? 0
+                 : extended(shifted_right(a, b & 0xFF, is_signed),
+                            {in.type.kind, static_cast<int>(std::min<Bits>(c & 0xFF, 64))});
     case Op::insert_field: {
       const Bits mask = (c & 0xFF) < 64 ? low_bits(d & 0xFF) << (c & 0xFF) : 0;
       return (b & ~mask) | (a << (c & 63) & mask);

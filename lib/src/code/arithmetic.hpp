@@ -29,9 +29,11 @@ struct Operation {
 [[nodiscard]] inline Operation operation_of(const Instruction& in) {
   const bool has_large_constant = std::ranges::any_of(in.sources, [](const Operand& operand) {
     constexpr std::uint32_t large = 1 << 24;
-    return operand.reg == no_register && static_cast<std::uint32_t>(operand.constant + large) > 2 * large;
+    return operand.reg == no_register &&
+           static_cast<std::uint32_t>(operand.constant + large) > 2 * large;
   });
-  return {in.op, in.type, in.source_type, in.comparison, in.spelling, in.rounding, in.mode, in.space, in.saturates, has_large_constant, in.sources.size()};
+  return {in.op,   in.type,  in.source_type, in.comparison,      in.spelling,      in.rounding,
+          in.mode, in.space, in.saturates,   has_large_constant, in.sources.size()};
 }
 
 /// To 64 bits, by its sign if it has one.
@@ -106,7 +108,8 @@ template <class Number>
   }
 }
 
-[[nodiscard]] inline Bits evaluate_integer(const Operation& in, Bits a, Bits whole_b, Bits c, Bits d) {
+[[nodiscard]] inline Bits evaluate_integer(const Operation& in, Bits a, Bits whole_b, Bits c,
+                                           Bits d) {
   const bool is_signed = in.source_type.kind == Kind::signed_integer;
   const Bits b = extended(whole_b, in.source_type);
   const auto is_less = [&] { return is_signed ? as_signed(a) < as_signed(b) : a < b; };
@@ -142,8 +145,10 @@ template <class Number>
 [[nodiscard]] inline bool can_evaluate(const Operation& in) {
   const auto is_known = [](Type type) { return !type.is_real() || type.bits >= 32; };
   const bool only_moves = in.op == Op::move || in.op == Op::select;
-  const bool has_third_to_compare = (in.op == Op::least || in.op == Op::greatest) && in.source_count > 2;
-  const bool clamps_sum = in.saturates && !in.type.is_real() && in.op != Op::convert && in.op != Op::funnel_shift;
+  const bool has_third_to_compare =
+      (in.op == Op::least || in.op == Op::greatest) && in.source_count > 2;
+  const bool clamps_sum =
+      in.saturates && !in.type.is_real() && in.op != Op::convert && in.op != Op::funnel_shift;
   return in.op < Op::opaque && (only_moves || (is_known(in.type) && is_known(in.source_type))) &&
          !has_third_to_compare && !clamps_sum;
 }
@@ -161,8 +166,10 @@ template <class Number>
   if (in.op == Op::compare) {
     return holds(in.comparison, number_in(a, type), number_in(b, type));
   }
-  const double value = evaluate_real(in, number_in(a, type), number_in(b, type), number_in(c, type));
-  return bits_of(in.saturates && in.type.is_real() ? std::fmin(std::fmax(value, 0), 1) : value, in.type);
+  const double value =
+      evaluate_real(in, number_in(a, type), number_in(b, type), number_in(c, type));
+  return bits_of(in.saturates && in.type.is_real() ? std::fmin(std::fmax(value, 0), 1) : value,
+                 in.type);
 }
 
 }  // namespace smfit::ptx

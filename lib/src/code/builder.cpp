@@ -46,8 +46,9 @@ std::optional<std::uint64_t> real_constant(Words words, Type type) {
       (is_double ? type.bits == 64 : !text::contains(word, "."))) {
     return std::nullopt;
   }
-  const double value = (words[0] == "-" ? -1 : 1) * (is_double ? std::bit_cast<double>(*bits)
-                                                               : std::strtod(word.c_str(), nullptr));
+  const double value =
+      (words[0] == "-" ? -1 : 1) *
+      (is_double ? std::bit_cast<double>(*bits) : std::strtod(word.c_str(), nullptr));
   return type.bits == 64 ? std::bit_cast<std::uint64_t>(value)
                          : std::bit_cast<std::uint32_t>(static_cast<float>(value));
 }
@@ -81,7 +82,7 @@ std::vector<Words> items_of(Words words) {
 void Builder::declare(Words words) {
   if (words[0] == ".reg") {
     for (const std::string_view word : words) {
-      names->registers.erase(word);  // a new register under an old name
+      names->registers.erase(word);                           // a new register under an old name
       if (words.size() < 2 || !words[1].starts_with(".v")) {  // vectors are not followed
         names->declared.insert(without_number(word));
       }
@@ -136,9 +137,9 @@ Operand Builder::register_named(std::string_view name) {
 
 Operand Builder::lane_mask(std::string_view relation) {
   const Type word{Kind::unsigned_integer, 32};
-  const std::uint64_t first = relation == "eq"                        ? 1
+  const std::uint64_t first = relation == "eq"                       ? 1
                               : relation == "ge" || relation == "lt" ? UINT32_MAX
-                                                                      : UINT32_MAX - 1;
+                                                                     : UINT32_MAX - 1;
   const Operand mask = compute(Op::shift_left, word, {{no_register, first}, {lane_index}});
   return relation.starts_with('l') ? compute(Op::bit_not, word, {mask}) : mask;
 }

@@ -38,7 +38,9 @@ void Runner::exchange(const Instruction& in, const Lanes& lanes, bool may_wait) 
     first += std::ssize(warp);
     std::uint32_t awaited = 0;
     if (mask_position(in) < in.sources.size() && warp.size() < warp_size) {
-      std::ranges::for_each(warp, [&](Lane lane) { awaited |= static_cast<std::uint32_t>(source(in, mask_position(in))[lane].bits); });
+      std::ranges::for_each(warp, [&](Lane lane) {
+        awaited |= static_cast<std::uint32_t>(source(in, mask_position(in))[lane].bits);
+      });
       std::ranges::for_each(warp, [&](Lane lane) { awaited &= ~bit_of(lane); });
       for (Lane lane = base; lane < base + warp_size; ++lane) {
         awaited &= lane < threads_.size() && !has_left_[lane] ? ~0U : ~bit_of(lane);
@@ -64,9 +66,10 @@ void Runner::exchange_in_warp(const Instruction& in, std::span<const Lane> lanes
   std::optional<std::uint32_t> last_mask;
   for (std::size_t index = 0; index < lanes.size(); ++index) {
     const Lane lane = lanes[index];
-    const std::uint32_t mask = mask_position(in) < in.sources.size()
-                                   ? present & static_cast<std::uint32_t>(source(in, mask_position(in))[lane].bits)
-                                   : present;
+    const std::uint32_t mask =
+        mask_position(in) < in.sources.size()
+            ? present & static_cast<std::uint32_t>(source(in, mask_position(in))[lane].bits)
+            : present;
     if (moves_values(in)) {
       results.at(index) = shuffled(in, lane, present);
     } else if (in.mode == Mode::active_mask) {
@@ -75,7 +78,8 @@ void Runner::exchange_in_warp(const Instruction& in, std::span<const Lane> lanes
       results.at(index) = results.at(index - 1);
     } else {
       Lanes from;
-      std::ranges::copy_if(lanes, std::back_inserter(from), [&](Lane one) { return (mask & bit_of(one)) != 0; });
+      std::ranges::copy_if(lanes, std::back_inserter(from),
+                           [&](Lane one) { return (mask & bit_of(one)) != 0; });
       results.at(index).first = gathered(in, source(in, 0), from, lane);
     }
   }
@@ -106,7 +110,9 @@ std::pair<Value, Value> Runner::shuffled(const Instruction& in, Lane lane, std::
   if (!is_present) {
     const bool is_certain = (from >= threads_.size() || has_left_[from]) && !is_in_doubt(lane) &&
                             (from >= threads_.size() || doubt_until_[from] == 0);
-    undefined_reads_.try_emplace(place_, lane, Finding{Event::absent_lane, place_, threads_[lane], at(from % warp_size), is_certain});
+    undefined_reads_.try_emplace(
+        place_, lane,
+        Finding{Event::absent_lane, place_, threads_[lane], at(from % warp_size), is_certain});
     value.inherit({.traits = trait::undefined, .origin = static_cast<std::uint16_t>(place_)});
   }
   if (choice.is(trait::data)) {
@@ -121,11 +127,19 @@ std::pair<Value, Value> Runner::shuffled(const Instruction& in, Lane lane, std::
 /// A vote, a match or a reduction over the values of some threads, as `lane` sees it.
 Value Runner::gathered(const Instruction& in, Column values, const Lanes& from, Lane lane) {
   const auto apply = [&](Op op, Type type, const Value& a, const Value& b) {
-    return derived({.op = op, .type = type, .source_type = type, .comparison = {.equal = true}, .spelling = in.spelling}, a, b);
+    return derived({.op = op,
+                    .type = type,
+                    .source_type = type,
+                    .comparison = {.equal = true},
+                    .spelling = in.spelling},
+                   a, b);
   };
   constexpr Type wide{Kind::unsigned_integer, 64};
   const bool gives_mask = in.mode == Mode::ballot || in.mode == Mode::match;
-  const Op op = in.mode == Mode::reduce ? in.combining : gives_mask ? Op::add : in.mode == Mode::any ? Op::bit_or : Op::bit_and;
+  const Op op = in.mode == Mode::reduce ? in.combining
+                : gives_mask            ? Op::add
+                : in.mode == Mode::any  ? Op::bit_or
+                                        : Op::bit_and;
   std::optional<Value> result;
   for (const Lane other : from) {
     Value part = values[other];
@@ -148,7 +162,8 @@ void Runner::arrive(const Instruction& in, const Lanes& lanes) {
                          ? lanes.end()
                          : std::lower_bound(first, lanes.end(), first_of_warp(*first) + warp_size);
     Barrier& barrier = barriers_[source(in, 0)[*first].bits & 15];
-    barrier.count = has_count ? std::optional(source(in, 1)[*first].bits & UINT32_MAX) : std::nullopt;
+    barrier.count =
+        has_count ? std::optional(source(in, 1)[*first].bits & UINT32_MAX) : std::nullopt;
     barrier.arrived_warps.insert(*first / warp_size);
     merge(in.mode == Mode::arrive ? ready_[place_ + 1] : barrier.waiting[place_], {first, end});
     first = end;
@@ -167,7 +182,8 @@ void Runner::release(Barrier& barrier) {
   barrier_time_ = machine_.clock_;
   for (const auto& [place, lanes] : std::exchange(barrier, {}).waiting) {
     const Instruction& in = program_.instructions[place];
-    if (in.mode == Mode::reduce && !in.results.empty() && !in.sources.empty() && in.sources.size() < 4) {
+    if (in.mode == Mode::reduce && !in.results.empty() && !in.sources.empty() &&
+        in.sources.size() < 4) {
       const Value result = gathered(in, source(in, in.sources.size() - 1), lanes, lanes[0]);
       std::ranges::for_each(lanes, [&](Lane lane) { destination(in.results[0])[lane] = result; });
     }
@@ -188,8 +204,10 @@ bool Runner::end_a_wait() {
     }
     // A plain barrier does not wait for threads that have left.
     std::size_t waiting = 0;
-    std::ranges::for_each(barrier.waiting, [&](const auto& group) { waiting += group.second.size(); });
-    if (const auto& [place, lanes] = *barrier.waiting.begin(); barrier.count || waiting < live_count_) {
+    std::ranges::for_each(barrier.waiting,
+                          [&](const auto& group) { waiting += group.second.size(); });
+    if (const auto& [place, lanes] = *barrier.waiting.begin();
+        barrier.count || waiting < live_count_) {
       report(Event::short_barrier, place, lanes[0], barrier.count.value_or(live_count_),
              barrier.count >= threads_.size() + warp_size);
     }

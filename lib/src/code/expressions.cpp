@@ -15,15 +15,17 @@ Polynomial just(Symbol symbol) {
 
 class ExpressionFinder {
  public:
-  ExpressionFinder(const Program& program, const Flow& flow)
+  ExpressionFinder(const Program& program, const Flow& flow, int block_axes)
       : program_(program), flow_(flow), is_defined_(at(program.register_count)) {
     found_.dependences.resize(at(program.register_count));
     for (int reg = 0; reg < program.register_count; ++reg) {
       found_.values.push_back(just(register_symbol(reg)));
     }
     for (int axis = 0; axis < 3; ++axis) {
-      found_.values[at(thread_index + axis)] = just(thread_symbol(axis));
-      found_.values[at(block_size + axis)] = just(size_symbol(axis));
+      found_.values[at(thread_index + axis)] =
+          axis < block_axes ? just(thread_symbol(axis)) : Polynomial();
+      found_.values[at(block_size + axis)] =
+          axis < block_axes ? just(size_symbol(axis)) : Polynomial({}, 1);
       found_.values[at(block_index + axis)] = just(block_symbol(axis));
       found_.values[at(grid_size + axis)] = just(count_symbol(axis));
     }
@@ -37,9 +39,10 @@ class ExpressionFinder {
       found_.increments.clear();
       first_values_.clear();
       for (std::size_t place = 0; place < program_.instructions.size(); ++place) {
-        if (flow_.steps[place].decides) {
+        if (const Instruction& in = program_.instructions[place];
+            flow_.steps[place].decides || (in.op == Op::move && in.sources[0].reg == no_register)) {
           is_in_loop_ = flow_.steps[place].loop != no_loop;
-          follow(program_.instructions[place]);
+          follow(in);
         }
       }
     }
@@ -56,7 +59,8 @@ class ExpressionFinder {
     }
     std::uint64_t place = base + static_cast<std::uint64_t>(in.offset);
     for (std::size_t index = 1; index < in.sources.size(); ++index, place += at(in.type.bytes())) {
-      stacked_ |= found_.dependences_of(stack_[place] = found_.value_of(in.sources[index], in.type));
+      stacked_ |=
+          found_.dependences_of(stack_[place] = found_.value_of(in.sources[index], in.type));
     }
     for (const int result : in.results) {
       const bool is_known = address.constant() && stack_.contains(place);
@@ -137,8 +141,10 @@ class ExpressionFinder {
                    : std::nullopt;
       }
       case Op::bit_field:  // as mul24 takes its factors
-        return source(1).constant() == 0 && source(2).constant() >= 24 ? std::optional(source(0)) : std::nullopt;
-      case Op::bit_or: return as_sum(source(0), source(1));
+        return source(1).constant() == 0 && source(2).constant() >= 24 ? std::optional(source(0))
+                                                                       : std::nullopt;
+      case Op::bit_or:
+        return in.space == Space::generic ? as_sum(source(0), source(1)) : source(0);  // or a cvta
       case Op::shift_right:
       case Op::divide: return as_quotient(in, source(0));
       default: return std::nullopt;
@@ -289,8 +295,8 @@ Dependences Expressions::dependences_of(const Polynomial& value) const {
   return all;
 }
 
-Expressions find_expressions(const Program& program, const Flow& flow) {
-  return ExpressionFinder(program, flow).find();
+Expressions find_expressions(const Program& program, const Flow& flow, int block_axes) {
+  return ExpressionFinder(program, flow, block_axes).find();
 }
 
 }  // namespace smfit::ptx

@@ -66,6 +66,8 @@ struct Expressions {
   [[nodiscard]] Dependences dependences_of(const Polynomial& value) const;
 };
 
-[[nodiscard]] Expressions find_expressions(const Program& program, const Flow& flow);
+/// For a block that is 1 along all but its first `block_axes`.
+[[nodiscard]] Expressions find_expressions(const Program& program, const Flow& flow,
+                                           int block_axes = 3);
 
 }  // namespace smfit::ptx

@@ -45,7 +45,8 @@ void name_fields(Builder& builder) {
   };
   std::map<std::pair<std::uint64_t, int>, int> registers;
   for (Instruction& in : program.instructions) {
-    const auto first = in.sources.empty() || in.results.size() != 1 ? std::nullopt : value_of(in.sources[0]);
+    const auto first =
+        in.sources.empty() || in.results.size() != 1 ? std::nullopt : value_of(in.sources[0]);
     if (!first || *first >> space_shift != static_cast<int>(Space::parameter)) {
       continue;
     }
@@ -61,7 +62,8 @@ void name_fields(Builder& builder) {
         offset + in.bytes <= program.parameters[parameter].bytes) {
       const auto [field, is_new] = registers.try_emplace({address, in.type.bits});
       if (is_new) {
-        program.fields.push_back({parameter, offset, in.type, field->second = builder.new_register()});
+        program.fields.push_back(
+            {parameter, offset, in.type, field->second = builder.new_register()});
       }
       in.op = Op::move;
       in.space = Space::generic;
@@ -88,7 +90,8 @@ class Flattener {
       if (constexpr int most_bytes = 32'764; declared.bytes > most_bytes) {
         throw InputError("a parameter is too large");
       }
-      parameters.push_back({static_cast<int>(declared.bytes), declared.is_array, declared.type.is_real()});
+      parameters.push_back(
+          {static_cast<int>(declared.bytes), declared.is_array, declared.type.is_real()});
     }
     add_function(kernel, frame);
     builder_.statement.guard = no_register;
@@ -111,7 +114,8 @@ class Flattener {
         throw InputError("it is too long");
       }
       if (word == ";") {
-        builder_.statement.text_offset = static_cast<std::size_t>(word.data() - module_.text.data());
+        builder_.statement.text_offset =
+            static_cast<std::size_t>(word.data() - module_.text.data());
         add_statement(words, frame);
         words.clear();
       } else if (!words.empty() || !read_structure(word, scanner, frame)) {
@@ -187,7 +191,8 @@ class Flattener {
       return;
     }
     if (words[0] == ".branchtargets") {
-      std::ranges::remove_copy(words.subspan(1), std::back_inserter(frame.branch_tables[frame.last_label]), ",");
+      std::ranges::remove_copy(words.subspan(1),
+                               std::back_inserter(frame.branch_tables[frame.last_label]), ",");
     } else if (words[0][0] == '.') {
       builder_.declare(words);
     } else {
@@ -198,7 +203,8 @@ class Flattener {
   void add_instruction(Opcode opcode, const std::vector<Words>& operands, Frame& frame) {
     const bool is_simple = opcode.form != Form::call && opcode.form != Form::async_copy &&
                            opcode.form != Form::indexed_branch;
-    if (const std::size_t skip = code().size(); !is_simple && builder_.statement.guard != no_register) {
+    if (const std::size_t skip = code().size();
+        !is_simple && builder_.statement.guard != no_register) {
       // These have guards of their own.
       builder_.statement.guard_is_negated = !builder_.statement.guard_is_negated;
       builder_.emit({.op = Op::branch});
@@ -228,7 +234,9 @@ class Flattener {
     std::uint64_t number = 0;
     for (const std::string_view label : frame.branch_tables[table]) {
       builder_.statement.guard =
-          builder_.compute(Op::compare, {Kind::unsigned_integer, 32}, {index, {no_register, number++}}).reg;
+          builder_
+              .compute(Op::compare, {Kind::unsigned_integer, 32}, {index, {no_register, number++}})
+              .reg;
       code().back().comparison.equal = true;
       builder_.statement.guard_is_negated = false;
       add_jump(label, frame);

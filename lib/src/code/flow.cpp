@@ -11,7 +11,8 @@ namespace {
 /// An index can pass through shared or local memory, or a shuffle, so those values decide too.
 std::size_t deciding_sources(const Instruction& in, bool has_stack) {
   const bool passes_index = in.op == Op::store && in.type.kind != Kind::real &&
-                            (in.space == Space::shared || in.space == Space::local || (in.space != Space::global && has_stack));
+                            (in.space == Space::shared || in.space == Space::local ||
+                             (in.space != Space::global && has_stack));
   return in.accesses_memory() && !passes_index ? 1 : in.sources.size();
 }
 
@@ -40,7 +41,8 @@ void mark_deciding(const Program& program, Flow& flow) {
     flow.steps[pending.back()].decides = true;
     pending.pop_back();
     mark(in.guard);
-    for (std::size_t index = 0; index < deciding_sources(in, !program.local_arrays.empty()); ++index) {
+    for (std::size_t index = 0; index < deciding_sources(in, !program.local_arrays.empty());
+         ++index) {
       mark(in.sources[index].reg);
     }
   }

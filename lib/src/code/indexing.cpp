@@ -23,8 +23,8 @@ void keep_least(std::int64_t& least, std::int64_t value) {
 
 class IndexingFinder {
  public:
-  IndexingFinder(const Program& program, const Flow& flow)
-      : program_(program), flow_(flow), values_(find_expressions(program, flow)) {
+  IndexingFinder(const Program& program, const Flow& flow, int block_axes)
+      : program_(program), flow_(flow), values_(find_expressions(program, flow, block_axes)) {
     found_.fields.resize(program.fields.size());
     for (std::size_t index = 0; index < program.fields.size(); ++index) {
       fields_[register_symbol(program.fields[index].reg)] = &found_.fields[index];
@@ -36,7 +36,10 @@ class IndexingFinder {
     for (std::size_t place = 0; place < program_.instructions.size(); ++place) {
       const Instruction& in = program_.instructions[place];
       if (in.op == Op::shuffle) {
-        const std::uint64_t segment = in.mode <= Mode::indexed ? static_cast<std::uint64_t>(source(in, 2).constant().value_or(0)) : 0;
+        const std::uint64_t segment =
+            in.mode <= Mode::indexed
+                ? static_cast<std::uint64_t>(source(in, 2).constant().value_or(0))
+                : 0;
         const int width = 32 - static_cast<int>(segment >> 8 & 31);
         found_.shuffle_width = std::max(found_.shuffle_width, width);
       }
@@ -69,8 +72,10 @@ class IndexingFinder {
       for (std::size_t index = in.accesses_memory() ? 1 : 0; index < in.sources.size(); ++index) {
         if (const auto field = copies.find(in.sources[index].reg); field != copies.end()) {
           field->second->is_real |= in.source_type.kind == Kind::real && in.op != Op::select;
-          field->second->is_signed |= index < 2 && in.source_type.kind == Kind::signed_integer &&
- (in.type.bits > in.source_type.bits || in.comparison.less != in.comparison.greater || in.op == Op::divide);
+          field->second->is_signed |=
+              index < 2 && in.source_type.kind == Kind::signed_integer &&
+              (in.type.bits > in.source_type.bits || in.comparison.less != in.comparison.greater ||
+               in.op == Op::divide);
           if (in.op == Op::move && !in.results.empty()) {
             copies[in.results[0]] = field->second;
             field->second->is_pointer |= in.space == Space::global;  // cvta
@@ -89,7 +94,14 @@ class IndexingFinder {
     if (in.accesses_memory()) {
       read_access(in, place);
     } else if (in.op == Op::compare) {
-      read_comparison(in);
+      // The compiler joins x < n && y < n into max(x, y) < n.
+      const auto joined = in.sources.empty() ? maxima_.end() : maxima_.find(in.sources[0].reg);
+      for (const Polynomial& index :
+           joined == maxima_.end() ? std::vector{source(in, 0)} : joined->second) {
+        read_comparison(in, index);
+      }
+    } else if (in.op == Op::greatest) {
+      maxima_[in.results[0]] = {source(in, 0), source(in, 1)};
     }
     if (in.op == Op::divide || in.op == Op::remainder) {
       const Polynomial divisor = source(in, 1);
@@ -174,9 +186,9 @@ class IndexingFinder {
     }
   }
 
-  void read_comparison(const Instruction& in) {
-    const Polynomial difference = source(in, 0).plus(source(in, 1), -1);
-    const Dependences dependences = use(source(in, 0)) | use(source(in, 1));
+  void read_comparison(const Instruction& in, const Polynomial& index) {
+    const Polynomial difference = index.plus(source(in, 1), -1);
+    const Dependences dependences = use(index) | use(source(in, 1));
     // A small constant marks an edge, such as x > 0, and not the end of the problem.
     constexpr std::int64_t least_bound = 8;
     const bool has_bound = std::ranges::any_of(difference.terms(), [&](const Term& term) {
@@ -193,8 +205,17 @@ class IndexingFinder {
         axes.push_back(axis);
       }
     }
-    if (axes.size() == 1) {
+    // A grid that is folded into rows still counts along x.
+    if (axes.size() == 1 || (axes.size() > 1 && axes[0] == 0 &&
+                             (dependences[count_symbol(0)] || dependences[span_symbol(0)]) &&
+                             !dependences[global_symbol(1)])) {
       read_guard(axes[0], difference, dependences);
+    }
+    for (const Term& term : difference.terms()) {
+      const auto field = fields_.find(term.product.symbols[0]);
+      if (field != fields_.end() && term.product.symbols[1] == no_symbol) {
+        field->second->bounds_row |= axes.empty() && dependences[thread_symbol(0)];
+      }
     }
   }
 
@@ -205,7 +226,9 @@ class IndexingFinder {
       const auto field = fields_.find(term.product.symbols[0]);
       return field == fields_.end() ? nullptr : field->second;
     };
-    if (std::ranges::any_of(difference.terms(), [&](const Term& term) { return field_of(term) != nullptr && field_of(term)->is_pointer; })) {
+    if (std::ranges::any_of(difference.terms(), [&](const Term& term) {
+          return field_of(term) != nullptr && field_of(term)->is_pointer;
+        })) {
       for (const Term& term : difference.terms()) {
         if (field_of(term) != nullptr && std::abs(term.factor) == 1) {
           field_of(term)->is_pointer = true;
@@ -359,7 +382,7 @@ class IndexingFinder {
     const bool is_spaced = std::ranges::any_of(found_.grid_axes, &GridAxis::items_are_spaced);
     found_.is_shape_free =
         of_shape.none() && !is_spaced && program_.shared_arrays.empty() &&
- std::ranges::count(program_.instructions, Op::barrier, &Instruction::op) == 0;
+        std::ranges::count(program_.instructions, Op::barrier, &Instruction::op) == 0;
   }
 
   using ByAxis = std::array<std::int64_t, 3>;
@@ -369,7 +392,8 @@ class IndexingFinder {
   Expressions values_;
   Indexing found_;
   std::map<Symbol, FieldUse*> fields_;
-  Dependences used_;       ///< by any address or comparison
+  std::map<int, std::vector<Polynomial>> maxima_;  ///< by register, what it is the greater of
+  Dependences used_;                               ///< by any address or comparison
   std::vector<Dependences> stores_;
   std::map<std::tuple<int, bool, Polynomial>, std::set<std::int64_t>> thread_offsets_;
   // By the block's axis, what the code suggests for its extent; 0 for nothing.
@@ -388,7 +412,16 @@ class IndexingFinder {
 }  // namespace
 
 Indexing find_indexing(const Program& program, const Flow& flow) {
-  return IndexingFinder(program, flow).find();
+  Indexing found = IndexingFinder(program, flow, 3).find();
+  // Code that counts through all axes of its block, as thread_rank() does, is served by one.
+  if (found.block_axes[1].size_is_read &&
+      std::ranges::none_of(found.grid_axes,
+                           [](const GridAxis& axis) { return axis.block_axis.has_value(); })) {
+    if (Indexing flat = IndexingFinder(program, flow, 1).find(); flat.grid_axes[0].block_axis) {
+      return flat;
+    }
+  }
+  return found;
 }
 
 }  // namespace smfit::ptx

@@ -14,9 +14,9 @@ struct BlockAxis {
   bool is_used = false;
   bool is_used_alone = false;  ///< threadIdx is used other than in a global index
   bool size_is_read = false;
-  bool loops = false;                 ///< a loop strides by blockDim
-  bool is_guarded = false;            ///< threadIdx is compared with a bound
-  std::int64_t wired_extent = 0;      ///< what the code takes blockDim to be; 0 if nothing
+  bool loops = false;             ///< a loop strides by blockDim
+  bool is_guarded = false;        ///< threadIdx is compared with a bound
+  std::int64_t wired_extent = 0;  ///< what the code takes blockDim to be; 0 if nothing
 };
 
 /// One axis of blockIdx and gridDim.
@@ -41,6 +41,7 @@ struct FieldUse {
   bool holds_indices = false;  ///< integers loaded through it decide addresses or branches
   /// The grid's axis whose index it bounds, if any.
   std::optional<std::size_t> bounded_axis;
+  bool bounds_row = false;  ///< it bounds an index that is made of threadIdx alone
 };
 
 struct Indexing {
@@ -48,8 +49,8 @@ struct Indexing {
   std::array<GridAxis, 3> grid_axes;
   std::vector<FieldUse> fields;  ///< by Program::fields
 
-  bool is_shape_free = false;  ///< a thread's addresses depend on its global indices alone
-  int shuffle_width = 0;  ///< the widest; 0 if it has no shuffle
+  bool is_shape_free = false;    ///< a thread's addresses depend on its global indices alone
+  int shuffle_width = 0;         ///< the widest; 0 if it has no shuffle
   bool knows_its_lane = false;   ///< it tells one warp of a block from the next
   bool stores_by_block = false;  ///< at an address made of blockIdx alone, beside a global index
   bool stores_in_loop = false;

@@ -28,8 +28,9 @@ std::vector<Life> lives_of(const Program& program) {
     const auto mention = [&](int reg, bool defines) {
       if (reg != no_register) {
         Life& life = lives[at(reg)];
-        life = life.first == SIZE_MAX ? Life{place, place, defines}
-                                      : Life{life.first, place, life.is_brief && life.first >= run_start};
+        life = life.first == SIZE_MAX
+                   ? Life{place, place, defines}
+                   : Life{life.first, place, life.is_brief && life.first >= run_start};
       }
     };
     mention(in.guard, false);
@@ -55,7 +56,8 @@ void assign_slots(const Program& program, const Flow& flow, Layout& layout) {
   std::multimap<std::size_t, std::uint32_t> busy_until;
   for (const auto& [first, reg] : brief) {
     const bool is_free = !busy_until.empty() && busy_until.begin()->first < first;
-    layout.slots[reg] = is_free ? busy_until.extract(busy_until.begin()).mapped() : layout.slot_count++;
+    layout.slots[reg] =
+        is_free ? busy_until.extract(busy_until.begin()).mapped() : layout.slot_count++;
     busy_until.emplace(lives[reg].last, layout.slots[reg]);
   }
 }
@@ -93,7 +95,9 @@ void find_polls(const std::vector<Instruction>& code, const Flow& flow, Layout& 
              });
     });
     if (!moves_on && std::ranges::count_if(body, reads_anew) == 1) {
-      layout.polls[loop.head + at(static_cast<int>(std::ranges::find_if(body, reads_anew) - body.begin()))] = true;
+      layout.polls[loop.head +
+                   at(static_cast<int>(std::ranges::find_if(body, reads_anew) - body.begin()))] =
+          true;
     }
   }
 }

@@ -28,7 +28,9 @@ class Lineage {
  private:
   static constexpr std::size_t most_steps = 1'000'000;
 
-  static std::uint32_t data_print(const Value& value) { return value.is(trait::data) ? value.print : 0; }
+  static std::uint32_t data_print(const Value& value) {
+    return value.is(trait::data) ? value.print : 0;
+  }
 
   std::vector<std::array<std::uint32_t, 4>> steps_;  ///< a result, and its sources or 0
   std::vector<std::uint32_t> results_;

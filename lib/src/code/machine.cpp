@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <utility>
 #include <numeric>
+#include <utility>
 
 #include "code/runner.hpp"
 
@@ -56,9 +56,11 @@ std::int64_t Runner::run() && {
     set_registers();
   }
   while (trace_.is_finished && schedule()) {
-    has_room &= trace_.global.size_bytes() + local_.size_bytes() + shared_.size_bytes() < most_memory_bytes &&
+    has_room &= trace_.global.size_bytes() + local_.size_bytes() + shared_.size_bytes() <
+                    most_memory_bytes &&
                 trace_.decisions.size() < most_decisions;
-    if (has_room && steps_ < options_.most_steps && trace_.global_accesses <= options_.most_accesses) {
+    if (has_room && steps_ < options_.most_steps &&
+        trace_.global_accesses <= options_.most_accesses) {
       step();
     } else {
       report(Event::out_of_steps, 0, 0, 0, true);
@@ -81,10 +83,13 @@ void Runner::set_registers() {
   };
   const auto number = [](std::int64_t value) { return Value{static_cast<std::uint64_t>(value)}; };
   const auto set_each = [&](int reg, const auto& of_thread) {
-    const auto differs = [&](const Thread& one) { return of_thread(one) != of_thread(threads_[0]); };
+    const auto differs = [&](const Thread& one) {
+      return of_thread(one) != of_thread(threads_[0]);
+    };
     set(reg, number(of_thread(threads_[0])));
     if (std::ranges::any_of(threads_, differs)) {
-      std::ranges::transform(threads_, destination(reg), [&](const Thread& one) { return number(of_thread(one)); });
+      std::ranges::transform(threads_, destination(reg),
+                             [&](const Thread& one) { return number(of_thread(one)); });
     }
   };
   int axis = 0;
@@ -95,7 +100,8 @@ void Runner::set_registers() {
     set(grid_size + axis++, number(geometry_.grid.*member));
   }
   set_each(lane_index, [&](const Thread& one) {
-    return ((one.index.z * geometry_.block.y + one.index.y) * geometry_.block.x + one.index.x) % warp_size;
+    return ((one.index.z * geometry_.block.y + one.index.y) * geometry_.block.x + one.index.x) %
+           warp_size;
   });
   set(dynamic_shared_size, number(geometry_.dynamic_shared_bytes.value_or(0)));
   set(grid_workspace, number(geometry_.cooperative ? 1 : 0));
@@ -124,7 +130,8 @@ void Runner::mark_chosen(int reg, const Lanes& lanes) {
   }
 }
 
-void Runner::report(Event event, std::size_t place, Lane lane, std::uint64_t detail, bool is_certain) {
+void Runner::report(Event event, std::size_t place, Lane lane, std::uint64_t detail,
+                    bool is_certain) {
   const Finding finding{event, place, threads_[lane], detail, is_certain && !trace_.is_forced};
   Finding& known = trace_.findings.try_emplace({event, place}, finding).first->second;
   known = known.is_certain || !finding.is_certain ? known : finding;
@@ -200,7 +207,8 @@ void Runner::step() {
 }
 
 void Runner::apply_guard(const Instruction& in) {
-  constexpr Traits steering = trait::data | trait::chosen | trait::guessed | trait::undefined | trait::ticket;
+  constexpr Traits steering =
+      trait::data | trait::chosen | trait::guessed | trait::undefined | trait::ticket;
   const Column guard = column_of(in.guard);
   passing_.clear();
   failing_.clear();
@@ -285,7 +293,8 @@ void Runner::watch_loop(const Instruction& in) {
     int& rounds = data_rounds_[place_];
     rounds = condition.is(trait::data | trait::ticket) ? rounds + 1 : 0;
     if (rounds > (condition.is(trait::ticket) ? most_ticket_rounds : most_data_rounds) ||
-        (rounds > 1 && condition.is(trait::invented | trait::undefined) && !machine_.analysis_.shape_use.is_repeatable)) {
+        (rounds > 1 && condition.is(trait::invented | trait::undefined) &&
+         !machine_.analysis_.shape_use.is_repeatable)) {
       merge(jump_stays ? failing_ : passing_, std::exchange(staying, {}));
       trace_.is_forced = true;
       rounds = 0;
@@ -298,23 +307,30 @@ void Runner::watch_loop(const Instruction& in) {
   const Lane lane = passing_[0];
   std::uint32_t state = lane;
   bool may_change = is_in_doubt(lane);
-  for (const Instruction& one : std::span(program_.instructions).subspan(in.target, place_ - in.target)) {
-    may_change |= one.is_volatile || one.op == Op::atomic || one.op == Op::barrier ||
-                  (one.op == Op::store && one.space != Space::global && one.space != Space::generic);
+  for (const Instruction& one :
+       std::span(program_.instructions).subspan(in.target, place_ - in.target)) {
+    may_change |=
+        one.is_volatile || one.op == Op::atomic || one.op == Op::barrier ||
+        (one.op == Op::store && one.space != Space::global && one.space != Space::generic);
     for (const int result : one.results) {
       const Value& value = column_of(result)[lane];
       const bool lasts = layout_.slots[at(result)] < layout_.lasting_slots;
-      state = hashed(state, lasts && flow_.deciding_registers[at(result)] && !value.is(trait::data) ? value.bits : 0);
+      state = hashed(state, lasts && flow_.deciding_registers[at(result)] && !value.is(trait::data)
+                                ? value.bits
+                                : 0);
     }
-    may_change |= one.op == Op::load && one.space == Space::generic && !program_.local_arrays.empty();
+    may_change |=
+        one.op == Op::load && one.space == Space::generic && !program_.local_arrays.empty();
   }
-  if (std::exchange(watched_loop_, {place_, state}) == std::pair(place_, state) && jumps_back_ % period == 1 && !may_change) {
+  if (std::exchange(watched_loop_, {place_, state}) == std::pair(place_, state) &&
+      jumps_back_ % period == 1 && !may_change) {
     report(Event::endless_loop, place_, lane, 0, true);
     trace_.is_finished = false;
   }
 }
 
-Value Runner::derived(const Operation& in, const Value& a, const Value& b, const Value& c, const Value& d) {
+Value Runner::derived(const Operation& in, const Value& a, const Value& b, const Value& c,
+                      const Value& d) {
   const Value result = derive(in, place_, a, b, c, d);
   if (lineage_ && in.op != Op::move) {
     lineage_->add(result, a, b, c);
@@ -364,14 +380,18 @@ void Runner::compute(const Instruction& in, const Lanes& lanes) {
   }
   // The result may be one of the sources, which it then turns from one value into many.
   Value* results = destination(in.results[0]);
-  const auto kept = [&](Column column) { return column.values == results ? Column{results, 1} : column; };
+  const auto kept = [&](Column column) {
+    return column.values == results ? Column{results, 1} : column;
+  };
   const std::array from{kept(a), kept(b), kept(c), kept(d)};
   const auto has_data = [&](Column column) {
     return std::ranges::any_of(lanes, [&](Lane lane) { return column[lane].is(trait::data); });
   };
-  if (lineage_ && !lineage_->is_full() && in.op != Op::move && std::ranges::any_of(from, has_data)) {
+  if (lineage_ && !lineage_->is_full() && in.op != Op::move &&
+      std::ranges::any_of(from, has_data)) {
     for (const Lane lane : lanes) {
-      results[lane] = derived(operation, from[0][lane], from[1][lane], from[2][lane], from[3][lane]);
+      results[lane] =
+          derived(operation, from[0][lane], from[1][lane], from[2][lane], from[3][lane]);
     }
     steps_ += 2 * std::ssize(lanes);
   } else {
@@ -386,14 +406,17 @@ void Runner::repack(const Instruction& in, const Lanes& lanes) {
   for (const Lane lane : lanes) {
     parts.clear();
     for (const Operand& operand : in.sources) {
-      parts.push_back(operand.reg == no_register ? Value{operand.constant} : column_of(operand.reg)[lane]);
+      parts.push_back(operand.reg == no_register ? Value{operand.constant}
+                                                 : column_of(operand.reg)[lane]);
     }
-    int bits = in.op == Op::pack ? std::max(in.type.bits / static_cast<int>(parts.size()), 1) : in.type.bits;
+    int bits = in.op == Op::pack ? std::max(in.type.bits / static_cast<int>(parts.size()), 1)
+                                 : in.type.bits;
     for (; parts.size() > 1; parts.resize((parts.size() + 1) / 2)) {
       bits = std::min(2 * bits, 64);
       for (std::size_t index = 0; index < parts.size(); index += 2) {
         const Value& high = parts[std::min(index + 1, parts.size() - 1)];
-        parts[index / 2] = in.op == Op::pack ? whole_of(parts[index], high, bits) : derived(operation_of(in), parts[index], high);
+        parts[index / 2] = in.op == Op::pack ? whole_of(parts[index], high, bits)
+                                             : derived(operation_of(in), parts[index], high);
       }
     }
     parts.resize(1);

@@ -20,10 +20,10 @@ struct Cell {
   std::uint16_t reader = 0;
   std::uint16_t place = 0;  ///< of the last write, or else of a read
   bool is_atomic : 1 = false;
-  bool is_read : 1 = false;        ///< since that write
-  bool is_doubtful : 1 = false;    ///< data decided that it was touched
-  bool is_elusive : 1 = false;     ///< its address stands for one that is not known
-  bool was_updated : 1 = false;    ///< its writer had read it
+  bool is_read : 1 = false;      ///< since that write
+  bool is_doubtful : 1 = false;  ///< data decided that it was touched
+  bool is_elusive : 1 = false;   ///< its address stands for one that is not known
+  bool was_updated : 1 = false;  ///< its writer had read it
 
   [[nodiscard]] bool is_written() const { return written_at != 0; }
   [[nodiscard]] bool is_touched() const { return written_at != 0 || read_at != 0; }

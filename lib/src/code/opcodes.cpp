@@ -112,10 +112,11 @@ const Table<Meaning>& meanings() {
 
 /// Modifiers that change nothing that is followed: rounding, caching and the order of memory.
 bool is_harmless(std::string_view word) {
-  static const auto table = table_of<bool>(
-      {{"rn rz rm rp ftz noftz approx full lo wide uni sync aligned to wrap nc ca cg cs lu cv wb wt "
-        "weak release acq_rel cta gpu sys async red",
-        true}});
+  static const auto table =
+      table_of<bool>({{"rn rz rm rp ftz noftz approx full lo wide uni sync aligned to wrap nc ca "
+                       "cg cs lu cv wb wt "
+                       "weak release acq_rel cta gpu sys async red",
+                       true}});
   return table.contains(word) || word.starts_with("L1::") || word.starts_with("L2::");
 }
 

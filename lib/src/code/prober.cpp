@@ -247,8 +247,9 @@ class Prober::Runner {
       write(in.results[1], probes, is_uniform, doubt,
             [&](std::size_t probe) { return a[probe] >> std::min(in.type.bits, 64) / 2; });
     }
-    write(in.results[0], probes, is_uniform, doubt,
-          [&](std::size_t probe) { return evaluate(operation, a[probe], b[probe], c[probe], d[probe]); });
+    write(in.results[0], probes, is_uniform, doubt, [&](std::size_t probe) {
+      return evaluate(operation, a[probe], b[probe], c[probe], d[probe]);
+    });
   }
 
   void access(const Instruction& in, Probes probes) {
@@ -344,8 +345,7 @@ class Prober::Runner {
   bool start_round(std::size_t index) {
     const Loop& loop = flow_.loops[index];
     Round& round = loops_[index];
-    const bool is_hurried =
-        run_.accesses.size() > max_accesses_per_run / 16;
+    const bool is_hurried = run_.accesses.size() > max_accesses_per_run / 16;
     if (++round.number >= (is_hurried ? 3 : rounds_before_skip)) {
       const std::optional<double> left = rounds_left(loop);
       if (left > 3) {

@@ -204,11 +204,11 @@ struct Instruction {
 
   Space space = Space::generic;
   std::int64_t offset = 0;
-  int bytes = 0;           ///< that one thread accesses
-  std::size_t target = 0;  ///< of a branch
+  int bytes = 0;             ///< that one thread accesses
+  std::size_t target = 0;    ///< of a branch
   bool is_volatile = false;  ///< another thread may be meant to change what it reads
   bool is_clipped = false;   ///< as a surface's access, it is dropped past the edge
-  bool is_cold = false;    ///< a trap, printf or the like, which a working kernel seldom reaches
+  bool is_cold = false;      ///< a trap, printf or the like, which a working kernel seldom reaches
   Effort effort;
   int file = 0;
   int line = 0;                 ///< 0 without -lineinfo

@@ -38,7 +38,8 @@ class Runner {
   }
   [[nodiscard]] Column source(const Instruction& in, std::size_t index) {
     const Operand operand = index < in.sources.size() ? in.sources[index] : Operand{};
-    return operand.reg != no_register ? column_of(operand.reg) : Column{&(constants_.at(index) = {operand.constant}), 0};
+    return operand.reg != no_register ? column_of(operand.reg)
+                                      : Column{&(constants_.at(index) = {operand.constant}), 0};
   }
   /// Where each thread's value of the register goes.
   [[nodiscard]] Value* destination(int reg);
@@ -58,7 +59,8 @@ class Runner {
   void watch_loop(const Instruction& in);
   void compute(const Instruction& in, const Lanes& lanes);
   void repack(const Instruction& in, const Lanes& lanes);
-  [[nodiscard]] Value derived(const Operation& in, const Value& a, const Value& b, const Value& c = {}, const Value& d = {});
+  [[nodiscard]] Value derived(const Operation& in, const Value& a, const Value& b,
+                              const Value& c = {}, const Value& d = {});
   [[nodiscard]] std::pair<Value, Value> halves_of(const Value& whole, int bits);
   [[nodiscard]] Value whole_of(const Value& low, const Value& high, int bits);
 
@@ -66,17 +68,21 @@ class Runner {
   void access(const Instruction& in, const Lanes& lanes);
   [[nodiscard]] Location locate(const Instruction& in, const Value& base, Lane lane);
   void check_bounds(const Instruction& in, const Value& base, Lane lane, Location& location);
-  [[nodiscard]] Value first_contents(const Instruction& in, const Location& location, int bytes, Lane lane);
+  [[nodiscard]] Value first_contents(const Instruction& in, const Location& location, int bytes,
+                                     Lane lane);
   [[nodiscard]] Value read(const Instruction& in, const Location& location, int bytes, Lane lane);
-  void write(const Instruction& in, const Location& location, int bytes, const Value& value, Lane lane);
-  [[nodiscard]] Value updated(const Instruction& in, const Value& old, const Value& a, const Value& b);
+  void write(const Instruction& in, const Location& location, int bytes, const Value& value,
+             Lane lane);
+  [[nodiscard]] Value updated(const Instruction& in, const Value& old, const Value& a,
+                              const Value& b);
   [[nodiscard]] bool is_unordered(std::uint32_t then, Lane other, Lane lane) const;
   void find_lost_sums();
 
   // exchanges.cpp
   void exchange(const Instruction& in, const Lanes& lanes, bool may_wait);
   void exchange_in_warp(const Instruction& in, std::span<const Lane> lanes);
-  [[nodiscard]] std::pair<Value, Value> shuffled(const Instruction& in, Lane lane, std::uint32_t present);
+  [[nodiscard]] std::pair<Value, Value> shuffled(const Instruction& in, Lane lane,
+                                                 std::uint32_t present);
   [[nodiscard]] Value gathered(const Instruction& in, Column values, const Lanes& from, Lane lane);
   void arrive(const Instruction& in, const Lanes& lanes);
   void release(Barrier& barrier);

@@ -89,7 +89,10 @@ std::optional<std::uint64_t> parse_constant(std::string_view word) {
   const bool is_binary = word.starts_with("0b") || word.starts_with("0B");
   std::uint64_t bits = 0;
   std::from_chars(word.data() + (is_hex || is_binary ? 2 : 0), word.data() + word.size(), bits,
-                  is_hex ? 16 : is_binary ? 2 : word[0] == '0' ? 8 : 10);
+                  is_hex           ? 16
+                  : is_binary      ? 2
+                  : word[0] == '0' ? 8
+                                   : 10);
   return bits;
 }
 

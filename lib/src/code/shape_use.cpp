@@ -28,7 +28,8 @@ class ShapeUseFinder {
       found_.threads_are_independent &=
           in.op != Op::shuffle && in.op != Op::barrier && in.op != Op::warp_barrier;
       for (const Operand& source : in.sources) {
-        found_.threads_are_independent &= source.reg != lane_index && source.reg != dynamic_shared_size;
+        found_.threads_are_independent &=
+            source.reg != lane_index && source.reg != dynamic_shared_size;
         found_.is_repeatable &= source.reg != unrepeatable;
         if (source.reg != no_register) {
           read_early_[at(source.reg)] = true;
@@ -37,7 +38,8 @@ class ShapeUseFinder {
       if (const std::optional<Polynomial> value = polynomial_of(in)) {
         values_[in.results[0]] = *value;
       } else {
-        std::ranges::for_each(in.sources, [&](const Operand& source) { use(value_of(source, in.source_type)); });
+        std::ranges::for_each(
+            in.sources, [&](const Operand& source) { use(value_of(source, in.source_type)); });
       }
     }
     return found_;
@@ -46,7 +48,9 @@ class ShapeUseFinder {
  private:
   [[nodiscard]] Polynomial value_of(const Operand& operand, Type type) const {
     if (operand.reg == no_register) {
-      return {{}, static_cast<std::int64_t>(extended(operand.constant, {Kind::signed_integer, type.bits}))};
+      return {
+          {},
+          static_cast<std::int64_t>(extended(operand.constant, {Kind::signed_integer, type.bits}))};
     }
     const auto known = values_.find(operand.reg);
     return known == values_.end() ? Polynomial({{register_symbol(operand.reg)}}, 1) : known->second;
@@ -66,12 +70,14 @@ class ShapeUseFinder {
     // A result that is read before this place has already been taken for an unknown of its own.
     if (in.op > Op::convert || in.results.size() != 1 || flow_.definitions[at(in.results[0])] > 1 ||
         read_early_[at(in.results[0])] || in.guard != no_register || in.type.is_real() ||
-        in.source_type.is_real() || in.saturates || std::min(in.type.bits, in.source_type.bits) < 32) {
+        in.source_type.is_real() || in.saturates ||
+        std::min(in.type.bits, in.source_type.bits) < 32) {
       return std::nullopt;
     }
     const auto source = [&](std::size_t index) {
-      return index < in.sources.size() ? value_of(in.sources[index], index < 2 ? in.source_type : in.type)
-                                       : Polynomial();
+      return index < in.sources.size()
+                 ? value_of(in.sources[index], index < 2 ? in.source_type : in.type)
+                 : Polynomial();
     };
     std::optional<Polynomial> value = source(0);
     if (in.op == Op::add || in.op == Op::subtract) {
@@ -81,11 +87,14 @@ class ShapeUseFinder {
     } else if (in.op == Op::multiply || in.op == Op::multiply_add) {
       value = source(0).times(source(1));
       value = value ? std::optional(value->plus(source(2))) : std::nullopt;
-    } else if (const std::int64_t bits = source(1).constant().value_or(-1); in.op == Op::shift_left) {
-      value = bits >= 0 && bits < 31 ? std::optional(Polynomial().plus(source(0), 1 << bits)) : std::nullopt;
+    } else if (const std::int64_t bits = source(1).constant().value_or(-1);
+               in.op == Op::shift_left) {
+      value = bits >= 0 && bits < 31 ? std::optional(Polynomial().plus(source(0), 1 << bits))
+                                     : std::nullopt;
     }
-    const bool is_kept = value && value->terms().size() <= most_terms &&
-                         std::ranges::all_of(value->terms(), [&](const Term& term) { return is_steady(term); });
+    const bool is_kept =
+        value && value->terms().size() <= most_terms &&
+        std::ranges::all_of(value->terms(), [&](const Term& term) { return is_steady(term); });
     return is_kept ? value : std::nullopt;
   }
 
@@ -99,9 +108,10 @@ class ShapeUseFinder {
           used.span = true;
           term.product = term.product.without(size).without(count_symbol(axis));
         }
-        const bool is_thread =
-            term.product.has(size) && term.product.has(block_symbol(axis)) &&
-            value.factor_of(*term.product.without(size).without(block_symbol(axis)).times({{global_symbol(axis)}})) != 0;
+        const bool is_thread = term.product.has(size) && term.product.has(block_symbol(axis)) &&
+                               value.factor_of(*term.product.without(size)
+                                                    .without(block_symbol(axis))
+                                                    .times({{global_symbol(axis)}})) != 0;
         used.global_index |= term.product.has(global_symbol(axis));
         used.thread |= is_thread;
         used.block_size |= term.product.has(size) && !is_thread;

@@ -1,4 +1,5 @@
-// A proof of how little a kernel's threads learn of their launch. Unlike Indexing, it never guesses.
+// A proof of how little a kernel's threads learn of their launch. Unlike Indexing, it never
+// guesses.
 #pragma once
 
 #include <array>

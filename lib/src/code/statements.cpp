@@ -56,12 +56,14 @@ void Builder::add_plain(Opcode opcode, const std::vector<Words>& operands) {
   if (in.op <= Op::opaque && (in.results.empty() || (in.sources.empty() && in.op < Op::opaque))) {
     throw InputError(fmt::format("its {:.40} lacks an operand", opcode.name));
   }
-  if (opcode.form == Form::address_cast && (in.space == Space::shared || in.space == Space::local)) {
+  if (opcode.form == Form::address_cast &&
+      (in.space == Space::shared || in.space == Space::local)) {
     // Such an address may have passed through 32 bits, which lose its space.
     in.op = Op::bit_or;
     in.sources = {in.sources[0], constant(generic_base(in.space))};
   } else if (opcode.form == Form::narrow_product) {
-    for (Operand& factor : std::span(in.sources).first(std::min<std::size_t>(in.sources.size(), 2))) {
+    for (Operand& factor :
+         std::span(in.sources).first(std::min<std::size_t>(in.sources.size(), 2))) {
       factor = compute(Op::bit_field, in.source_type, {factor, constant(0), constant(24)});
     }
   } else if (in.op == Op::move) {
@@ -101,7 +103,8 @@ void Builder::add_comparison(Opcode opcode) {
     constexpr std::uint64_t real_one = 0x3F800000;
     opcode.form == Form::set
         ? compute(Op::select, whole.type,
-                  {constant(whole.type.is_real() ? real_one : UINT32_MAX), constant(0), holds}, result)
+                  {constant(whole.type.is_real() ? real_one : UINT32_MAX), constant(0), holds},
+                  result)
         : compute(Op::move, predicate_type, {holds}, result);
   }
 }
@@ -223,8 +226,10 @@ void Builder::add_texture_access(Instruction in, const std::vector<Words>& opera
   } else {
     constexpr std::array<std::uint64_t, 3> pitches{1, 1 << 20, std::uint64_t{1} << 36};
     // A handle is a small number, or a made-up pointer. Either picks a region below all buffers.
-    address = compute(Op::add, {}, {address, compute(Op::shift_right, {}, {address, constant(buffer_shift)})});
-    address = compute(Op::insert_field, {}, {address, constant(std::uint64_t{1} << 46), constant(40), constant(6)});
+    address = compute(Op::add, {},
+                      {address, compute(Op::shift_right, {}, {address, constant(buffer_shift)})});
+    address = compute(Op::insert_field, {},
+                      {address, constant(std::uint64_t{1} << 46), constant(40), constant(6)});
     for (std::size_t axis = 0; axis + 1 < std::min<std::size_t>(coordinates.size(), 4); ++axis) {
       const Operand index = compute(Op::convert, word_type, {coordinates[axis + 1]});
       address = compute(Op::multiply_add, {}, {index, constant(pitches.at(axis)), address});

@@ -103,7 +103,8 @@ Value selected(const Operation& in, const Value& a, const Value& b, const Value&
     const Print pair = condition.print & ~Print{15};
     const bool is_extreme = condition.is(trait::contest) &&
                             (pair == print_of_pair(x, y) || pair == print_of_pair(y, x));
-    result.print = is_extreme ? print_of(result, in.type) : plus(y, times(condition.print, minus(x, y)));
+    result.print =
+        is_extreme ? print_of(result, in.type) : plus(y, times(condition.print, minus(x, y)));
     result.traits |= trait::printed;
   }
   result.inherit(condition);
@@ -124,7 +125,9 @@ void watch_width(const Operation& in, std::size_t place, const Value& a, const V
       case Op::subtract: number = exact(a) - exact(b); break;
       case Op::multiply:
       case Op::multiply_add:
-        number = __builtin_mul_overflow(exact(a), exact(b), &number) ? INT64_MAX : std::clamp(number, INT64_MIN / 2, INT64_MAX / 2) + exact(c);
+        number = __builtin_mul_overflow(exact(a), exact(b), &number)
+                     ? INT64_MAX
+                     : std::clamp(number, INT64_MIN / 2, INT64_MAX / 2) + exact(c);
         break;
       case Op::shift_left: number = exact(a) * (std::int64_t{1} << (b.bits & 31)); break;
       case Op::convert:  // an address may be narrowed too
@@ -133,7 +136,8 @@ void watch_width(const Operation& in, std::size_t place, const Value& a, const V
       default: break;
     }
   }
-  const bool is_misread = in.source_type.kind == Kind::signed_integer && in.source_type.bits == 32 &&
+  const bool is_misread = in.source_type.kind == Kind::signed_integer &&
+                          in.source_type.bits == 32 &&
                           ((a.traits | b.traits) & trait::past_signed) != 0 &&
                           (in.type.bits == 64 || in.comparison.less != in.comparison.greater);
   if (number <= INT32_MAX && !is_misread && in.op != Op::bit_xor && !result.is(trait::wrapped)) {
@@ -171,8 +175,8 @@ std::uint32_t print_of(const Value& value, Type type) {
   if (type.is_real() && type.bits >= 32) {
     return print_of_real(number_in(value.bits, type));
   }
-  const std::uint64_t number =
-      extended(value.bits, {type.bits < 32 ? Kind::unsigned_integer : Kind::signed_integer, type.bits});
+  const std::uint64_t number = extended(
+      value.bits, {type.bits < 32 ? Kind::unsigned_integer : Kind::signed_integer, type.bits});
   return number >> 63 != 0 ? minus(0, reduced(-number)) : reduced(number);
 }
 
@@ -192,8 +196,8 @@ Value made_up(std::uint32_t print, Type type, bool is_index) {
   return value;
 }
 
-Value derive(const Operation& in, std::size_t place, const Value& a, const Value& b,
-             const Value& c, const Value& d) {
+Value derive(const Operation& in, std::size_t place, const Value& a, const Value& b, const Value& c,
+             const Value& d) {
   Value result{evaluate(in, a.bits, b.bits, c.bits, d.bits)};
   const bool is_real = in.type.is_real() || in.source_type.is_real();
   const auto traits = static_cast<Traits>(a.traits | b.traits | c.traits | d.traits);
@@ -203,7 +207,8 @@ Value derive(const Operation& in, std::size_t place, const Value& a, const Value
     return moved;
   }
   if (traits != 0) {
-    if ((in.op == Op::bit_and || in.op == Op::bit_or) && (decides_alone(in, a) || decides_alone(in, b))) {
+    if ((in.op == Op::bit_and || in.op == Op::bit_or) &&
+        (decides_alone(in, a) || decides_alone(in, b))) {
       return result;
     }
     result.traits = traits & trait::inherited;
@@ -214,7 +219,8 @@ Value derive(const Operation& in, std::size_t place, const Value& a, const Value
       }
     }
   }
-  const bool is_followed = (in.op < Op::multiply_high && !is_real && !in.saturates) || can_evaluate(in);
+  const bool is_followed =
+      (in.op < Op::multiply_high && !is_real && !in.saturates) || can_evaluate(in);
   if (!result.is(trait::data) && is_followed && !is_real) {
     watch_width(in, place, a, b, c, result);
     return result;
@@ -226,7 +232,8 @@ Value derive(const Operation& in, std::size_t place, const Value& a, const Value
   if (!is_followed) {
     const bool is_guess = !result.is(trait::data) && in.mode != Mode::fetch && !is_real;
     result.bits = made_up(result.print, in.type, true).bits;
-    result.inherit({.traits = static_cast<Traits>(trait::data | (in.mode == Mode::fetch ? 0 : trait::invented) |
+    result.inherit({.traits = static_cast<Traits>(trait::data |
+                                                  (in.mode == Mode::fetch ? 0 : trait::invented) |
                                                   (is_guess ? trait::guessed : 0)),
                     .origin = static_cast<std::uint16_t>(place)});
   }
@@ -248,15 +255,28 @@ template <Op op, int real_bits>
   if constexpr (op != Op::opaque) {
     const auto fixed = [](Type type) {
       return real_bits > 0 ? Type{Kind::real, real_bits}
-                           : Type{type.kind == Kind::signed_integer ? Kind::signed_integer : Kind::unsigned_integer, type.bits};
+                           : Type{type.kind == Kind::signed_integer ? Kind::signed_integer
+                                                                    : Kind::unsigned_integer,
+                                  type.bits};
     };
-    in = {op, fixed(in.type), fixed(in.source_type), in.comparison, in.spelling, {}, {}, {}, false, in.has_large_constant, op == Op::convert ? 1U : 2U};
+    in = {op,
+          fixed(in.type),
+          fixed(in.source_type),
+          in.comparison,
+          in.spelling,
+          {},
+          {},
+          {},
+          false,
+          in.has_large_constant,
+          op == Op::convert ? 1U : 2U};
   }
   constexpr bool has_second = op != Op::move && op != Op::convert;
   constexpr bool has_third = op == Op::multiply_add || op == Op::select || op == Op::opaque;
   for (const Lane lane : lanes) {
-    results[lane] = derive(in, place, from[0][lane], has_second ? from[1][lane] : Value{},
-                           has_third ? from[2][lane] : Value{}, op == Op::opaque ? from[3][lane] : Value{});
+    results[lane] =
+        derive(in, place, from[0][lane], has_second ? from[1][lane] : Value{},
+               has_third ? from[2][lane] : Value{}, op == Op::opaque ? from[3][lane] : Value{});
   }
 }
 
@@ -274,9 +294,13 @@ void derive_all(const Operation& in, std::size_t place, const std::array<Column,
   using enum Op;
   const bool is_real = in.type.is_real() || in.source_type.is_real();
   const Op op = in.saturates || in.rounding != Rounding::none ? opaque : in.op;
-  const auto loop = !is_real || op == move ? loop_for<0, move, add, subtract, multiply, multiply_add, shift_left, shift_right, convert, compare, bit_and, bit_or, bit_xor>(is_real && in.type.bits == 31 ? opaque : op)
-                    : in.type.bits == 32   ? loop_for<32, add, subtract, multiply, multiply_add>(op)
-                                           : loop_for<64, add, subtract, multiply, multiply_add>(in.type.bits == 64 ? op : opaque);
+  const auto loop =
+      !is_real || op == move ? loop_for<0, move, add, subtract, multiply, multiply_add, shift_left,
+                                        shift_right, convert, compare, bit_and, bit_or, bit_xor>(
+                                   is_real && in.type.bits == 31 ? opaque : op)
+      : in.type.bits == 32
+          ? loop_for<32, add, subtract, multiply, multiply_add>(op)
+          : loop_for<64, add, subtract, multiply, multiply_add>(in.type.bits == 64 ? op : opaque);
   loop(in, place, sources, lanes, results);
 }
 
@@ -316,9 +340,11 @@ Likeness likeness(const Value& a, const Value& b, int bytes) {
   }
   // Rounding reaches no further than the leading ten digits of a float's fraction.
   const std::uint64_t noise = !is_real ? 0 : bytes == 8 ? std::uint64_t{1} << 32 : 1 << 13;
-  constexpr Traits shows_nothing = trait::invented | trait::ticket | trait::low_half | trait::guessed | trait::undefined;
-  return std::max(x, y) - std::min(x, y) > noise && (traits & shows_nothing) == 0 ? Likeness::different
-                                                                                  : Likeness::unsure;
+  constexpr Traits shows_nothing =
+      trait::invented | trait::ticket | trait::low_half | trait::guessed | trait::undefined;
+  return std::max(x, y) - std::min(x, y) > noise && (traits & shows_nothing) == 0
+             ? Likeness::different
+             : Likeness::unsure;
 }
 
 }  // namespace smfit::ptx

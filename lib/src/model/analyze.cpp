@@ -27,13 +27,23 @@ Check judged_by_code(search::Subject& subject, const Query& query) {
   checker.ration(checking::most_steps / 2);
   const checking::Judgement& judged = checker.judge(launch);
   const bool is_sized = query.launch.grid || query.work;
-  Check found{is_sized ? launch : query.launch, judged.plain_verdict(), judged.basis, judged.faults, judged.problems, judged.reason};
+  Check found{is_sized ? launch : query.launch,
+              judged.plain_verdict(),
+              judged.basis,
+              judged.faults,
+              judged.problems,
+              judged.reason};
   if (found.verdict != judged.verdict) {
-    found.reason = is_sized ? "Its block shows no fault, but its sizes were not given. Give them with --args, or --problem"
-                            : "Its block shows no fault, but the grid is not known. Give --grid or --problem, and --args";
-  } else if (found.verdict == Verdict::ok && query.work && !subject.mapping.divides(launch.block) && !checker.knows_buffer_sizes()) {
+    found.reason = is_sized ? "Its block shows no fault, but its sizes were not given. Give them "
+                              "with --args, or --problem"
+                            : "Its block shows no fault, but the grid is not known. Give --grid or "
+                              "--problem, and --args";
+  } else if (found.verdict == Verdict::ok && query.work && !subject.mapping.divides(launch.block) &&
+             !checker.knows_buffer_sizes()) {
     found.verdict = Verdict::unknown;
-    found.reason = "It does not check its bounds, and the block does not divide the problem, so some threads reach past its end. Give the buffers' sizes with --args";
+    found.reason =
+        "It does not check its bounds, and the block does not divide the problem, so some threads "
+        "reach past its end. Give the buffers' sizes with --args";
   }
   if (found.verdict == Verdict::wrong) {
     found.cure = cure_for(subject, launch);
@@ -52,7 +62,8 @@ void correct_fixes(const Device& device, const Query& query, const Check& found,
   }
   report.fixed.reset();
   std::optional<Launch> cure = found.cure;
-  if (plain->kernel.registers_per_thread != query.kernel.registers_per_thread || plain->kernel.static_shared_bytes != query.kernel.static_shared_bytes ||
+  if (plain->kernel.registers_per_thread != query.kernel.registers_per_thread ||
+      plain->kernel.static_shared_bytes != query.kernel.static_shared_bytes ||
       plain->kernel.shared_opt_in != query.kernel.shared_opt_in) {
     Query rebuilt = query;
     rebuilt.kernel = plain->kernel;
@@ -62,10 +73,13 @@ void correct_fixes(const Device& device, const Query& query, const Check& found,
   if (cure) {
     report.fixed = {plain->kernel, *cure, query.work, query.code};
   }
-  std::erase_if(report.notes, [](const Note& note) { return note.code == NoteCode::incomplete_coverage; });
+  std::erase_if(report.notes,
+                [](const Note& note) { return note.code == NoteCode::incomplete_coverage; });
   for (Problem& problem : report.problems) {
     if (concerns_block_or_grid(problem.code)) {
-      problem.fix = cure ? describe_cure(query.launch, *cure) : "No other launch was found that passes the check, so the kernel has to change";
+      problem.fix =
+          cure ? describe_cure(query.launch, *cure)
+               : "No other launch was found that passes the check, so the kernel has to change";
     }
   }
 }
@@ -79,19 +93,25 @@ void add_verdict(search::Subject& subject, const Query& query, const Check& foun
   report.cure = found.cure;
   const double share = subject.checker->judge(launch).reached_share;
   report.coverage = query.work || share < 1 ? std::optional(share) : std::nullopt;
+  report.useful_thread_fraction = share < 1 ? std::nullopt : report.useful_thread_fraction;
   std::vector<Note> notes;
   if (found.verdict != Verdict::wrong) {
     add_query_notes(subject, launch, query.work.has_value(), notes);
   }
   // Each fault is also a warning, under the code that scripts have known it by.
   for (const Fault& fault : found.faults) {
-    const bool needs_block = found.cure && found.cure->block != launch.block && found.cure->block == subject.mapping.fixed_block;
-    notes.push_back({needs_block ? NoteCode::block_shape_fixed : fault.code == FaultCode::work_left_undone ? NoteCode::incomplete_coverage : NoteCode::block_shape_unchecked,
+    const bool needs_block = found.cure && found.cure->block != launch.block &&
+                             found.cure->block == subject.mapping.fixed_block;
+    notes.push_back({needs_block                                 ? NoteCode::block_shape_fixed
+                     : fault.code == FaultCode::work_left_undone ? NoteCode::incomplete_coverage
+                                                                 : NoteCode::block_shape_unchecked,
                      Severity::warning, fault.message});
   }
   std::erase_if(report.notes, [&](const Note& note) {
     return note.code == NoteCode::incomplete_coverage ||
-           (found.verdict == Verdict::wrong && (note.code == NoteCode::large_tail || note.code == NoteCode::idle_sms || note.code == NoteCode::idle_threads || note.code == NoteCode::partial_warp));
+           (found.verdict == Verdict::wrong &&
+            (note.code == NoteCode::large_tail || note.code == NoteCode::idle_sms ||
+             note.code == NoteCode::idle_threads || note.code == NoteCode::partial_warp));
   });
   report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
 }
@@ -100,7 +120,8 @@ void add_verdict(search::Subject& subject, const Query& query, const Check& foun
 Query as_mapped(search::Subject& subject, Query query) {
   if (query.work) {
     const Dim3 grid = subject.covering_grid_at(query.launch.block);
-    if (query.work->threads_per_item > 1 || grid != clustered_grid(*query.work, query.launch.block, query.launch.cluster)) {
+    if (query.work->threads_per_item > 1 ||
+        grid != clustered_grid(*query.work, query.launch.block, query.launch.cluster)) {
       query.launch.grid = query.launch.grid.value_or(grid);
       query.work.reset();
     }
@@ -113,9 +134,11 @@ Query as_mapped(search::Subject& subject, Query query) {
 Report analyze(const Device& device, const Query& query) {
   const Query asked = checked(device, query);
   std::optional<search::Subject> subject;
-  Report report = report_on(device, asked.code.analysis ? as_mapped(subject.emplace(device, asked), asked) : asked);
+  Report report = report_on(
+      device, asked.code.analysis ? as_mapped(subject.emplace(device, asked), asked) : asked);
   if (std::optional<Gain>& gain = report.cliffs.gain; gain && report.launchable()) {
-    gain->futile = report.waves.value_or(2) <= 1 || (subject && is_futile(*subject, asked.launch, gain->blocks_per_sm));
+    gain->futile = report.waves.value_or(2) <= 1 ||
+                   (subject && is_futile(*subject, asked.launch, gain->blocks_per_sm));
   }
   if (subject && report.launchable()) {
     add_verdict(*subject, asked, judged_by_code(*subject, asked), report);
@@ -132,10 +155,13 @@ Check check(const Device& device, const Query& query, const std::optional<Launch
   if (!asked.code.analysis) {
     found.problems = report_on(device, asked).problems;
     found.verdict = found.problems.empty() ? Verdict::unknown : Verdict::wrong;
-    found.reason = !found.problems.empty() ? "" : asked.code.why_not_read.empty() ? "The kernel's code was not given" : asked.code.why_not_read;
+    found.reason = !found.problems.empty()           ? ""
+                   : asked.code.why_not_read.empty() ? "The kernel's code was not given"
+                                                     : asked.code.why_not_read;
     found.old_launch = old_launch;
     if (old_launch) {
-      found.comparison = {found.problems.empty() ? SameResult::unknown : SameResult::differs, Basis::sampled, found.reason};
+      found.comparison = {found.problems.empty() ? SameResult::unknown : SameResult::differs,
+                          Basis::sampled, found.reason};
     }
     return found;
   }
@@ -165,7 +191,9 @@ Check check(const Device& device, const Query& query, const std::optional<Launch
     found.size_limits = checker.size_limits(launch);
   }
   if (checker.takes_sizes_from_problem()) {
-    found.notes.push_back({NoteCode::arguments_assumed, Severity::info, "An argument that bounds an index was taken to be the problem's extent; --args gives it"});
+    found.notes.push_back(
+        {NoteCode::arguments_assumed, Severity::info,
+         "An argument that bounds an index was taken to be the problem's extent; --args gives it"});
   }
   return found;
 }

@@ -34,9 +34,10 @@ std::string block_fix(const Query& broken, const Query& fixed) {
     return block + ", and more blocks to cover the same work" + assumption;
   }
   return fmt::format("{} and a grid of {}, {}", block, text::dims(*grid),
-                     needs_loop(broken, fixed)     ? "with a grid-stride loop over the rest"
-                     : moves_blocks(broken, fixed) ? "and change the kernel's indexing to match"
-                                                   : std::string("which covers the same work") + assumption);
+                     needs_loop(broken, fixed) ? "with a grid-stride loop over the rest"
+                     : moves_blocks(broken, fixed)
+                         ? "and change the kernel's indexing to match"
+                         : std::string("which covers the same work") + assumption);
 }
 
 std::string grid_fix(const Query& broken, const Query& fixed) {
@@ -111,8 +112,10 @@ bool needs_loop(const Query& broken, const Query& fixed) {
 
 bool concerns_block_or_grid(ProblemCode code) {
   using enum ProblemCode;
-  return code == too_many_threads || code == block_dimension || code == launch_bounds || code == registers_per_block || code == no_block_fits ||
-         code == shared_memory_too_large || code == grid_dimension || code == cooperative_grid_too_large || code == cluster_does_not_divide_grid;
+  return code == too_many_threads || code == block_dimension || code == launch_bounds ||
+         code == registers_per_block || code == no_block_fits || code == shared_memory_too_large ||
+         code == grid_dimension || code == cooperative_grid_too_large ||
+         code == cluster_does_not_divide_grid;
 }
 
 std::string describe_cure(const Launch& wrong, const Launch& cure) {
@@ -123,7 +126,8 @@ std::string describe_cure(const Launch& wrong, const Launch& cure) {
   if (cure.grid && (cure.grid != wrong.grid || cure.block != wrong.block)) {
     changes.push_back("a grid of " + text::dims(*cure.grid));
   }
-  if (const std::int64_t bytes = total_bytes(cure.dynamic_shared, volume(cure.block)); bytes != total_bytes(wrong.dynamic_shared, volume(wrong.block))) {
+  if (const std::int64_t bytes = total_bytes(cure.dynamic_shared, volume(cure.block));
+      bytes != total_bytes(wrong.dynamic_shared, volume(wrong.block))) {
     changes.push_back(text::bytes(bytes) + " of dynamic shared memory");
   }
   if (cure.cooperative && !wrong.cooperative) {

@@ -15,7 +15,7 @@ using ptx::BlockAxis;
 using ptx::GridAxis;
 using ptx::Indexing;
 
-constexpr std::int64_t largest_block = 1024;
+constexpr std::int64_t most_block_threads = 1024;
 
 std::vector<std::size_t> used_axes(const Indexing& indexing) {
   std::vector<std::size_t> used;
@@ -128,10 +128,12 @@ std::int64_t own_extent(const Indexing& indexing, std::size_t axis, const Work& 
     return 1;  // it only flattens the block
   }
   // One thread for each element of a row, or of the whole problem.
-  const bool has_rows = grid_axes == 0 || (work.size.z > 1 ? 3U : work.size.y > 1 ? 2U : 1U) > grid_axes;
+  const bool has_rows = grid_axes == 0 || (work.size.z > 1   ? 3U
+                                           : work.size.y > 1 ? 2U
+                                                             : 1U) > grid_axes;
   const std::int64_t needed = along(work.size, grid_axes == 0 ? axis : 0);
-  if (!indexed.loops && !work.tile && has_rows && !has_tiles && !indexed.size_is_read && needed <= largest_block &&
-      (axis == 0 || grid_axes == 0)) {
+  if (!indexed.loops && !work.tile && has_rows && !has_tiles && !indexed.size_is_read &&
+      needed <= most_block_threads && (axis == 0 || grid_axes == 0)) {
     return indexed.is_guarded && axis == 0 ? divide_up(needed, warp_size) * warp_size : needed;
   }
   return 0;
@@ -141,10 +143,11 @@ void constrain_block(const ptx::Analysis& analysis, const Work& work, Mapping& m
   const Indexing& indexing = analysis.indexing;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const BlockAxis& indexed = indexing.block_axes.at(axis);
-    along(mapping.fixed_block, axis) = !indexed.is_used            ? 1
-                                       : indexed.wired_extent > 0  ? indexed.wired_extent
-                                       : is_global(indexing, axis) ? 0
-                                                                   : own_extent(indexing, axis, work);
+    along(mapping.fixed_block, axis) = !indexed.is_used           ? 1
+                                       : indexed.wired_extent > 0 ? indexed.wired_extent
+                                       : is_global(indexing, axis)
+                                           ? 0
+                                           : own_extent(indexing, axis, work);
   }
   // What shuffles gather, and thread 0 alone stores, is a row's only if they span the row.
   if (analysis.program.shared_arrays.empty() && !indexing.knows_its_lane &&
@@ -179,30 +182,44 @@ void add_guesses(const ptx::Analysis& analysis, Mapping& mapping) {
   const Indexing& indexing = analysis.indexing;
   for (const ptx::Field& field : analysis.program.fields) {
     const ptx::FieldUse& use = indexing.fields[mapping.guesses.size()];
-    const bool is_pointer = use.is_pointer || (field.type.bits == 64 && !use.is_real && !use.is_pitch && !use.bounded_axis);
-    mapping.guesses.push_back({guess(field, use, mapping), is_pointer, use.bounded_axis.has_value()});
+    const bool is_pointer = use.is_pointer || (field.type.bits == 64 && !use.is_real &&
+                                               !use.is_pitch && !use.bounded_axis);
+    const bool is_row = use.bounds_row && !use.bounded_axis && !is_pointer && mapping.shares_rows &&
+                        mapping.problem.y > 1 && used_axes(indexing).size() == 1;
+    mapping.guesses.push_back(
+        {is_row ? static_cast<std::uint64_t>(mapping.problem.x) : guess(field, use, mapping),
+         is_pointer, is_row || use.bounded_axis});
   }
-  mapping.needs_whole_warp_rows = indexing.shuffle_width > 0 || indexing.knows_its_lane || indexing.grid_axes[0].is_by_warps;
-  mapping.loops = !used_axes(indexing).empty() && std::ranges::all_of(indexing.grid_axes, [](const GridAxis& axis) {
-    return axis.loops || !axis.is_used;
-  });
+  mapping.needs_whole_warp_rows =
+      indexing.shuffle_width > 0 || indexing.knows_its_lane || indexing.grid_axes[0].is_by_warps;
+  mapping.loops = !used_axes(indexing).empty() &&
+                  std::ranges::all_of(indexing.grid_axes, [](const GridAxis& axis) {
+                    return axis.loops || !axis.is_used;
+                  });
 }
 
 Mapping plain_mapping(const Request& request) {
   constexpr std::int64_t large_problem = 1 << 28;
   const Work work = in_threads(request.work.value_or(Work{{large_problem}}));
   Mapping mapping{.problem = work.size, .is_sized = request.work.has_value()};
-  mapping.shares_rows = work.tile || (request.grid && (!request.work || has_a_block_a_row(work, *request.grid)));
+  mapping.shares_rows =
+      work.tile || (request.grid && (!request.work || has_a_block_a_row(work, *request.grid)));
   mapping.loops = request.grid_stride || request.cooperative;
-  const Work flat{work.size, {volume(work.items_per_thread)}, work.tile ? std::optional(Dim3{volume(*work.tile)}) : std::nullopt};
+  const Work flat{work.size,
+                  {volume(work.items_per_thread)},
+                  work.tile ? std::optional(Dim3{volume(*work.tile)}) : std::nullopt};
   const Work& laid_out = is_flat(work.size) ? flat : work;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::int64_t elements = along(work.size, axis);
-    const std::int64_t items = divide_up(elements, along(laid_out.tile.value_or(laid_out.items_per_thread), axis));
+    const std::int64_t items =
+        divide_up(elements, along(laid_out.tile.value_or(laid_out.items_per_thread), axis));
     const bool is_used = axis == 0 || elements > 1;
-    mapping.axes.at(axis) = mapping.shares_rows ? MappedAxis{is_used, elements, request.grid ? along(*request.grid, axis) : items}
-                                                : MappedAxis{is_used, elements, items, axis};
-    const bool is_free = axis == 0 || (!mapping.shares_rows && items > 1) || (axis == 1 && request.block_x);
+    mapping.axes.at(axis) =
+        mapping.shares_rows
+            ? MappedAxis{is_used, elements, request.grid ? along(*request.grid, axis) : items}
+            : MappedAxis{is_used, elements, items, axis};
+    const bool is_free =
+        axis == 0 || (!mapping.shares_rows && items > 1) || (axis == 1 && request.block_x);
     along(mapping.fixed_block, axis) = is_free ? 0 : 1;
   }
   return mapping;
@@ -244,15 +261,19 @@ Mapping map_problem(const Request& request) {
     mapping.axes[0].is_unguarded = true;
     mapping.axes[0].is_used = false;  // so that no guard is looked for
   } else {
-    mapping.shares_rows = shares_rows(analysis.indexing) || (request.work && request.work->threads_per_item > 1);
+    mapping.shares_rows =
+        shares_rows(analysis.indexing) || (request.work && request.work->threads_per_item > 1);
     const Work work = request.work ? *request.work : Work{typical_problem(request, mapping)};
     mapping.problem = work.size;
     mapping.is_sized = request.work.has_value();
     map_axes(analysis.indexing, work, mapping);
     constrain_block(analysis, work, mapping);
-    const auto is_open = [](const MappedAxis& axis) { return axis.is_unguarded && !axis.block_axis && axis.tile == 1 && axis.extent > 1; };
-    mapping.is_guesswork = !work.tile && std::ranges::any_of(mapping.axes, is_open) &&
-                           std::ranges::any_of(mapping.axes, [](const MappedAxis& axis) { return axis.tile > 1; });
+    const auto is_open = [](const MappedAxis& axis) {
+      return axis.is_unguarded && !axis.block_axis && axis.tile == 1 && axis.extent > 1;
+    };
+    mapping.is_guesswork =
+        !work.tile && std::ranges::any_of(mapping.axes, is_open) &&
+        std::ranges::any_of(mapping.axes, [](const MappedAxis& axis) { return axis.tile > 1; });
   }
   add_guesses(analysis, mapping);
   return mapping;
@@ -264,11 +285,19 @@ Mapping map_launch(const Request& request, const Launch& launch) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const GridAxis& indexed = indexing.grid_axes.at(axis);
     const BlockAxis& threads = indexing.block_axes.at(axis);
-    const std::int64_t extent = capped_product(along(*launch.grid, axis), indexed.block_axis ? along(launch.block, *indexed.block_axis) : 1);
-    along(mapping.problem, axis) = capped_product(extent, std::max(indexed.tile, indexed.items_per_thread));
-    mapping.axes.at(axis) = {indexed.is_used, along(mapping.problem, axis), extent, indexed.block_axis, 1,
+    const std::int64_t extent =
+        capped_product(along(*launch.grid, axis),
+                       indexed.block_axis ? along(launch.block, *indexed.block_axis) : 1);
+    along(mapping.problem, axis) =
+        capped_product(extent, std::max(indexed.tile, indexed.items_per_thread));
+    mapping.axes.at(axis) = {indexed.is_used,
+                             along(mapping.problem, axis),
+                             extent,
+                             indexed.block_axis,
+                             1,
                              indexed.block_axis && !indexed.is_guarded && !indexed.loops};
-    const bool may_vary = threads.size_is_read && threads.wired_extent == 0 && (axis == 0 || threads.loops || is_global(indexing, axis));
+    const bool may_vary = threads.size_is_read && threads.wired_extent == 0 &&
+                          (axis == 0 || threads.loops || is_global(indexing, axis));
     along(mapping.fixed_block, axis) = may_vary ? 0 : along(launch.block, axis);
   }
   add_guesses(*request.code.analysis, mapping);

@@ -28,9 +28,9 @@ struct Mapping {
   /// The extents that the code dictates; 0 where it leaves the choice.
   Dim3 fixed_block{0, 0, 0};
   bool needs_whole_warp_rows = false;
-  bool loops = false;        ///< any grid does all the work
-  bool shares_rows = false;  ///< a block or a warp takes a row
-  bool is_guesswork = false;  ///< nothing shows how many blocks one of its axes needs
+  bool loops = false;               ///< any grid does all the work
+  bool shares_rows = false;         ///< a block or a warp takes a row
+  bool is_guesswork = false;        ///< nothing shows how many blocks one of its axes needs
   std::vector<ptx::Guess> guesses;  ///< by Program::fields
 
   /// The smallest grid that covers the problem.

@@ -79,9 +79,9 @@ void add_waste_warnings(const Device& device, const Query& query, const Report& 
   if (threads % warp_size != 0) {
     const std::int64_t warps = detail::divide_up(threads, warp_size);
     warn(notes, NoteCode::partial_warp,
-         fmt::format("A block of {} takes {} and leaves {} idle{}",
-                     text::count(threads, "thread"), text::count(warps, "warp"),
-                     text::count(warps * warp_size - threads, "lane"), advice("use a multiple of 32")));
+         fmt::format("A block of {} takes {} and leaves {} idle{}", text::count(threads, "thread"),
+                     text::count(warps, "warp"), text::count(warps * warp_size - threads, "lane"),
+                     advice("use a multiple of 32")));
   }
   if (report.sms_used &&
       *report.sms_used < *device.sm_count - report.sms_unused_by_clusters.value_or(0)) {
@@ -105,7 +105,8 @@ void add_waste_warnings(const Device& device, const Query& query, const Report& 
   if (report.useful_thread_fraction.value_or(1) < 1 - tolerated_waste) {
     warn(notes, NoteCode::idle_threads,
          fmt::format("{} of the threads are idle, as they lie outside the problem{}",
-                     text::percent(1 - *report.useful_thread_fraction), advice(fmt::format("choose a {} that fits it better", grid_source(query)))));
+                     text::percent(1 - *report.useful_thread_fraction),
+                     advice(fmt::format("choose a {} that fits it better", grid_source(query)))));
   }
   if (report.coverage.value_or(1) < 1) {
     warn(notes, NoteCode::incomplete_coverage,

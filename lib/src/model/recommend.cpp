@@ -23,7 +23,8 @@ double least_time(const search::Vetted& vetted) {
   for (const auto* list : {&vetted.offered, &vetted.weighed}) {
     for (const Proposal& proposal : *list) {
       // One that was not checked is no measure for those that were.
-      const bool counts = proposal.blocks_per_sm > 0 && (list == &vetted.offered || vetted.turned_down == 0);
+      const bool counts =
+          proposal.blocks_per_sm > 0 && (list == &vetted.offered || vetted.turned_down == 0);
       least = counts ? std::min(least, proposal.cost.total()) : least;
     }
   }
@@ -34,16 +35,21 @@ Candidate candidate_of(const search::Subject& subject, const Proposal& proposal,
   const Request& request = subject.request;
   const Launch& launch = proposal.launch;
   const bool loops = uses_resident_grid(request) || (subject.mapping.loops && !request.grid);
-  const bool has_grid = uses_resident_grid(request) && !proposal.is_old
-                            ? subject.device.sm_count.has_value()
-                            : request.work || request.grid || request.old_launch || (loops && proposal.resident_grid);
+  const bool has_grid =
+      uses_resident_grid(request) && !proposal.is_old
+          ? subject.device.sm_count.has_value()
+          : request.work || request.grid || request.old_launch || (loops && proposal.resident_grid);
   const std::int64_t bytes = total_bytes(launch.dynamic_shared, volume(launch.block));
   return {.block = launch.block,
           .grid = has_grid ? launch.grid : std::nullopt,
-          .resident_grid = subject.checker && proposal.resident_grid != launch.grid ? std::nullopt : proposal.resident_grid,
+          .resident_grid = subject.checker && proposal.resident_grid != launch.grid
+                               ? std::nullopt
+                               : proposal.resident_grid,
           .dynamic_shared_bytes = bytes,
           .blocks_per_sm = proposal.blocks_per_sm,
-          .occupancy = occupancy(subject.device.architecture, request.kernel, volume(launch.block), bytes).fraction(),
+          .occupancy =
+              occupancy(subject.device.architecture, request.kernel, volume(launch.block), bytes)
+                  .fraction(),
           .relative_time = proposal.blocks_per_sm > 0 ? proposal.cost.total() / least : 1,
           .verdict = proposal.verdict,
           .same_result = proposal.same_result,
@@ -57,7 +63,8 @@ std::vector<Candidate> all_candidates(const Target& target) {
   search::Subject subject(target.device, request);
   const search::Vetted vetted = search::vet(subject);
   std::vector<Candidate> candidates;
-  for (const Proposal& proposal : subject.checker || request.old_launch ? vetted.offered : vetted.weighed) {
+  for (const Proposal& proposal :
+       subject.checker || request.old_launch ? vetted.offered : vetted.weighed) {
     candidates.push_back(candidate_of(subject, proposal, least_time(vetted)));
   }
   return candidates;
@@ -68,7 +75,8 @@ void narrow(Candidate& shared, const Candidate& other) {
   const auto fewer_blocks = [](const std::optional<Dim3>& a, const std::optional<Dim3>& b) {
     return !a || !b ? std::nullopt : std::optional(volume(*b) < volume(*a) ? *b : *a);
   };
-  const bool are_resident = shared.grid == shared.resident_grid && other.grid == other.resident_grid;
+  const bool are_resident =
+      shared.grid == shared.resident_grid && other.grid == other.resident_grid;
   shared.resident_grid = fewer_blocks(shared.resident_grid, other.resident_grid);
   if (are_resident) {
     shared.grid = shared.resident_grid;
@@ -89,11 +97,15 @@ Recommendation recommend(const Device& device, const Request& request) {
   const Request& asked = subject.request;
   const search::Vetted vetted = search::vet(subject);
   const double least = least_time(vetted);
-  Recommendation result{.doubt = vetted.doubt, .depends_on_block = vetted.depends_on_block, .cooperative = asked.cooperative};
+  Recommendation result{.doubt = vetted.doubt,
+                        .depends_on_block = vetted.depends_on_block,
+                        .cooperative = asked.cooperative};
   for (const Proposal& proposal : vetted.offered) {
     if (std::ssize(result.candidates) < asked.max_candidates || proposal.is_old) {
       result.candidates.push_back(candidate_of(subject, proposal, least));
-      result.candidates.back().reason = result.candidates.size() == 1 ? deciding_reason(subject, vetted) : drawback(asked, proposal, vetted.offered[0]);
+      result.candidates.back().reason = result.candidates.size() == 1
+                                            ? deciding_reason(subject, vetted)
+                                            : drawback(asked, proposal, vetted.offered[0]);
     }
   }
   for (const Proposal& proposal : vetted.turned_down == 0 ? vetted.weighed : vetted.offered) {
@@ -103,7 +115,8 @@ Recommendation recommend(const Device& device, const Request& request) {
     result.problems = obstacles(subject, vetted);
     result.faults = vetted.faults;
   } else if (subject.checker) {
-    result.faults = asked.old_launch ? subject.checker->judge(*asked.old_launch).faults : std::vector<Fault>();
+    result.faults =
+        asked.old_launch ? subject.checker->judge(*asked.old_launch).faults : std::vector<Fault>();
     add_recommendation_notes(subject, vetted, result.notes);
     result.grid_formula = asked.work || asked.grid || asked.old_launch ? "" : grid_formula(subject);
   }
@@ -116,7 +129,9 @@ std::optional<Candidate> detail::recommend_for_all(const Target* targets, std::s
   for (const Target& target : std::span(targets, count).subspan(count > 0 ? 1 : 0)) {
     std::vector<Candidate> kept;
     for (const Candidate& here : all_candidates(target)) {
-      const auto same = std::ranges::find_if(shared, [&](const Candidate& one) { return one.block == here.block && one.is_old == here.is_old; });
+      const auto same = std::ranges::find_if(shared, [&](const Candidate& one) {
+        return one.block == here.block && one.is_old == here.is_old;
+      });
       if (same != shared.end()) {
         narrow(kept.emplace_back(*same), here);
       }
@@ -132,7 +147,8 @@ std::optional<Candidate> detail::recommend_for_all(const Target* targets, std::s
       const std::optional<Launch>& old = subject.request.old_launch;
       return !find_problems(target.device, {subject.request.kernel, launch}).empty() ||
              (subject.checker && launch.grid && !candidate.is_old &&
-              (old ? subject.checker->compare(*old, launch).result != SameResult::same : subject.checker->judge(launch).verdict == Verdict::wrong));
+              (old ? subject.checker->compare(*old, launch).result != SameResult::same
+                   : subject.checker->judge(launch).verdict == Verdict::wrong));
     });
   }
   if (shared.empty()) {
@@ -148,7 +164,8 @@ std::optional<Candidate> detail::recommend_for_all(const Target* targets, std::s
   } else if (best.relative_time < 1.005) {
     best.reason = "as good as each GPU's own best";
   } else {
-    best.reason = fmt::format("expected within {} of each GPU's own best", text::percent(best.relative_time - 1));
+    best.reason = fmt::format("expected within {} of each GPU's own best",
+                              text::percent(best.relative_time - 1));
   }
   return best;
 }

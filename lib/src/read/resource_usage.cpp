@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <smfit/error.hpp>
+
 #include "kernels/target.hpp"
 #include "read/limits.hpp"
 #include "support/text.hpp"

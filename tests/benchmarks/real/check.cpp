@@ -1,7 +1,7 @@
 // The checker against what a GPU did with other people's kernels.
 //   bench_check PTX_FOLDER TRIALS.jsonl [PATTERN]
-#include <chrono>
 #include <algorithm>
+#include <chrono>
 #include <map>
 
 #include <fmt/format.h>
@@ -39,15 +39,20 @@ class Score {
       const Check found = timed(query, own, trial_times_ms_);
       const SameResult result = found.comparison->result;
       if (constexpr double slow_ms = 2500; trial_times_ms_.back() > slow_ms) {
-        fmt::print("slow: {} at {}/{}: {:.0f} ms\n", label, text::dims(trial.launch.block), text::dims(*trial.launch.grid), trial_times_ms_.back());
+        fmt::print("slow: {} at {}/{}: {:.0f} ms\n", label, text::dims(trial.launch.block),
+                   text::dims(*trial.launch.grid), trial_times_ms_.back());
       }
       const bool has_enough = fits_within(threads_of(own), threads_of(trial.launch));
       ++tallies_[!trial.is_same ? "Trials that differed, faulted or hung"
                  : has_enough   ? "Trials that were the same, with as many threads on each axis"
                                 : "Trials that were the same, with fewer"][name(result)];
       if (result != (trial.is_same ? SameResult::same : SameResult::differs)) {
-        fmt::print("{} called {}: {} {}/{} to {}/{}: {}\n", !trial.is_same ? "bad" : has_enough ? "same" : "fewer", name(result), label,
-                   text::dims(own.block), text::dims(*own.grid), text::dims(trial.launch.block), text::dims(*trial.launch.grid),
+        fmt::print("{} called {}: {} {}/{} to {}/{}: {}\n",
+                   !trial.is_same ? "bad"
+                   : has_enough   ? "same"
+                                  : "fewer",
+                   name(result), label, text::dims(own.block), text::dims(*own.grid),
+                   text::dims(trial.launch.block), text::dims(*trial.launch.grid),
                    found.verdict == Verdict::wrong ? why(found) : found.comparison->reason);
       }
     }
@@ -65,22 +70,29 @@ class Score {
     }
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
-    fmt::print("One launch: {}\nAgainst another: {}\nMost memory: {} MB\n", times_text(own_times_ms_), times_text(trial_times_ms_), usage.ru_maxrss / 1000);
+    fmt::print("One launch: {}\nAgainst another: {}\nMost memory: {} MB\n",
+               times_text(own_times_ms_), times_text(trial_times_ms_), usage.ru_maxrss / 1000);
   }
 
  private:
-  static Dim3 threads_of(const Launch& launch) { return per_axis(launch.block, *launch.grid, detail::capped_product); }
+  static Dim3 threads_of(const Launch& launch) {
+    return per_axis(launch.block, *launch.grid, detail::capped_product);
+  }
 
   static std::string why(const Check& found) {
     return !found.problems.empty() ? found.problems[0].message
-           : !found.faults.empty() ? fmt::format("{} (line {})", found.faults[0].message, found.faults[0].line.value_or(0))
+           : !found.faults.empty() ? fmt::format("{} (line {})", found.faults[0].message,
+                                                 found.faults[0].line.value_or(0))
                                    : found.reason;
   }
 
-  Check timed(const Query& query, const std::optional<Launch>& old, std::vector<double>& times_ms) const {
+  Check timed(const Query& query, const std::optional<Launch>& old,
+              std::vector<double>& times_ms) const {
     const auto start = std::chrono::steady_clock::now();
     Check found = check(device_, query, old);
-    times_ms.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+    times_ms.push_back(
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+            .count());
     return found;
   }
 
@@ -99,7 +111,8 @@ int main(int argc, char** argv) {
       throw smfit::InputError("usage: bench_check PTX_FOLDER TRIALS.jsonl [PATTERN]");
     }
     smfit::bench::Score score;
-    smfit::bench::for_each_real_kernel(argv[1], argv[2], argc > 3 ? argv[3] : "", [&](const auto& kernel) { score.add(kernel); });
+    smfit::bench::for_each_real_kernel(argv[1], argv[2], argc > 3 ? argv[3] : "",
+                                       [&](const auto& kernel) { score.add(kernel); });
     score.print();
     return 0;
   } catch (const std::exception& error) {

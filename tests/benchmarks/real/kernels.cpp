@@ -17,7 +17,9 @@ namespace {
 using Json = nlohmann::json;
 
 Launch launch_in(const Json& entry) {
-  const auto dims = [&](const char* key) { return Dim3{entry.at(key)[0], entry.at(key)[1], entry.at(key)[2]}; };
+  const auto dims = [&](const char* key) {
+    return Dim3{entry.at(key)[0], entry.at(key)[1], entry.at(key)[2]};
+  };
   return {dims("block"), dims("grid"), {entry.at("dynamic_smem")}};
 }
 
@@ -26,9 +28,11 @@ std::optional<Value> unless_null(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<Value>());
 }
 
-std::shared_ptr<const std::string> module_with(const std::filesystem::path& folder, const std::string& kernel) {
+std::shared_ptr<const std::string> module_with(const std::filesystem::path& folder,
+                                               const std::string& kernel) {
   for (const auto& file : std::filesystem::directory_iterator(folder)) {
-    if (std::string text = read_file(file.path(), 1 << 30); text::contains(text, ".entry " + kernel + "(")) {
+    if (std::string text = read_file(file.path(), 1 << 30);
+        text::contains(text, ".entry " + kernel + "(")) {
       return std::make_shared<std::string>(std::move(text));
     }
   }
@@ -37,7 +41,8 @@ std::shared_ptr<const std::string> module_with(const std::filesystem::path& fold
 
 }  // namespace
 
-void for_each_real_kernel(const std::string& ptx_folder, const std::string& lines_path, const std::string& pattern,
+void for_each_real_kernel(const std::string& ptx_folder, const std::string& lines_path,
+                          const std::string& pattern,
                           const std::function<void(const RealKernel&)>& visit) {
   std::ifstream lines(lines_path);
   if (!lines) {
@@ -51,7 +56,10 @@ void for_each_real_kernel(const std::string& ptx_folder, const std::string& line
       continue;
     }
     kernel.ptx = module_with(std::filesystem::path(ptx_folder) / kernel.program, kernel.name);
-    kernel.query = {{entry.at("registers"), entry.at("static_smem")}, launch_in(entry), {}, read_code(*kernel.ptx, kernel.name)};
+    kernel.query = {{entry.at("registers"), entry.at("static_smem")},
+                    launch_in(entry),
+                    {},
+                    read_code(*kernel.ptx, kernel.name)};
     kernel.time_us = entry.at("time_us").get<double>() / entry.at("count").get<double>();
     for (const std::string hex : entry.at("arguments")) {
       std::vector<std::byte> bytes;
@@ -61,10 +69,13 @@ void for_each_real_kernel(const std::string& ptx_folder, const std::string& line
       kernel.query.code.arguments.emplace_back(std::move(bytes));
     }
     for (const Json& buffer : entry.at("buffers")) {
-      kernel.query.code.allocations.push_back({std::stoull(buffer.at("address").get<std::string>(), nullptr, 16), buffer.at("bytes")});
+      kernel.query.code.allocations.push_back(
+          {std::stoull(buffer.at("address").get<std::string>(), nullptr, 16), buffer.at("bytes")});
     }
     for (const Json& trial : row.at("trials")) {
-      kernel.trials.push_back({launch_in(trial), unless_null<int>(trial.at("min_blocks")), trial.at("outcome") == "same", unless_null<double>(trial.at("time_us"))});
+      kernel.trials.push_back({launch_in(trial), unless_null<int>(trial.at("min_blocks")),
+                               trial.at("outcome") == "same",
+                               unless_null<double>(trial.at("time_us"))});
     }
     visit(kernel);
   }
@@ -72,7 +83,9 @@ void for_each_real_kernel(const std::string& ptx_folder, const std::string& line
 
 std::string times_text(std::vector<double> times_ms) {
   std::ranges::sort(times_ms);
-  return times_ms.empty() ? "none" : fmt::format("median {:.1f} ms, worst {:.0f} ms", times_ms[times_ms.size() / 2], times_ms.back());
+  return times_ms.empty() ? "none"
+                          : fmt::format("median {:.1f} ms, worst {:.0f} ms",
+                                        times_ms[times_ms.size() / 2], times_ms.back());
 }
 
 }  // namespace smfit::bench

@@ -25,9 +25,10 @@ struct RealKernel {
   std::vector<Trial> trials;
 };
 
-/// `lines_path` has a JSON object a line: {program, launch, trials}, where `launch` is an entry of a
-/// recording. Each program's PTX files lie in FOLDER/PROGRAM. `pattern` is part of either name.
-void for_each_real_kernel(const std::string& ptx_folder, const std::string& lines_path, const std::string& pattern,
+/// `lines_path` has a JSON object a line: {program, launch, trials}, where `launch` is an entry of
+/// a recording. Each program's PTX files lie in FOLDER/PROGRAM. `pattern` is part of either name.
+void for_each_real_kernel(const std::string& ptx_folder, const std::string& lines_path,
+                          const std::string& pattern,
                           const std::function<void(const RealKernel&)>& visit);
 
 /// "median 12 ms, worst 840 ms"

@@ -10,7 +10,7 @@
 
 #include <smfit/devices.hpp>
 
-#include "model/shapes/study.hpp"
+#include "model/search/blocks.hpp"
 
 namespace smfit::bench {
 namespace {
@@ -31,11 +31,11 @@ struct Sample {
 
 Sample sample_of(const Device& device, const Request& request, const CaseTimes& measured) {
   Sample sample{device, measured.times.front().time_us};
-  timing::Study study(device, request);
-  for (const Weighed& entry : study.weigh_all()) {
-    const Dim3& block = entry.option.block;
+  search::Subject subject(device, request);
+  for (const search::Proposal& entry : propose(subject, search::Breadth::usual)) {
+    const Dim3& block = entry.launch.block;
     sample.blocks.push_back(
-        {study.traffic_at(entry.option),
+        {subject.estimator.traffic_at(entry.fill),
          static_cast<double>(request.kernel.static_shared_bytes +
                              total_bytes(request.dynamic_shared, volume(block))),
          std::log(measured.slowdown(block))});

@@ -12,7 +12,7 @@
 
 #include "ask/measure.hpp"
 #include "model/geometry.hpp"
-#include "model/shapes/study.hpp"
+#include "model/search/subject.hpp"
 #include "support/text.hpp"
 
 namespace smfit::bench {
@@ -161,17 +161,17 @@ Comparison compare_results(const Device& device, const Case& one, int candidates
 
 void launch_for_counters(const Device& device, const Case& one) {
   cuda::LoadedKernel kernel(loadable_kernel(one.image, one.request));
-  timing::Study study(device, one.request);
+  search::Subject subject(device, one.request);
   for (const int width : {32, 8, 2}) {
     const Dim3 block = is_flat(one.threads) ? Dim3{128} : Dim3{width, 128 / width};
     std::array<double, 2> sectors{};
     std::array<double, 2> requests{1e-9, 1e-9};
     for (const timing::Stream& stream :
-         study.profile_at(study.weigh(block).value().option).streams) {
+         subject.estimator.profile_at(subject.proposals_at(block).at(0).fill).streams) {
       const double count = stream.is_shared ? 0 : stream.count;
       requests.at(stream.is_store ? 1 : 0) += count;
       sectors.at(stream.is_store ? 1 : 0) +=
-          count * timing::request_of(stream, block, study.mapping()).sectors;
+          count * timing::request_of(stream, block, subject.mapping).sectors;
     }
     fmt::print("expected,{},{},{:.2f},{:.2f}\n", one.name, text::dims(block),
                sectors[0] / requests[0], sectors[1] / requests[1]);

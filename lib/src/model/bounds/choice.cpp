@@ -82,7 +82,8 @@ std::string why_leave_it(const Device& device, const Query& query,
   if (!query.code.analysis) {
     return "without its code, only --measure can tell whether a cut pays";
   }
-  if (search::Subject subject(device, query); is_futile(subject, query.launch, next->blocks_per_sm)) {
+  if (search::Subject subject(device, query);
+      is_futile(subject, query.launch, next->blocks_per_sm)) {
     return "it already has enough warps to hide its waits, so more blocks would not help";
   }
   return fmt::format("{} per SM would be no clear gain: {}",
@@ -117,9 +118,11 @@ void add_grounds(const Device& device, const Query& query, const BoundOption& be
                  Bounds& bounds) {
   std::vector<Note>& notes = bounds.notes;
   if (query.code.analysis) {
-    std::ranges::copy_if(analyze(device, query).notes, std::back_inserter(notes), [](const Note& note) {
-      return note.code == NoteCode::block_shape_fixed || note.code == NoteCode::block_shape_unchecked;
-    });
+    std::ranges::copy_if(analyze(device, query).notes, std::back_inserter(notes),
+                         [](const Note& note) {
+                           return note.code == NoteCode::block_shape_fixed ||
+                                  note.code == NoteCode::block_shape_unchecked;
+                         });
   } else {
     notes.push_back({NoteCode::code_not_read, Severity::info, query.code.why_not_read});
   }

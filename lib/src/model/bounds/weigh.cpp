@@ -3,10 +3,10 @@
 
 #include "code/frequency.hpp"
 #include "model/bounds/choice.hpp"
-#include "model/timing/spill_model.hpp"
 #include "model/geometry.hpp"
 #include "model/rules.hpp"
 #include "model/search/subject.hpp"
+#include "model/timing/spill_model.hpp"
 
 namespace smfit::bounds {
 namespace {
@@ -80,7 +80,8 @@ class OptionWeigher {
  private:
   void estimate(search::Subject& subject, const timing::Fill& launch, BoundOption& option) {
     if (launch.grid != counted_grid_) {
-      by_line_ = frequency_by_line(*query_.code.analysis, subject.estimator.path_at(launch), ptx_module_);
+      by_line_ =
+          frequency_by_line(*query_.code.analysis, subject.estimator.path_at(launch), ptx_module_);
       counted_grid_ = launch.grid;
     }
     WarpCode code = warp_code_of(option, by_line_, query_.kernel.static_shared_bytes);

@@ -25,7 +25,8 @@ std::vector<Dim3> points_of(Coordinates coordinates) {
 
 std::vector<Dim3> points_between(const Dim3& first, const Dim3& end) {
   Coordinates coordinates;
-  for (std::size_t axis = 0; axis < 3 && fits_within(per_axis(first, {}, std::plus{}), end); ++axis) {
+  for (std::size_t axis = 0; axis < 3 && fits_within(per_axis(first, {}, std::plus{}), end);
+       ++axis) {
     coordinates.at(axis).resize(static_cast<std::size_t>(along(end, axis) - along(first, axis)));
     std::iota(coordinates.at(axis).begin(), coordinates.at(axis).end(), along(first, axis));
   }
@@ -38,7 +39,8 @@ Thread Ray::at(std::int64_t position) const {
   return thread;
 }
 
-std::int64_t first_failing(std::int64_t low, std::int64_t high, const std::function<bool(std::int64_t)>& holds) {
+std::int64_t first_failing(std::int64_t low, std::int64_t high,
+                           const std::function<bool(std::int64_t)>& holds) {
   while (high - low > 1) {
     const std::int64_t middle = low + (high - low) / 2;
     (holds(middle) ? low : high) = middle;
@@ -49,30 +51,37 @@ std::int64_t first_failing(std::int64_t low, std::int64_t high, const std::funct
 Thread middle_of(const Geometry& geometry) {
   const auto half = [](std::int64_t extent, std::int64_t /*unused*/) { return (extent - 1) / 2; };
   // A guard on the thread alone most often lets the first one through.
-  const auto within = [](std::int64_t threads, std::int64_t blocks) { return blocks > 2 ? 0 : std::min<std::int64_t>(threads / 2, 2); };
+  const auto within = [](std::int64_t threads, std::int64_t blocks) {
+    return blocks > 2 ? 0 : std::min<std::int64_t>(threads / 2, 2);
+  };
   return {per_axis(geometry.grid, {}, half), per_axis(geometry.block, geometry.grid, within)};
 }
 
 Bench::Bench(const ptx::Analysis& kernel, ptx::Inputs given)
     : analysis(kernel), inputs(std::move(given)), machine_(analysis, inputs) {}
 
-std::int64_t Bench::run_threads(const Geometry& geometry, std::span<const Thread> threads, Trace& trace) {
+std::int64_t Bench::run_threads(const Geometry& geometry, std::span<const Thread> threads,
+                                Trace& trace) {
   const std::size_t batch = analysis.shape_use.threads_are_independent ? 256 : threads.size();
   const std::int64_t before = steps_left;
   for (std::size_t first = 0; first < threads.size() && trace.is_finished; first += batch) {
     options.most_steps = steps_left;
-    steps_left -= machine_.run(geometry, threads.subspan(first, std::min(batch, threads.size() - first)), trace, options);
+    steps_left -= machine_.run(
+        geometry, threads.subspan(first, std::min(batch, threads.size() - first)), trace, options);
   }
   return before - steps_left;
 }
 
-std::int64_t Bench::run_blocks(const Geometry& geometry, std::span<const Dim3> blocks, Trace& trace) {
+std::int64_t Bench::run_blocks(const Geometry& geometry, std::span<const Dim3> blocks,
+                               Trace& trace) {
   const std::vector<Dim3> indices = points_between({0, 0, 0}, geometry.block);
   std::vector<Thread> threads;
   std::int64_t steps = 0;
   for (const Dim3& block : blocks) {
-    std::ranges::transform(indices, std::back_inserter(threads), [&](const Dim3& index) { return Thread{block, index}; });
-    if (!analysis.shape_use.threads_are_independent || threads.size() >= 256 || &block == &blocks.back()) {
+    std::ranges::transform(indices, std::back_inserter(threads),
+                           [&](const Dim3& index) { return Thread{block, index}; });
+    if (!analysis.shape_use.threads_are_independent || threads.size() >= 256 ||
+        &block == &blocks.back()) {
       steps += run_threads(geometry, threads, trace);
       threads.clear();
     }
@@ -86,7 +95,9 @@ std::int64_t Bench::run_blocks(const Geometry& geometry, std::span<const Dim3> b
 Trace Bench::glance(const Geometry& geometry, const Thread& thread, std::int64_t most_accesses) {
   constexpr std::int64_t busy_steps = 50'000;
   Trace trace = new_trace();
-  steps_left -= machine_.run(geometry, {&thread, 1}, trace, {.most_steps = std::min(busy_steps, steps_left), .most_accesses = most_accesses});
+  steps_left -= machine_.run(
+      geometry, {&thread, 1}, trace,
+      {.most_steps = std::min(busy_steps, steps_left), .most_accesses = most_accesses});
   return trace;
 }
 
@@ -95,15 +106,21 @@ std::int64_t Bench::activity(const Geometry& geometry, const Thread& thread) {
   return trace.is_finished ? std::min(trace.global_accesses, busy_accesses) : busy_accesses;
 }
 
-std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const Ray& ray, std::int64_t low, std::int64_t high) {
+std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const Ray& ray,
+                                               std::int64_t low, std::int64_t high) {
   const std::int64_t idle = low < high ? activity(geometry, ray.at(high)) : busy_accesses;
-  const auto works = [&](std::int64_t position) { return !glance(geometry, ray.at(position), idle).is_finished; };
-  return idle < busy_accesses && works(low) ? std::optional(first_failing(low, high, works)) : std::nullopt;
+  const auto works = [&](std::int64_t position) {
+    return !glance(geometry, ray.at(position), idle).is_finished;
+  };
+  return idle < busy_accesses && works(low) ? std::optional(first_failing(low, high, works))
+                                            : std::nullopt;
 }
 
-std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const Ray& ray, std::int64_t low) {
+std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const Ray& ray,
+                                               std::int64_t low) {
   // Far enough to pass any guard on a 32-bit index, and no further than that index reaches.
-  const std::int64_t farthest = INT32_MAX / (ray.level == &Thread::block ? along(geometry.block, ray.axis) : 2) - 1;
+  const std::int64_t farthest =
+      INT32_MAX / (ray.level == &Thread::block ? along(geometry.block, ray.axis) : 2) - 1;
   std::int64_t least = activity(geometry, ray.at(low));
   std::optional<std::int64_t> idle_at;
   for (std::int64_t high = low; high < farthest && least > 0;) {
@@ -112,7 +129,8 @@ std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const R
     if (trace.has(ptx::Event::overflow)) {
       break;
     }
-    if (const std::int64_t accesses = trace.is_finished ? trace.global_accesses : busy_accesses; accesses != least) {
+    if (const std::int64_t accesses = trace.is_finished ? trace.global_accesses : busy_accesses;
+        accesses != least) {
       idle_at = accesses < least ? std::optional(high) : std::nullopt;
       least = accesses;
     }
@@ -127,10 +145,13 @@ Thread Bench::last_at_work(const Geometry& geometry) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     Thread start = inner;
     along(start.index, axis) = 0;
-    for (const auto& [level, extents] : {std::pair(&Thread::block, geometry.grid), {&Thread::index, geometry.block}}) {
+    for (const auto& [level, extents] :
+         {std::pair(&Thread::block, geometry.grid), {&Thread::index, geometry.block}}) {
       const std::int64_t extent = along(extents, axis);
       along(last.*level, axis) = along(start.*level, axis) =
-          end_of_work(geometry, {start, level, axis}, along(start.*level, axis), extent - 1).value_or(extent) - 1;
+          end_of_work(geometry, {start, level, axis}, along(start.*level, axis), extent - 1)
+              .value_or(extent) -
+          1;
     }
   }
   return last;

@@ -23,35 +23,58 @@ constexpr std::int64_t largest_block = 8192;
 std::vector<std::int64_t> key_of(const Launch& launch) {
   const Dim3 grid = launch.grid.value();
   const Dim3 cluster = launch.cluster.value_or(Dim3{0});
-  return {launch.block.x, launch.block.y, launch.block.z, grid.x, grid.y, grid.z, cluster.x, cluster.y, cluster.z,
-          total_bytes(launch.dynamic_shared, volume(launch.block)), launch.cooperative ? 1 : 0};
+  return {launch.block.x,
+          launch.block.y,
+          launch.block.z,
+          grid.x,
+          grid.y,
+          grid.z,
+          cluster.x,
+          cluster.y,
+          cluster.z,
+          total_bytes(launch.dynamic_shared, volume(launch.block)),
+          launch.cooperative ? 1 : 0};
 }
 
 bool lies_within_block(const ptx::Finding& finding) {
-  return (finding.event >= Event::outside_shared && finding.event <= Event::short_barrier && finding.event != Event::collision) ||
-         finding.event >= Event::crowded_barrier || finding.event == Event::grid_barrier || finding.event == Event::trap ||
+  return (finding.event >= Event::outside_shared && finding.event <= Event::short_barrier &&
+          finding.event != Event::collision) ||
+         finding.event >= Event::crowded_barrier || finding.event == Event::grid_barrier ||
+         finding.event == Event::trap ||
          (finding.event == Event::collision && finding.detail >> ptx::space_shift != 0);
 }
 
 }  // namespace
 
-Checker::Checker(const Device& device, const Kernel& kernel, const KernelCode& code, std::span<const Guess> guesses, const std::optional<Work>& work, bool has_grid)
-    : device_(device), kernel_(kernel), work_(work), has_grid_(has_grid), bench_(*code.analysis, inputs_of(code, guesses)) {
+Checker::Checker(const Device& device, const Kernel& kernel, const KernelCode& code,
+                 std::span<const Guess> guesses, const std::optional<Work>& work, bool has_grid)
+    : device_(device),
+      kernel_(kernel),
+      work_(work),
+      has_grid_(has_grid),
+      bench_(*code.analysis, inputs_of(code, guesses)) {
   bench_.steps_left = most_steps;
   bool assumes_size = false;
   for (std::size_t index = 0; index < guesses.size(); ++index) {
-    assumes_size |= guesses[index].is_problem_size && !guesses[index].is_pointer && bench_.inputs.fields[index].traits == 0 &&
-                    bench_.inputs.parameters[code.analysis->program.fields[index].parameter].empty();
+    assumes_size |=
+        guesses[index].is_problem_size && !guesses[index].is_pointer &&
+        bench_.inputs.fields[index].traits == 0 &&
+        bench_.inputs.parameters[code.analysis->program.fields[index].parameter].empty();
   }
-  sizes_ = work ? (assumes_size ? Sizes::from_problem : Sizes::given) : assumes_size || !has_grid ? Sizes::made_up : Sizes::given;
+  sizes_ = work                        ? (assumes_size ? Sizes::from_problem : Sizes::given)
+           : assumes_size || !has_grid ? Sizes::made_up
+                                       : Sizes::given;
 }
 
 bool Checker::knows_buffer_sizes() const {
-  return std::ranges::all_of(bench_.inputs.buffers, [](const ptx::KnownBuffer& buffer) { return buffer.bytes.has_value(); });
+  return std::ranges::all_of(bench_.inputs.buffers, [](const ptx::KnownBuffer& buffer) {
+    return buffer.bytes.has_value();
+  });
 }
 
 Geometry Checker::geometry_of(const Launch& launch) {
-  return {launch.block, launch.grid.value(), total_bytes(launch.dynamic_shared, volume(launch.block)), launch.cooperative};
+  return {launch.block, launch.grid.value(),
+          total_bytes(launch.dynamic_shared, volume(launch.block)), launch.cooperative};
 }
 
 void Checker::ration(std::int64_t steps) {
@@ -68,31 +91,42 @@ const Judgement& Checker::judge(const Launch& launch) {
 
 void Checker::relate(const Launch& known, const Launch& launch) {
   const auto judged = judgements_.find(key_of(known));
-  if (judged == judgements_.end() || judged->second.verdict == Verdict::wrong || judged->second.waits_for_grid || judgements_.contains(key_of(launch)) ||
-      !threads_agree(bench_.analysis.shape_use, geometry_of(known), geometry_of(launch)) || !find_problems(device_, {kernel_, launch}).empty()) {
+  if (judged == judgements_.end() || judged->second.verdict == Verdict::wrong ||
+      judged->second.waits_for_grid || judgements_.contains(key_of(launch)) ||
+      !threads_agree(bench_.analysis.shape_use, geometry_of(known), geometry_of(launch)) ||
+      !find_problems(device_, {kernel_, launch}).empty()) {
     return;
   }
   Judgement alike = judged->second;
   const Side old_side{geometry_of(known), std::max<std::int64_t>(alike.block_steps, 1)};
-  alike.block_steps = detail::divide_up(old_side.block_steps, volume(known.block)) * volume(launch.block);
-  if (compare_launches(bench_, old_side, {geometry_of(launch), alike.block_steps}).result == SameResult::same) {
+  alike.block_steps =
+      detail::divide_up(old_side.block_steps, volume(known.block)) * volume(launch.block);
+  if (compare_launches(bench_, old_side, {geometry_of(launch), alike.block_steps}).result ==
+      SameResult::same) {
     judgements_[key_of(launch)] = alike;
   }
 }
 
 void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& judged) {
-  for (const Leftover& leftover : find_leftovers(bench_, geometry, work_, sizes_ == Sizes::given, seen)) {
+  for (const Leftover& leftover :
+       find_leftovers(bench_, geometry, work_, sizes_ == Sizes::given, seen)) {
     const Fault fault = fault_of(bench_, geometry, leftover, work_);
     if (leftover.offset_parameter && !work_) {
       judged.open_events.emplace(Event::other_launches, 0);
-      judged.reason = fmt::format("{} by this launch. Argument {} shifts its work, so other launches may do the rest; --problem says that none does", fault.message, *leftover.offset_parameter + 1);
+      judged.reason = fmt::format(
+          "{} by this launch. Argument {} shifts its work, so other launches may do the rest; "
+          "--problem says that none does",
+          fault.message, *leftover.offset_parameter + 1);
     } else {
       judged.faults.push_back(fault);
     }
     judged.reached_share *= leftover.reached_share;
     if (leftover.ray.level == &Thread::block) {
-      std::int64_t& blocks = along(judged.needed_grid.emplace(judged.needed_grid.value_or(geometry.grid)), leftover.ray.axis);
-      blocks = leftover.end.value_or(std::llround(std::min(std::ceil(static_cast<double>(blocks) / leftover.reached_share - 1e-9), 0x1p62)));
+      std::int64_t& blocks =
+          along(judged.needed_grid.emplace(judged.needed_grid.value_or(geometry.grid)),
+                leftover.ray.axis);
+      blocks = leftover.end.value_or(std::llround(std::min(
+          std::ceil(static_cast<double>(blocks) / leftover.reached_share - 1e-9), 0x1p62)));
     }
   }
 }
@@ -115,13 +149,17 @@ Judgement Checker::run(const Launch& launch) {
   judged.data_sizes_shared = seen.trace.data_steers_shared;
   if (judged.data_sizes_shared && geometry.dynamic_shared_bytes == 0) {
     judged.open_events.emplace(Event::outside_shared, 0);
-    judged.reason = "It indexes dynamic shared memory by data, or by an argument that was not given, so how much it needs is not known. Give --args and --dyn-smem";
+    judged.reason =
+        "It indexes dynamic shared memory by data, or by an argument that was not given, so how "
+        "much it needs is not known. Give --args and --dyn-smem";
   }
   // What is not followed could do anything, even where these runs did not reach it.
   for (const auto& [place, what] : bench_.analysis.program.unknowns) {
-    seen.trace.findings.try_emplace({Event::unknown_operation, place}, ptx::Finding{Event::unknown_operation, place});
+    seen.trace.findings.try_emplace({Event::unknown_operation, place},
+                                    ptx::Finding{Event::unknown_operation, place});
   }
-  if (bench_.steps_left <= 0 || (!seen.trace.is_finished && !seen.trace.has(Event::endless_loop) && !seen.trace.has(Event::unknown_operation))) {
+  if (bench_.steps_left <= 0 || (!seen.trace.is_finished && !seen.trace.has(Event::endless_loop) &&
+                                 !seen.trace.has(Event::unknown_operation))) {
     seen.trace.findings[{Event::out_of_steps, 0}] = {Event::out_of_steps};
   }
   for (const auto& [key, finding] : seen.trace.findings) {
@@ -129,8 +167,12 @@ Judgement Checker::run(const Launch& launch) {
       weigh(launch, finding, judged);
     }
   }
-  judged.verdict = !judged.faults.empty() ? Verdict::wrong : judged.open_events.empty() ? Verdict::ok : Verdict::unknown;
-  judged.basis = judged.verdict == Verdict::wrong || (judged.verdict == Verdict::ok && is_whole) ? Basis::proved : Basis::sampled;
+  judged.verdict = !judged.faults.empty()       ? Verdict::wrong
+                   : judged.open_events.empty() ? Verdict::ok
+                                                : Verdict::unknown;
+  judged.basis = judged.verdict == Verdict::wrong || (judged.verdict == Verdict::ok && is_whole)
+                     ? Basis::proved
+                     : Basis::sampled;
   judged.reason = judged.verdict == Verdict::unknown ? judged.reason : "";
   judged.block_steps = seen.block_steps;
   return judged;
@@ -146,25 +188,37 @@ void Checker::weigh(const Launch& launch, const ptx::Finding& finding, Judgement
   };
   if (finding.event == Event::grid_barrier) {
     judged.waits_for_grid = true;
-    const auto resident = blocks_per_wave(device_, block_occupancy(device_.architecture, {kernel_, launch}).blocks_per_sm, launch.cluster);
+    const auto resident = blocks_per_wave(
+        device_, block_occupancy(device_.architecture, {kernel_, launch}).blocks_per_sm,
+        launch.cluster);
     if (resident && volume(geometry.grid) > *resident) {
       add(fault_at(program, finding.place, FaultCode::never_ends,
-                   fmt::format("Each block waits for all {}, but the GPU holds only {} at once, so the rest never start",
+                   fmt::format("Each block waits for all {}, but the GPU holds only {} at once, so "
+                               "the rest never start",
                                text::number(volume(geometry.grid)), text::number(*resident))));
     } else if (!resident && judged.open_events.emplace(finding.event, finding.place).second) {
-      judged.reason = "Each block waits for all others, so all must be resident. Name a GPU, or give its SM count";
+      judged.reason =
+          "Each block waits for all others, so all must be resident. Name a GPU, or give its SM "
+          "count";
     }
-  } else if (finding.event == Event::trap && !launch.cooperative && reads_register(program, ptx::grid_workspace)) {
+  } else if (finding.event == Event::trap && !launch.cooperative &&
+             reads_register(program, ptx::grid_workspace)) {
     judged.waits_for_grid = true;
-    add(fault_at(program, finding.place, FaultCode::never_ends, "Its blocks wait for one another, which needs a cooperative launch"));
+    add(fault_at(program, finding.place, FaultCode::never_ends,
+                 "Its blocks wait for one another, which needs a cooperative launch"));
   } else if (finding.event < Event::race && finding.is_certain) {
     add(fault_of(bench_, geometry, finding));
-  } else if (finding.is_certain || (finding.event != Event::collision && finding.event != Event::race)) {
+  } else if (finding.is_certain ||
+             (finding.event != Event::collision && finding.event != Event::race)) {
     // Threads that meet only on some data are the data's affair, and no launch changes that.
-    judged.suspects_fault |= finding.event < Event::race || finding.event == Event::crowded_barrier || finding.event == Event::race;
+    judged.suspects_fault |= finding.event < Event::race ||
+                             finding.event == Event::crowded_barrier ||
+                             finding.event == Event::race;
     judged.open_events.emplace(finding.event, finding.place);
-    const bool says_more = finding.event == Event::guess || finding.event == Event::unknown_operation;
-    judged.reason = judged.reason.empty() || says_more ? reason_of(bench_, geometry, finding) : judged.reason;
+    const bool says_more =
+        finding.event == Event::guess || finding.event == Event::unknown_operation;
+    judged.reason =
+        judged.reason.empty() || says_more ? reason_of(bench_, geometry, finding) : judged.reason;
   }
 }
 
@@ -181,27 +235,40 @@ ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch
   const Geometry geometry = geometry_of(launch);
   const ptx::ShapeUse& use = bench_.analysis.shape_use;
   const auto has = [&](Event event) {
-    return std::ranges::any_of(judged.open_events, [&](const auto& one) { return one.first == event; });
+    return std::ranges::any_of(judged.open_events,
+                               [&](const auto& one) { return one.first == event; });
   };
-  if (has(Event::unknown_operation) || has(Event::race) || has(Event::wait) || volume(old_launch.block) > largest_block) {
+  if (has(Event::unknown_operation) || has(Event::race) || has(Event::wait) ||
+      volume(old_launch.block) > largest_block) {
     return {SameResult::unknown, Basis::sampled, judged.reason};
   }
   const bool agree = threads_agree(use, old_geometry, geometry);
   const std::int64_t thread_steps = detail::divide_up(judged.block_steps, volume(launch.block));
-  const std::int64_t old_steps = agree || judge(old_launch).block_steps == 0 ? thread_steps * volume(old_launch.block) : judge(old_launch).block_steps;
-  ResultComparison found = compare_launches(bench_, {old_geometry, std::max<std::int64_t>(old_steps, 1)}, {geometry, std::max<std::int64_t>(judged.block_steps, 1)});
+  const std::int64_t old_steps = agree || judge(old_launch).block_steps == 0
+                                     ? thread_steps * volume(old_launch.block)
+                                     : judge(old_launch).block_steps;
+  ResultComparison found =
+      compare_launches(bench_, {old_geometry, std::max<std::int64_t>(old_steps, 1)},
+                       {geometry, std::max<std::int64_t>(judged.block_steps, 1)});
   // What is open of the new launch must be no less so of the old one, which is known to be right.
-  const bool adds_doubt = !agree && (has(Event::out_of_steps) || has(Event::guess) || !std::ranges::includes(judge(old_launch).open_events, judged.open_events));
+  const bool adds_doubt =
+      !agree && (has(Event::out_of_steps) || has(Event::guess) ||
+                 !std::ranges::includes(judge(old_launch).open_events, judged.open_events));
   if (found.result == SameResult::same && !use.is_repeatable) {
-    return {SameResult::unknown, Basis::sampled, "It reads a clock, or where it runs, so no two runs need agree"};
+    return {SameResult::unknown, Basis::sampled,
+            "It reads a clock, or where it runs, so no two runs need agree"};
   }
-  if (found.result == SameResult::same && judged.data_sizes_shared && geometry.dynamic_shared_bytes < old_geometry.dynamic_shared_bytes) {
-    return {SameResult::unknown, Basis::sampled, "It indexes dynamic shared memory by data, and has less of it than the old launch"};
+  if (found.result == SameResult::same && judged.data_sizes_shared &&
+      geometry.dynamic_shared_bytes < old_geometry.dynamic_shared_bytes) {
+    return {SameResult::unknown, Basis::sampled,
+            "It indexes dynamic shared memory by data, and has less of it than the old launch"};
   }
   if (has_made_up_sizes() && has_grid_ && !agree) {
-    return {SameResult::unknown, Basis::sampled, "The kernel's sizes were not given. Give them with --args, or from a recording"};
+    return {SameResult::unknown, Basis::sampled,
+            "The kernel's sizes were not given. Give them with --args, or from a recording"};
   }
-  if ((found.result == SameResult::same && adds_doubt) || (found.result != SameResult::same && has(Event::guess))) {
+  if ((found.result == SameResult::same && adds_doubt) ||
+      (found.result != SameResult::same && has(Event::guess))) {
     return {SameResult::unknown, Basis::sampled, judged.reason};
   }
   return found;
@@ -216,30 +283,44 @@ std::optional<std::int64_t> Checker::needed_dynamic_bytes(const Launch& launch) 
   if (const Dim3 middle = middle_of(geometry).block; middle != first) {
     bench_.run_blocks(geometry, {&middle, 1}, trace);
   }
-  return trace.is_finished && !trace.data_steers_shared && !trace.has(Event::guess) ? std::optional(trace.dynamic_shared_bytes) : std::nullopt;
+  return trace.is_finished && !trace.data_steers_shared && !trace.has(Event::guess)
+             ? std::optional(trace.dynamic_shared_bytes)
+             : std::nullopt;
 }
 
-Admitted Checker::admitted(const Launch& launch, std::size_t axis, std::optional<std::size_t> block_axis) {
+Admitted Checker::admitted(const Launch& launch, std::size_t axis,
+                           std::optional<std::size_t> block_axis) {
   Geometry geometry = geometry_of(launch);
   geometry.dynamic_shared_bytes.reset();
   Admitted most;
   for (Thread start : {Thread{}, middle_of(geometry)}) {
     // An inner thread too, as a guard may leave out the border.
-    along(start.index, block_axis.value_or(axis)) = start.block == Dim3{0, 0, 0} || !block_axis ? 0 : std::min<std::int64_t>(along(launch.block, *block_axis) - 1, 8);
+    along(start.index, block_axis.value_or(axis)) =
+        start.block == Dim3{0, 0, 0} || !block_axis
+            ? 0
+            : std::min<std::int64_t>(along(launch.block, *block_axis) - 1, 8);
     const Ray ray{start, &Thread::block, axis};
     const Trace trace = bench_.glance(geometry, ray.at(0));
     most.is_certain &= !trace.has(Event::guess) && trace.decisions.empty();
-    std::optional<std::int64_t> end = trace.has(Event::guess) ? std::nullopt : bench_.end_of_work(geometry, ray, 0);
+    std::optional<std::int64_t> end =
+        trace.has(Event::guess) ? std::nullopt : bench_.end_of_work(geometry, ray, 0);
     if (!end) {
       continue;
     }
     along(start.index, block_axis.value_or(axis)) = 0;
-    *end += bench_.activity(geometry, Ray{start, &Thread::block, axis}.at(*end)) > bench_.activity(geometry, ray.at(*end + 1)) ? 1 : 0;
+    *end += bench_.activity(geometry, Ray{start, &Thread::block, axis}.at(*end)) >
+                    bench_.activity(geometry, Ray{start, &Thread::block, axis}.at(*end + 1))
+                ? 1
+                : 0;
     const std::int64_t width = block_axis ? along(launch.block, *block_axis) : 1;
-    const Ray within{Ray{start, &Thread::block, axis}.at(*end - 1), &Thread::index, block_axis.value_or(0)};
+    const Ray within{Ray{start, &Thread::block, axis}.at(*end - 1), &Thread::index,
+                     block_axis.value_or(0)};
     // Where threads cooperate, those past the end may still be needed.
-    const std::int64_t used = bench_.analysis.shape_use.axes.at(block_axis.value_or(0)).thread && !bench_.analysis.indexing.grid_axes.at(axis).is_guarded
-                                  ? width : bench_.end_of_work(geometry, within, 0, width - 1).value_or(width);
+    const std::int64_t used =
+        bench_.analysis.shape_use.axes.at(block_axis.value_or(0)).thread &&
+                !bench_.analysis.indexing.grid_axes.at(axis).is_guarded
+            ? width
+            : bench_.end_of_work(geometry, within, 0, width - 1).value_or(width);
     most.blocks = std::max(most.blocks, end);
     most.threads = std::max(most.threads, (*end - 1) * width + used);
   }

@@ -19,7 +19,7 @@ struct Judgement {
   std::string reason;
   /// The verdict is unknown since some data, or the arguments as they were guessed, give a fault.
   bool suspects_fault = false;
-  double reached_share = 1;  ///< of the work
+  double reached_share = 1;         ///< of the work
   std::optional<Dim3> needed_grid;  ///< if the grid is what leaves work undone
   bool waits_for_grid = false;
 
@@ -30,7 +30,9 @@ struct Judgement {
   std::set<std::pair<ptx::Event, std::size_t>> open_events;
 
   /// A launch is not ok for having a block that is.
-  [[nodiscard]] Verdict plain_verdict() const { return verdict == Verdict::ok && has_made_up_sizes ? Verdict::unknown : verdict; }
+  [[nodiscard]] Verdict plain_verdict() const {
+    return verdict == Verdict::ok && has_made_up_sizes ? Verdict::unknown : verdict;
+  }
 };
 
 /// How far a kernel's guards let a launch reach along one axis.
@@ -56,7 +58,8 @@ class Checker {
   /// The dynamic shared memory that the launch would use if it had enough; absent if not known.
   [[nodiscard]] std::optional<std::int64_t> needed_dynamic_bytes(const Launch& launch);
   /// `block_axis` is the one whose threads count along the grid's `axis`.
-  [[nodiscard]] Admitted admitted(const Launch& launch, std::size_t axis, std::optional<std::size_t> block_axis);
+  [[nodiscard]] Admitted admitted(const Launch& launch, std::size_t axis,
+                                  std::optional<std::size_t> block_axis);
 
   [[nodiscard]] bool has_made_up_sizes() const { return sizes_ == Sizes::made_up; }
   [[nodiscard]] bool takes_sizes_from_problem() const { return sizes_ == Sizes::from_problem; }

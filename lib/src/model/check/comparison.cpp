@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -29,9 +29,11 @@ Dim3 threads_of(const Geometry& geometry) {
 Side unblocked(const ptx::ShapeUse& use, Side side) {
   Geometry& geometry = side.geometry;
   for (std::size_t axis = 0; axis < 3 && use.threads_are_independent; ++axis) {
-    if (const std::int64_t threads = along(threads_of(geometry), axis); !use.axes.at(axis).sees_blocks() && threads <= INT32_MAX) {
+    if (const std::int64_t threads = along(threads_of(geometry), axis);
+        !use.axes.at(axis).sees_blocks() && threads <= INT32_MAX) {
       along(geometry.grid, axis) = threads;
-      side.block_steps = detail::divide_up(side.block_steps, std::exchange(along(geometry.block, axis), 1));
+      side.block_steps =
+          detail::divide_up(side.block_steps, std::exchange(along(geometry.block, axis), 1));
     }
   }
   return side;
@@ -56,22 +58,32 @@ std::vector<Cut> cuts_between(const ptx::ShapeUse& use, const Geometry& a, const
       set(cuts[0], along(a.block, axis), along(b.block, axis));
     }
     const auto misfit = [&](const std::pair<std::int64_t, std::int64_t>& shares) {
-      return std::abs(std::log(real_volume({along(a.grid, axis), shares.first}) / real_volume({along(b.grid, axis), shares.second})));
+      return std::abs(std::log(real_volume({along(a.grid, axis), shares.first}) /
+                               real_volume({along(b.grid, axis), shares.second})));
     };
-    const auto [old_share, new_share] = std::ranges::min(
-        {std::pair<std::int64_t, std::int64_t>{1, 1}, {a.block.x, b.block.x}, {a.block.y, b.block.y}, {a.block.z, b.block.z}, {volume(a.block), volume(b.block)}}, {}, misfit);
+    const auto [old_share, new_share] =
+        std::ranges::min({std::pair<std::int64_t, std::int64_t>{1, 1},
+                          {a.block.x, b.block.x},
+                          {a.block.y, b.block.y},
+                          {a.block.z, b.block.z},
+                          {volume(a.block), volume(b.block)}},
+                         {}, misfit);
     set(cuts[1], old_share, new_share);
     set(cuts[3], axis == 0 ? volume(a.block) : 1, axis == 0 ? volume(b.block) : 1);
   }
   std::vector<Cut> distinct;
-  std::ranges::copy_if(cuts, std::back_inserter(distinct), [&](const Cut& cut) { return std::ranges::count(distinct, cut) == 0; });
+  std::ranges::copy_if(cuts, std::back_inserter(distinct),
+                       [&](const Cut& cut) { return std::ranges::count(distinct, cut) == 0; });
   return distinct;
 }
 
 class Comparer {
  public:
   Comparer(Bench& bench, const Side& old_side, const Side& new_side)
-      : bench_(bench), use_(bench.analysis.shape_use), old_(unblocked(use_, old_side)), new_(unblocked(use_, new_side)) {}
+      : bench_(bench),
+        use_(bench.analysis.shape_use),
+        old_(unblocked(use_, old_side)),
+        new_(unblocked(use_, new_side)) {}
 
   ResultComparison compare(bool is_proved_within) && {
     bool is_same = is_proved_within ? rims_are_idle() : run_parts();
@@ -86,8 +98,10 @@ class Comparer {
     }
     if (!witness_) {
       return {SameResult::unknown, Basis::sampled,
-              ran_out_ ? "Too much of both launches would have to be run to compare them. A smaller problem may settle it"
-                       : "The two compute their results in other ways, and no difference showed on made-up data. `smfit tune` compares them on the program's own"};
+              ran_out_ ? "Too much of both launches would have to be run to compare them. A "
+                         "smaller problem may settle it"
+                       : "The two compute their results in other ways, and no difference showed on "
+                         "made-up data. `smfit tune` compares them on the program's own"};
     }
     return {SameResult::differs, Basis::sampled, *witness_};
   }
@@ -112,40 +126,47 @@ class Comparer {
     return bench_.options.flipped.size() > before;
   }
 
-  Difference run_both(const Geometry& a, std::span<const Dim3> old_blocks, const Geometry& b, std::span<const Dim3> new_blocks, bool is_whole = false) {
+  Difference run_both(const Geometry& a, std::span<const Dim3> old_blocks, const Geometry& b,
+                      std::span<const Dim3> new_blocks, bool is_whole = false) {
     Trace old_trace = bench_.new_trace();
     Trace new_trace = bench_.new_trace();
     bench_.run_blocks(a, old_blocks, old_trace);
     bench_.run_blocks(b, new_blocks, new_trace);
     for (const Trace* trace : {&old_trace, &new_trace}) {
-      std::ranges::for_each(trace->outcomes, [&](const auto& one) { outcomes_[one.first] |= one.second; });
+      std::ranges::for_each(trace->outcomes,
+                            [&](const auto& one) { outcomes_[one.first] |= one.second; });
       ran_out_ |= !trace->is_finished;
       is_exhaustive_ &= !trace->data_steers;
     }
     Difference difference = difference_between(old_trace, new_trace, is_whole);
     // A fault that only the new launch has, in a block or on a path that its survey did not reach.
-    difference.is_none &= &b != &new_.geometry || std::ranges::all_of(new_trace.findings, [&](const auto& one) {
-                            return old_trace.findings.contains(one.first);
-                          });
+    difference.is_none &=
+        &b != &new_.geometry || std::ranges::all_of(new_trace.findings, [&](const auto& one) {
+          return old_trace.findings.contains(one.first);
+        });
     return difference;
   }
 
   void accuse(const Witness& witness, bool is_lone) {
     const std::string element = describe_address(bench_, witness.address, witness.place);
-    witness_ = is_lone ? fmt::format("Only the {} launch writes {}", witness.is_of_old ? "old" : "new", element)
+    witness_ = is_lone ? fmt::format("Only the {} launch writes {}",
+                                     witness.is_of_old ? "old" : "new", element)
                        : fmt::format("The two leave different values in {}", element);
   }
 
   /// The threads that only one launch has must change nothing.
   bool rims_are_idle() {
-    const Dim3 common = per_axis(old_.geometry.grid, new_.geometry.grid, detail::least<std::int64_t>);
+    const Dim3 common =
+        per_axis(old_.geometry.grid, new_.geometry.grid, detail::least<std::int64_t>);
     const std::vector<Dim3> old_rim = rim_of(old_.geometry, common);
     const std::vector<Dim3> new_rim = rim_of(new_.geometry, common);
     if (old_rim.empty() && new_rim.empty()) {
       return true;
     }
     // First a few, as threads that do have work may have much.
-    const auto first = [](const std::vector<Dim3>& rim) { return std::span(rim).first(std::min<std::size_t>(rim.size(), 2)); };
+    const auto first = [](const std::vector<Dim3>& rim) {
+      return std::span(rim).first(std::min<std::size_t>(rim.size(), 2));
+    };
     if (run_both(old_.geometry, first(old_rim), new_.geometry, first(new_rim)).is_none &&
         run_both(old_.geometry, old_rim, new_.geometry, new_rim).is_none) {
       return true;
@@ -153,7 +174,8 @@ class Comparer {
     // They may only repeat the work of those at the edge.
     is_exhaustive_ = false;
     const auto thinned = [&](const std::vector<Dim3>& rim) {
-      const auto affordable = static_cast<std::size_t>(std::max<std::int64_t>(ample_steps / 4 / std::max(old_.block_steps, new_.block_steps), 1));
+      const auto affordable = static_cast<std::size_t>(std::max<std::int64_t>(
+          ample_steps / 4 / std::max(old_.block_steps, new_.block_steps), 1));
       std::vector<Dim3> kept;
       for (std::size_t index = 0; index < rim.size(); index += rim.size() / affordable + 1) {
         kept.push_back(rim[index]);
@@ -164,7 +186,9 @@ class Comparer {
     std::set<std::array<std::int64_t, 3>> edge;
     for (const std::vector<Dim3>& rim : rims) {
       for (const Dim3& block : rim) {
-        for (const Dim3& inner : {per_axis(block, per_axis(common, {}, std::minus{}), detail::least<std::int64_t>), per_axis(block, common, std::modulus{})}) {
+        for (const Dim3& inner :
+             {per_axis(block, per_axis(common, {}, std::minus{}), detail::least<std::int64_t>),
+              per_axis(block, common, std::modulus{})}) {
           edge.insert({inner.x, inner.y, inner.z});
         }
       }
@@ -174,7 +198,9 @@ class Comparer {
     }
     const Difference difference = run_both(old_.geometry, rims[0], new_.geometry, rims[1], true);
     if (difference.unlike) {
-      witness_ = fmt::format("Threads that only one of the two has change {}", describe_address(bench_, difference.unlike->address, difference.unlike->place));
+      witness_ = fmt::format(
+          "Threads that only one of the two has change {}",
+          describe_address(bench_, difference.unlike->address, difference.unlike->place));
     }
     return difference.is_none && outcomes_.empty();
   }
@@ -192,11 +218,14 @@ class Comparer {
       for (std::size_t other = 0; other < 3 && !is_small; ++other) {
         const std::int64_t low = along(first, other);
         const std::int64_t length = along(end, other) - low;
-        for (const std::int64_t step : {std::int64_t{0}, std::int64_t{1}, std::int64_t{2}, length / 7, length / 3, length / 2, length - 2, length - 1}) {
+        for (const std::int64_t step :
+             {std::int64_t{0}, std::int64_t{1}, std::int64_t{2}, length / 7, length / 3, length / 2,
+              length - 2, length - 1}) {
           coordinates.at(other).push_back(low + std::clamp<std::int64_t>(step, 0, length - 1));
         }
       }
-      std::ranges::copy(is_small ? points_between(first, end) : points_of(coordinates), std::back_inserter(rim));
+      std::ranges::copy(is_small ? points_between(first, end) : points_of(coordinates),
+                        std::back_inserter(rim));
       is_exhaustive_ &= is_small;
       along(end, axis) = along(common, axis);
     }
@@ -204,9 +233,11 @@ class Comparer {
   }
 
   bool run_parts() {
-    const double whole_steps = steps_of(old_, old_.geometry.grid) + steps_of(new_, new_.geometry.grid);
+    const double whole_steps =
+        steps_of(old_, old_.geometry.grid) + steps_of(new_, new_.geometry.grid);
     if (whole_steps > cheap_whole_steps) {
-      const bool strides = std::ranges::any_of(std::array{0U, 1U, 2U}, [&](std::size_t axis) { return stride_differs(axis); });
+      const bool strides = std::ranges::any_of(
+          std::array{0U, 1U, 2U}, [&](std::size_t axis) { return stride_differs(axis); });
       if (parts_match(old_, new_, !strides) || (strides && !witness_ && rounds_match())) {
         is_exhaustive_ = false;
         return true;
@@ -216,8 +247,9 @@ class Comparer {
         return false;
       }
     }
-    const Difference difference = run_both(old_.geometry, points_between({0, 0, 0}, old_.geometry.grid), new_.geometry,
-                                           points_between({0, 0, 0}, new_.geometry.grid), true);
+    const Difference difference =
+        run_both(old_.geometry, points_between({0, 0, 0}, old_.geometry.grid), new_.geometry,
+                 points_between({0, 0, 0}, new_.geometry.grid), true);
     if (difference.unlike) {
       accuse(*difference.unlike, false);
     }
@@ -226,20 +258,28 @@ class Comparer {
 
   [[nodiscard]] bool stride_differs(std::size_t axis) const {
     const ptx::AxisUse& use = use_.axes.at(axis);
-    return (use.span && along(threads_of(old_.geometry), axis) != along(threads_of(new_.geometry), axis)) ||
+    return (use.span &&
+            along(threads_of(old_.geometry), axis) != along(threads_of(new_.geometry), axis)) ||
            (use.grid_size && along(old_.geometry.grid, axis) != along(new_.geometry.grid, axis));
   }
 
   /// The parts worth running: the first, the middle, and wherever either grid or its work ends.
   std::vector<Dim3> sample_parts(const Side& a, const Side& b, const Cut& cut) {
-    const auto part_of = [](const Dim3& block, const Dim3& blocks) { return per_axis(block, blocks, std::divides{}); };
-    const auto last_of = [](const Side& side) { return per_axis(side.geometry.grid, {}, std::minus{}); };
+    const auto part_of = [](const Dim3& block, const Dim3& blocks) {
+      return per_axis(block, blocks, std::divides{});
+    };
+    const auto last_of = [](const Side& side) {
+      return per_axis(side.geometry.grid, {}, std::minus{});
+    };
     const Dim3 edge = part_of(bench_.last_at_work(a.geometry).block, cut.old_blocks);
     const Dim3 middle = part_of(edge, {2, 2, 2});
     const Dim3 old_last = part_of(last_of(a), cut.old_blocks);
     const Dim3 new_last = part_of(last_of(b), cut.new_blocks);
-    const Dim3 last = per_axis(old_last, new_last, [](auto one, auto other) { return std::max(one, other); });
-    const Dim3 past = per_axis(per_axis(per_axis(old_last, new_last, detail::least<std::int64_t>), {}, std::plus{}), last, detail::least<std::int64_t>);
+    const Dim3 last =
+        per_axis(old_last, new_last, [](auto one, auto other) { return std::max(one, other); });
+    const Dim3 past = per_axis(
+        per_axis(per_axis(old_last, new_last, detail::least<std::int64_t>), {}, std::plus{}), last,
+        detail::least<std::int64_t>);
     std::vector<Dim3> parts;
     const auto add = [&](const Dim3& part) {
       if (std::ranges::count(parts, part) == 0) {
@@ -252,7 +292,8 @@ class Comparer {
       for (std::size_t axis = 0; axis < 3; ++axis) {
         Dim3 part = middle;
         along(part, axis) = along(end, axis);
-        if (along(old_last, axis) != along(new_last, axis) || along(end, axis) != along(edge, axis) || along(middle, axis) > 0) {
+        if (along(old_last, axis) != along(new_last, axis) ||
+            along(end, axis) != along(edge, axis) || along(middle, axis) > 0) {
           add(part);
         }
       }
@@ -260,9 +301,13 @@ class Comparer {
     return parts;
   }
 
-  [[nodiscard]] static std::vector<Dim3> blocks_in(const Side& side, const Dim3& part, const Dim3& blocks, std::int64_t margin = 0) {
+  [[nodiscard]] static std::vector<Dim3> blocks_in(const Side& side, const Dim3& part,
+                                                   const Dim3& blocks, std::int64_t margin = 0) {
     const auto bound = [&](std::int64_t shift) {
-      return per_axis(per_axis(part, blocks, [&](auto index, auto count) { return std::max<std::int64_t>(index + shift, 0) * count; }),
+      return per_axis(per_axis(part, blocks,
+                               [&](auto index, auto count) {
+                                 return std::max<std::int64_t>(index + shift, 0) * count;
+                               }),
                       side.geometry.grid, detail::least<std::int64_t>);
     };
     return points_between(bound(-margin), bound(1 + margin));
@@ -274,23 +319,28 @@ class Comparer {
     std::vector<Dim3> suspects;
     for (Cut cut : cuts_between(use_, a.geometry, b.geometry)) {
       // Single threads would be too thin a sample.
-      const std::int64_t width = volume(a.geometry.block) == 1 && volume(b.geometry.block) == 1 ? 4 : 1;
+      const std::int64_t width =
+          volume(a.geometry.block) == 1 && volume(b.geometry.block) == 1 ? 4 : 1;
       cut.old_blocks.x *= width;
       cut.new_blocks.x *= width;
-      const double part_steps = steps_of(a, per_axis(cut.old_blocks, a.geometry.grid, detail::least<std::int64_t>)) +
-                                steps_of(b, per_axis(cut.new_blocks, b.geometry.grid, detail::least<std::int64_t>));
+      const double part_steps =
+          steps_of(a, per_axis(cut.old_blocks, a.geometry.grid, detail::least<std::int64_t>)) +
+          steps_of(b, per_axis(cut.new_blocks, b.geometry.grid, detail::least<std::int64_t>));
       const std::vector<Dim3> parts = sample_parts(a, b, cut);
       const auto mismatch = std::ranges::find_if(parts, [&](const Dim3& part) {
         if (!can_afford(part_steps)) {
           return true;
         }
-        const Difference difference = run_both(a.geometry, blocks_in(a, part, cut.old_blocks), b.geometry, blocks_in(b, part, cut.new_blocks));
+        const Difference difference = run_both(a.geometry, blocks_in(a, part, cut.old_blocks),
+                                               b.geometry, blocks_in(b, part, cut.new_blocks));
         if (difference.unlike) {
           accuse(*difference.unlike, false);
         }
         lone = lone ? lone : difference.lone;
         if (lone && !difference.is_none && can_afford(8 * part_steps)) {
-          std::ranges::copy(lone->is_of_old ? blocks_in(b, part, cut.new_blocks, 1) : blocks_in(a, part, cut.old_blocks, 1), std::back_inserter(suspects));
+          std::ranges::copy(lone->is_of_old ? blocks_in(b, part, cut.new_blocks, 1)
+                                            : blocks_in(a, part, cut.old_blocks, 1),
+                            std::back_inserter(suspects));
         }
         return !difference.is_none;
       });
@@ -298,7 +348,8 @@ class Comparer {
         return !witness_;
       }
     }
-    if (lone && are_local && !suspects.empty() && cells_written(lone->is_of_old ? a : b) > 1.001 * cells_written(lone->is_of_old ? b : a) &&
+    if (lone && are_local && !suspects.empty() &&
+        cells_written(lone->is_of_old ? a : b) > 1.001 * cells_written(lone->is_of_old ? b : a) &&
         none_writes(lone->is_of_old ? b : a, suspects, lone->address)) {
       accuse(*lone, true);
     }
@@ -312,7 +363,8 @@ class Comparer {
     Trace trace = bench_.new_trace();
     bench_.run_blocks(side.geometry, {&middle, 1}, trace);
     double cells = 0;
-    trace.global.for_each([&](auto /*address*/, const ptx::Cell& cell) { cells += cell.is_written() ? 1 : 0; });
+    trace.global.for_each(
+        [&](auto /*address*/, const ptx::Cell& cell) { cells += cell.is_written() ? 1 : 0; });
     return cells * real_volume(per_axis(last, {}, std::plus{}));
   }
 
@@ -343,7 +395,8 @@ class Comparer {
     const Ray ray{middle_of(side.geometry), &Thread::block, axis};
     std::int64_t rounds = 0;
     for (const Thread& start : {Thread{}, ray.start}) {
-      const std::optional<std::int64_t> end = bench_.end_of_work(side.geometry, {start, ray.level, axis}, 0);
+      const std::optional<std::int64_t> end =
+          bench_.end_of_work(side.geometry, {start, ray.level, axis}, 0);
       rounds = std::max(rounds, detail::divide_up(end.value_or(0), blocks));
     }
     loops_end_ &= rounds > 0;
@@ -356,10 +409,12 @@ class Comparer {
     for (const std::int64_t position : std::set{std::int64_t{0}, tail, blocks - 1}) {
       const Dim3 block = ray.at(position).block;
       std::vector<Dim3> unrolled;
-      for (std::int64_t round = 0; round < rounds && can_afford(steps_of(longer, {rounds}) + steps_of(side, {})); ++round) {
+      for (std::int64_t round = 0;
+           round < rounds && can_afford(steps_of(longer, {rounds}) + steps_of(side, {})); ++round) {
         unrolled.push_back(ray.at(position + round * blocks).block);
       }
-      if (unrolled.empty() || !run_both(side.geometry, {&block, 1}, longer.geometry, unrolled).is_none) {
+      if (unrolled.empty() ||
+          !run_both(side.geometry, {&block, 1}, longer.geometry, unrolled).is_none) {
         return false;
       }
     }
@@ -387,7 +442,8 @@ bool threads_agree(const ptx::ShapeUse& use, const Geometry& a, const Geometry& 
     const std::int64_t old_threads = along(threads_of(a), axis);
     const std::int64_t new_threads = along(threads_of(b), axis);
     const bool has_same_block = along(a.block, axis) == along(b.block, axis);
-    agree &= (has_same_block || (!used.sees_blocks() && std::max(old_threads, new_threads) <= INT32_MAX)) &&
+    agree &= (has_same_block ||
+              (!used.sees_blocks() && std::max(old_threads, new_threads) <= INT32_MAX)) &&
              ((!used.span && !used.grid_size) || old_threads == new_threads) &&
              (old_threads <= INT32_MAX) == (new_threads <= INT32_MAX);
   }
@@ -395,7 +451,8 @@ bool threads_agree(const ptx::ShapeUse& use, const Geometry& a, const Geometry& 
 }
 
 ResultComparison compare_launches(Bench& bench, const Side& old_side, const Side& new_side) {
-  return Comparer(bench, old_side, new_side).compare(threads_agree(bench.analysis.shape_use, old_side.geometry, new_side.geometry));
+  return Comparer(bench, old_side, new_side)
+      .compare(threads_agree(bench.analysis.shape_use, old_side.geometry, new_side.geometry));
 }
 
 }  // namespace smfit::checking

@@ -16,6 +16,7 @@ struct Side {
 /// Whether a thread's work is proved to be the same in both, wherever both have that thread.
 [[nodiscard]] bool threads_agree(const ptx::ShapeUse& use, const Geometry& a, const Geometry& b);
 
-[[nodiscard]] ResultComparison compare_launches(Bench& bench, const Side& old_side, const Side& new_side);
+[[nodiscard]] ResultComparison compare_launches(Bench& bench, const Side& old_side,
+                                                const Side& new_side);
 
 }  // namespace smfit::checking

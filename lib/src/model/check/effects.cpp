@@ -30,12 +30,14 @@ Difference difference_between(Trace& old_trace, Trace& new_trace, bool is_whole)
       if (twin.is_written()) {
         const ptx::Likeness likeness = ptx::likeness(cell.value, twin.value, bytes);
         found.is_none &= likeness == ptx::Likeness::same;
-        if (likeness == ptx::Likeness::different && !cell.is_elusive && (is_whole || !(cell.is_atomic || twin.is_atomic))) {
+        if (likeness == ptx::Likeness::different && !cell.is_elusive &&
+            (is_whole || !(cell.is_atomic || twin.is_atomic))) {
           keep_first(found.unlike, witness);
         }
       } else if (cell.is_written()) {
         // Threads with nothing to do may still add their zero.
-        const bool is_unchanged = cell.value.is(ptx::trait::printed) && cell.value.print == ptx::hashed(address, ptx::at(bytes));
+        const bool is_unchanged = cell.value.is(ptx::trait::printed) &&
+                                  cell.value.print == ptx::hashed(address, ptx::at(bytes));
         found.is_none &= is_unchanged && other.global_accesses == 0;
         if (!is_unchanged && !cell.is_elusive && !(cell.is_doubtful && trace->has_tickets)) {
           keep_first(is_whole ? found.unlike : found.lone, witness);
@@ -45,9 +47,11 @@ Difference difference_between(Trace& old_trace, Trace& new_trace, bool is_whole)
     std::ranges::sort(trace->decisions);
     trace->decisions.erase(std::ranges::unique(trace->decisions).begin(), trace->decisions.end());
   }
-  const bool is_steady = !depends_on_order(old_trace) && !depends_on_order(new_trace) && old_trace.is_finished && new_trace.is_finished;
+  const bool is_steady = !depends_on_order(old_trace) && !depends_on_order(new_trace) &&
+                         old_trace.is_finished && new_trace.is_finished;
   found.is_none &= is_steady && old_trace.decisions == new_trace.decisions;
-  return is_steady && !old_trace.is_forced && !new_trace.is_forced ? found : Difference{found.is_none};
+  return is_steady && !old_trace.is_forced && !new_trace.is_forced ? found
+                                                                   : Difference{found.is_none};
 }
 
 }  // namespace smfit::checking

@@ -6,9 +6,11 @@
 namespace smfit::checking {
 namespace {
 
-std::uint64_t add_buffer(ptx::Inputs& inputs, std::size_t parameter, std::optional<std::int64_t> bytes) {
+std::uint64_t add_buffer(ptx::Inputs& inputs, std::size_t parameter,
+                         std::optional<std::int64_t> bytes) {
   inputs.buffers.push_back({parameter, bytes});
-  return ptx::base_address(std::min(inputs.buffers.size(), ptx::first_variable) - 1, ptx::buffer_shift);
+  return ptx::base_address(std::min(inputs.buffers.size(), ptx::first_variable) - 1,
+                           ptx::buffer_shift);
 }
 
 class PointerMover {
@@ -17,7 +19,8 @@ class PointerMover {
       : allocations_(allocations), inputs_(inputs) {}
 
   void move_within(std::vector<std::byte>& bytes, std::size_t parameter) {
-    for (std::size_t offset = 0; offset + sizeof(std::uint64_t) <= bytes.size(); offset += sizeof(std::uint64_t)) {
+    for (std::size_t offset = 0; offset + sizeof(std::uint64_t) <= bytes.size();
+         offset += sizeof(std::uint64_t)) {
       std::uint64_t pointer = 0;
       std::memcpy(&pointer, &bytes[offset], sizeof pointer);
       // One just past a buffer is its end, unless another starts there.
@@ -54,7 +57,8 @@ ptx::Inputs inputs_of(const KernelCode& code, std::span<const Guess> guesses) {
   for (std::size_t index = 0; index < code.arguments.size(); ++index) {
     std::vector<std::byte>& bytes = inputs.parameters.at(index);
     if (const auto* buffer = std::get_if<Buffer>(&code.arguments[index])) {
-      const auto base = std::bit_cast<std::array<std::byte, 8>>(add_buffer(inputs, index, buffer->bytes));
+      const auto base =
+          std::bit_cast<std::array<std::byte, 8>>(add_buffer(inputs, index, buffer->bytes));
       bytes.assign(base.begin(), base.end());
     } else {
       bytes = argument_bytes(analysis, index, code.arguments[index]);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "model/check/checker.hpp"
 #include "model/geometry.hpp"
@@ -17,7 +18,10 @@ bool overflows(const Trace& trace) {
 class Stretcher {
  public:
   Stretcher(Bench& bench, const Geometry& geometry, const Dim3& max_grid, std::size_t field)
-      : bench_(bench), geometry_(geometry), max_grid_(max_grid), value_(bench.inputs.fields[field].bits) {}
+      : bench_(bench),
+        geometry_(geometry),
+        max_grid_(max_grid),
+        value_(bench.inputs.fields[field].bits) {}
 
   /// Along the axes on which a guard ends the work.
   [[nodiscard]] std::array<std::optional<std::int64_t>, 3> ends_at(std::int64_t size) {
@@ -29,26 +33,39 @@ class Stretcher {
     return ends;
   }
 
-  [[nodiscard]] std::optional<SizeCause> failure_at(std::int64_t size, const std::array<bool, 3>& grows) {
+  /// Unless `is_thorough`, only the start of a long thread is run.
+  [[nodiscard]] std::optional<SizeCause> failure_at(std::int64_t size,
+                                                    const std::array<bool, 3>& grows,
+                                                    bool is_thorough = true) {
     value_ = static_cast<std::uint64_t>(size);
     Geometry covering = geometry_;
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      if (const std::optional<SizeCause> cause = grows.at(axis) ? cover(axis, covering) : std::nullopt) {
+      if (const std::optional<SizeCause> cause =
+              grows.at(axis) ? cover(axis, covering) : std::nullopt) {
         return cause;
       }
     }
     const Thread last = bench_.last_at_work(covering);
-    Trace trace = bench_.new_trace();
     for (const Thread& thread : {last, {last.block, per_axis(covering.block, {}, std::minus{})}}) {
-      bench_.run_threads(covering, {&thread, 1}, trace);
+      Trace trace = is_thorough ? bench_.new_trace() : bench_.glance(covering, thread);
+      bench_.run_threads(covering, std::span(&thread, is_thorough ? 1 : 0), trace);
+      if (overflows(trace)) {
+        return SizeCause::index_overflow;
+      }
     }
-    return overflows(trace) ? std::optional(SizeCause::index_overflow) : std::nullopt;
+    return std::nullopt;
+  }
+
+  /// What a thread past the end still does.
+  void learn_idle(std::size_t axis, std::int64_t end) {
+    idle_accesses_.at(axis) = bench_.activity(geometry_, ray(axis).at(end));
   }
 
  private:
   [[nodiscard]] Ray ray(std::size_t axis) const {
-    Thread start = middle_of({geometry_.block, {}});
-    along(start.index, axis) = along(start.index, axis) > 0 && bench_.activity(geometry_, {}) == 0 ? along(start.index, axis) : 0;
+    // A guard may leave out the border.
+    const Thread start =
+        bench_.activity(geometry_, {}) > 0 ? Thread{} : middle_of({geometry_.block, {}});
     return {start, &Thread::block, axis};
   }
 
@@ -56,7 +73,7 @@ class Stretcher {
     const Ray line = ray(axis);
     // The first access tells a thread at work, and comes before any step of a loop.
     const auto works = [&](const Thread& thread) {
-      const Trace trace = bench_.glance(geometry_, thread, idle_accesses(axis));
+      const Trace trace = bench_.glance(geometry_, thread, idle_accesses_.at(axis));
       return !trace.is_finished && !overflows(trace);
     };
     const std::int64_t limit = along(max_grid_, axis);
@@ -70,21 +87,16 @@ class Stretcher {
     if (works(line.at(high))) {
       return SizeCause::grid_dimension;
     }
-    const std::int64_t end = first_failing(high / 2, high, [&](std::int64_t block) { return works(line.at(block)); });
+    const std::int64_t end =
+        first_failing(high / 2, high, [&](std::int64_t block) { return works(line.at(block)); });
     along(covering.grid, axis) = end;
     Thread last = line.at(end - 1);
     along(last.index, axis) = along(geometry_.block, axis) - 1;
-    return works(last) && overflows(bench_.glance(geometry_, line.at(end), idle_accesses(axis)))
-               ? std::optional(SizeCause::index_overflow) : std::nullopt;
+    return works(last) && overflows(bench_.glance(geometry_, line.at(end), idle_accesses_.at(axis)))
+               ? std::optional(SizeCause::index_overflow)
+               : std::nullopt;
   }
 
-  [[nodiscard]] std::int64_t idle_accesses(std::size_t axis) const { return idle_accesses_.at(axis); }
-
- public:
-  /// What a thread past the end still does.
-  void learn_idle(std::size_t axis, std::int64_t end) { idle_accesses_.at(axis) = bench_.activity(geometry_, ray(axis).at(end)); }
-
- private:
   Bench& bench_;
   const Geometry& geometry_;
   Dim3 max_grid_;
@@ -92,10 +104,12 @@ class Stretcher {
   std::array<std::int64_t, 3> idle_accesses_{};
 };
 
-std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const Dim3& max_grid, std::size_t index) {
+std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const Dim3& max_grid,
+                                  std::size_t index) {
   const ptx::Field& field = bench.analysis.program.fields[index];
   const auto given = static_cast<std::int64_t>(bench.inputs.fields[index].bits);
-  const std::int64_t most = field.type.bits < 64 ? (std::int64_t{1} << field.type.bits) - 1 : largest_size;
+  const std::int64_t most =
+      field.type.bits < 64 ? (std::int64_t{1} << field.type.bits) - 1 : largest_size;
   if (given < 1 || given > most) {
     return std::nullopt;
   }
@@ -104,22 +118,38 @@ std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const 
   const auto own = stretcher.ends_at(given);
   std::array<bool, 3> grows{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    grows.at(axis) = own.at(axis) && other.at(axis) && (given > 4096 ? other.at(axis) < own.at(axis) : other.at(axis) > own.at(axis));
+    grows.at(axis) = own.at(axis) && other.at(axis) &&
+                     (given > 4096 ? other.at(axis) < own.at(axis) : other.at(axis) > own.at(axis));
     if (grows.at(axis)) {
       stretcher.learn_idle(axis, *own.at(axis));
     }
   }
-  if (grows == std::array<bool, 3>{} || stretcher.failure_at(given, grows)) {
+  if (grows == std::array<bool, 3>{}) {
     return std::nullopt;
   }
-  const auto is_right = [&](std::int64_t size) { return bench.steps_left > 0 && size <= most && !stretcher.failure_at(size, grows); };
+  const auto starts_right = [&](std::int64_t size) {
+    return bench.steps_left > 0 && size <= most && !stretcher.failure_at(size, grows, false);
+  };
+  const auto is_right = [&](std::int64_t size) {
+    return bench.steps_left > 0 && !stretcher.failure_at(size, grows);
+  };
   std::int64_t low = given;
-  while (is_right(2 * low)) {
+  while (starts_right(2 * low)) {
     low *= 2;
   }
-  const std::int64_t broken = first_failing(low, 2 * low, is_right);
-  const SizeCause cause = broken > most ? SizeCause::index_overflow : stretcher.failure_at(broken, grows).value_or(SizeCause{});
-  return bench.steps_left > 0 && broken <= largest_size ? std::optional(SizeLimit{field.parameter, broken - 1, cause}) : std::nullopt;
+  // Whole threads are slow to run, and mostly break at or just below the size at which their start
+  // does.
+  std::int64_t broken = first_failing(low, 2 * low, starts_right);
+  low = broken - 1;
+  for (std::int64_t step = 1; low > 0 && !is_right(low); step *= 8) {
+    broken = std::exchange(low, std::max<std::int64_t>(low - step, 0));
+  }
+  broken = first_failing(low, broken, is_right);
+  const SizeCause cause = broken > most ? SizeCause::index_overflow
+                                        : stretcher.failure_at(broken, grows).value_or(SizeCause{});
+  return bench.steps_left > 0 && broken > 1 && broken <= largest_size
+             ? std::optional(SizeLimit{field.parameter, broken - 1, cause})
+             : std::nullopt;
 }
 
 }  // namespace
@@ -132,13 +162,16 @@ std::vector<SizeLimit> Checker::size_limits(const Launch& launch) const {
     const ptx::Field& field = analysis.program.fields[index];
     const ptx::FieldUse& use = analysis.indexing.fields[index];
     if (use.is_pointer || use.is_real || bench_.inputs.fields[index].traits != 0 ||
-        analysis.program.parameters[field.parameter].is_struct || !analysis.flow.deciding_registers[ptx::at(field.reg)]) {
+        analysis.program.parameters[field.parameter].is_struct ||
+        !analysis.flow.deciding_registers[ptx::at(field.reg)]) {
       continue;
     }
     Bench bench(analysis, bench_.inputs);
-    std::ranges::for_each(bench.inputs.buffers, [](ptx::KnownBuffer& buffer) { buffer.bytes.reset(); });
+    std::ranges::for_each(bench.inputs.buffers,
+                          [](ptx::KnownBuffer& buffer) { buffer.bytes.reset(); });
     bench.steps_left = steps_per_argument;
-    if (const auto limit = limit_of(bench, geometry_of(launch), device_.architecture.max_grid, index)) {
+    if (const auto limit =
+            limit_of(bench, geometry_of(launch), device_.architecture.max_grid, index)) {
       limits.push_back(*limit);
     }
     steps_left -= steps_per_argument - bench.steps_left;

@@ -14,7 +14,8 @@ constexpr std::int64_t sample_steps = 1'500'000;
 constexpr std::int64_t whole_block_steps = 150'000;
 
 std::vector<std::int64_t> within(std::int64_t extent, std::vector<std::int64_t> positions) {
-  std::erase_if(positions, [&](std::int64_t position) { return position < 0 || position >= extent; });
+  std::erase_if(positions,
+                [&](std::int64_t position) { return position < 0 || position >= extent; });
   return positions;
 }
 
@@ -29,8 +30,9 @@ std::int64_t run_sample(Bench& bench, const Geometry& geometry, const Dim3& bloc
   Coordinates coordinates;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::int64_t extent = along(geometry.block, axis);
-    coordinates.at(axis) = within(extent, {0, extent - 1, along(seen.last_at_work.index, axis),
-                                           is_very_slow ? 0 : 1, along(middle_of(geometry).index, axis)});
+    coordinates.at(axis) =
+        within(extent, {0, extent - 1, along(seen.last_at_work.index, axis), is_very_slow ? 0 : 1,
+                        along(middle_of(geometry).index, axis)});
   }
   std::vector<Thread> threads;
   for (const Dim3& index : points_of(coordinates)) {
@@ -50,7 +52,8 @@ std::vector<Dim3> sample_blocks(const Geometry& geometry, const Dim3& last_at_wo
     blocks.push_back(middle_of(geometry).block);
   }
   std::vector<Dim3> distinct;
-  std::ranges::copy_if(blocks, std::back_inserter(distinct), [&](const Dim3& one) { return std::ranges::count(distinct, one) == 0; });
+  std::ranges::copy_if(blocks, std::back_inserter(distinct),
+                       [&](const Dim3& one) { return std::ranges::count(distinct, one) == 0; });
   return distinct;
 }
 
@@ -60,7 +63,8 @@ class LeftoverFinder {
       : bench_(bench), geometry_(geometry), seen_(seen) {}
 
   std::optional<Leftover> along_ray(const Ray& ray, bool needs_guard) {
-    const std::int64_t extent = along(ray.level == &Thread::block ? geometry_.grid : geometry_.block, ray.axis);
+    const std::int64_t extent =
+        along(ray.level == &Thread::block ? geometry_.grid : geometry_.block, ray.axis);
     if (bench_.activity(geometry_, ray.at(extent)) == 0) {
       return std::nullopt;
     }
@@ -70,7 +74,9 @@ class LeftoverFinder {
     }
     std::set<std::size_t> idle_places;
     if (found.end) {
-      trace_of(ray.at(*found.end)).global.for_each([&](auto /*address*/, const ptx::Cell& cell) { idle_places.insert(cell.place); });
+      trace_of(ray.at(*found.end)).global.for_each([&](auto /*address*/, const ptx::Cell& cell) {
+        idle_places.insert(cell.place);
+      });
     }
     const Trace outside = trace_of(ray.at(extent));
     seen_.trace.is_finished &= !outside.has(ptx::Event::out_of_steps);
@@ -79,7 +85,10 @@ class LeftoverFinder {
     }
     // Without a loop over the grid, a thread that knows only its global index has work of its own.
     const ptx::ShapeUse& use = bench_.analysis.shape_use;
-    if (!use.threads_are_independent || std::ranges::any_of(use.axes, [](const ptx::AxisUse& axis) { return axis.span || axis.sees_blocks(); }) || seen_.block_steps <= whole_block_steps) {
+    if (!use.threads_are_independent ||
+        std::ranges::any_of(
+            use.axes, [](const ptx::AxisUse& axis) { return axis.span || axis.sees_blocks(); }) ||
+        seen_.block_steps <= whole_block_steps) {
       run_neighbours(ray);
     }
     if (!seen_.trace.is_finished || !find_new_work(outside, idle_places, found)) {
@@ -96,7 +105,8 @@ class LeftoverFinder {
   [[nodiscard]] double elements_reached(std::optional<std::uint64_t> buffer = {}) {
     int narrowest_bytes = bench_.analysis.layout.global_grain;
     for (const ptx::Instruction& in : bench_.analysis.program.instructions) {
-      narrowest_bytes = in.may_access_global() ? std::min(narrowest_bytes, in.type.bytes()) : narrowest_bytes;
+      narrowest_bytes =
+          in.may_access_global() ? std::min(narrowest_bytes, in.type.bytes()) : narrowest_bytes;
     }
     double most_cells = 0;
     for (const Dim3& block : {Dim3{0, 0, 0}, middle_of(geometry_).block}) {
@@ -104,11 +114,15 @@ class LeftoverFinder {
       bench_.run_blocks(geometry_, {&block, 1}, trace);
       std::map<std::uint64_t, double> cells;
       trace.global.for_each([&](std::uint64_t address, const ptx::Cell& /*cell*/) {
-        most_cells = std::max(most_cells, buffer.value_or(address >> ptx::buffer_shift) == address >> ptx::buffer_shift ? ++cells[address >> ptx::buffer_shift] : 0);
+        most_cells = std::max(most_cells, buffer.value_or(address >> ptx::buffer_shift) ==
+                                                  address >> ptx::buffer_shift
+                                              ? ++cells[address >> ptx::buffer_shift]
+                                              : 0);
       });
       most_cells = trace.is_finished ? most_cells : HUGE_VAL;
     }
-    return most_cells * bench_.analysis.layout.global_grain / narrowest_bytes * real_volume(per_axis(seen_.last_at_work.block, {}, std::plus{}));
+    return most_cells * bench_.analysis.layout.global_grain / narrowest_bytes *
+           real_volume(per_axis(seen_.last_at_work.block, {}, std::plus{}));
   }
 
  private:
@@ -119,9 +133,11 @@ class LeftoverFinder {
   }
 
   /// A store that no thread makes; or, where results are gathered, an input that none reads.
-  bool find_new_work(const Trace& outside, const std::set<std::size_t>& idle_places, Leftover& found) const {
+  bool find_new_work(const Trace& outside, const std::set<std::size_t>& idle_places,
+                     Leftover& found) const {
     using enum ptx::Event;
-    const bool strays = outside.has(outside_buffer) || outside.has(guess) || outside.has(outside_shared) || outside.has(trap);
+    const bool strays = outside.has(outside_buffer) || outside.has(guess) ||
+                        outside.has(outside_shared) || outside.has(trap);
     std::optional<std::pair<bool, std::uint64_t>> first;
     bool has_own_store = false;
     outside.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
@@ -131,7 +147,8 @@ class LeftoverFinder {
       }
       has_own_store |= cell.is_written() && !cell.is_atomic;
       if (cell.is_written() ? !inside.is_written() : !inside.is_touched()) {
-        first = std::min(first.value_or(std::pair(true, UINT64_MAX)), {!cell.is_written(), address});
+        first =
+            std::min(first.value_or(std::pair(true, UINT64_MAX)), {!cell.is_written(), address});
       }
     });
     if (strays || !first || (first->first && has_own_store)) {
@@ -166,7 +183,9 @@ class LeftoverFinder {
     const std::int64_t threads = along(geometry_.block, found.ray.axis);
     const auto first_touch = [&](const Thread& thread) {
       std::set<std::uint64_t> addresses;
-      bench_.glance(geometry_, thread).global.for_each([&](std::uint64_t address, auto&) { addresses.insert(address); });
+      bench_.glance(geometry_, thread).global.for_each([&](std::uint64_t address, auto&) {
+        addresses.insert(address);
+      });
       return addresses;
     };
     const std::set<std::uint64_t> outside = first_touch(found.ray.at(extent));
@@ -174,7 +193,8 @@ class LeftoverFinder {
       for (const std::int64_t shift : {extent, detail::capped_product(extent, threads)}) {
         const ptx::Value given = bench_.inputs.fields[index];
         bench_.inputs.fields[index].bits += static_cast<std::uint64_t>(shift);
-        const bool moves = !bench_.analysis.indexing.fields[index].is_pointer && first_touch(found.ray.at(0)) == outside;
+        const bool moves = !bench_.analysis.indexing.fields[index].is_pointer &&
+                           first_touch(found.ray.at(0)) == outside;
         bench_.inputs.fields[index] = given;
         if (moves) {
           return bench_.analysis.program.fields[index].parameter;
@@ -188,10 +208,15 @@ class LeftoverFinder {
     const Ray& ray = found.ray;
     Thread last = ray.at(*found.end - 1);
     auto needed = static_cast<double>(*found.end);
-    if (const std::int64_t threads = along(geometry_.block, ray.axis); ray.level == &Thread::block) {
-      const std::int64_t used = bench_.end_of_work(geometry_, {last, &Thread::index, ray.axis}, 0, threads - 1).value_or(threads);
+    if (const std::int64_t threads = along(geometry_.block, ray.axis);
+        ray.level == &Thread::block) {
+      const std::int64_t used =
+          bench_.end_of_work(geometry_, {last, &Thread::index, ray.axis}, 0, threads - 1)
+              .value_or(threads);
       along(last.index, ray.axis) = used - 1;
-      needed -= bench_.analysis.shape_use.axes.at(ray.axis).global_index ? 1 - static_cast<double>(used) / static_cast<double>(threads) : 0;
+      needed -= bench_.analysis.shape_use.axes.at(ray.axis).global_index
+                    ? 1 - static_cast<double>(used) / static_cast<double>(threads)
+                    : 0;
       trace_of(last).global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
         if (cell.place == found.cell.place) {
           found.last_address = std::max(found.last_address.value_or(0), address);
@@ -214,7 +239,8 @@ Survey survey(Bench& bench, const Geometry& geometry) {
   if (bench.analysis.shape_use.threads_are_independent) {
     Trace scratch = bench.new_trace();
     // By itself, a thread takes about five times the steps that it takes among others.
-    seen.block_steps = bench.run_threads(geometry, {&seen.last_at_work, 1}, scratch) * volume(geometry.block) / 5;
+    seen.block_steps =
+        bench.run_threads(geometry, {&seen.last_at_work, 1}, scratch) * volume(geometry.block) / 5;
     if (!scratch.is_finished) {
       seen.trace = std::move(scratch);
       return seen;
@@ -224,13 +250,17 @@ Survey survey(Bench& bench, const Geometry& geometry) {
   std::vector<Dim3> done;
   std::int64_t steps = 0;
   for (const Dim3& block : sample_blocks(geometry, seen.last_at_work.block)) {
-    if (constexpr std::size_t least_blocks = 3; seen.trace.is_finished && (done.size() < least_blocks || steps < sample_steps)) {
+    if (constexpr std::size_t least_blocks = 3;
+        seen.trace.is_finished && (done.size() < least_blocks || steps < sample_steps)) {
       steps += run_sample(bench, geometry, done.emplace_back(block), seen);
     }
   }
-  const bool are_blocks_whole = !bench.analysis.shape_use.threads_are_independent || seen.block_steps <= whole_block_steps;
-  seen.is_whole = are_blocks_whole && (std::ssize(done) == volume(geometry.grid) ||
-                                       real_volume(geometry.grid) * static_cast<double>(seen.block_steps) <= whole_launch_steps);
+  const bool are_blocks_whole =
+      !bench.analysis.shape_use.threads_are_independent || seen.block_steps <= whole_block_steps;
+  seen.is_whole =
+      are_blocks_whole &&
+      (std::ssize(done) == volume(geometry.grid) ||
+       real_volume(geometry.grid) * static_cast<double>(seen.block_steps) <= whole_launch_steps);
   if (seen.is_whole && seen.trace.is_finished) {
     std::vector<Dim3> others = points_between({0, 0, 0}, geometry.grid);
     std::erase_if(others, [&](const Dim3& block) { return std::ranges::count(done, block) > 0; });
@@ -240,14 +270,17 @@ Survey survey(Bench& bench, const Geometry& geometry) {
   return seen;
 }
 
-std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry, const std::optional<Work>& work, bool trusts_guards, Survey& seen) {
+std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
+                                     const std::optional<Work>& work, bool trusts_guards,
+                                     Survey& seen) {
   LeftoverFinder finder(bench, geometry, seen);
   std::vector<Leftover> found;
   const auto look = [&](bool needs_guard) {
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const ptx::AxisUse& use = bench.analysis.shape_use.axes.at(axis);
       std::optional<Leftover> one;
-      for (const auto& [level, is_read] : {std::pair(&Thread::block, use.block || use.global_index), {&Thread::index, use.thread}}) {
+      for (const auto& [level, is_read] : {std::pair(&Thread::block, use.block || use.global_index),
+                                           {&Thread::index, use.thread}}) {
         for (Thread start : {Thread{}, middle_of(geometry)}) {
           along(start.index, axis) = 0;
           one = one || !is_read ? one : finder.along_ray({start, level, axis}, needs_guard);
@@ -259,11 +292,14 @@ std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry, con
     }
   };
   look(true);
-  if (!trusts_guards && !found.empty() && finder.elements_reached(found[0].address >> ptx::buffer_shift) >= real_volume(work.value().size)) {
+  if (!trusts_guards && !found.empty() &&
+      finder.elements_reached(found[0].address >> ptx::buffer_shift) >=
+          real_volume(work.value().size)) {
     return {};
   }
   const bool is_declared = work && (work->tile || work->items_per_thread != Dim3{});
-  if (work && found.empty() && !(is_declared && cover(*work, geometry.block, geometry.grid).reached_fraction == 1) &&
+  if (work && found.empty() &&
+      !(is_declared && cover(*work, geometry.block, geometry.grid).reached_fraction == 1) &&
       real_volume(geometry.grid) * real_volume(geometry.block) < real_volume(work->size)) {
     if (const double share = finder.elements_reached() / real_volume(work->size); share < 1) {
       look(false);

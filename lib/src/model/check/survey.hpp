@@ -33,6 +33,7 @@ struct Leftover {
 /// With `work`, the problem's size stands in for a guard that the kernel lacks, and has to bear out
 /// one that is not trusted.
 [[nodiscard]] std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
-                                                   const std::optional<Work>& work, bool trusts_guards, Survey& seen);
+                                                   const std::optional<Work>& work,
+                                                   bool trusts_guards, Survey& seen);
 
 }  // namespace smfit::checking

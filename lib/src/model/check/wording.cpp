@@ -20,7 +20,8 @@ std::string position(const Dim3& index, const Dim3& extents) {
 }
 
 std::string describe_thread(const Geometry& geometry, const Thread& thread) {
-  return fmt::format("hread {} of block {}", position(thread.index, geometry.block), position(thread.block, geometry.grid));
+  return fmt::format("hread {} of block {}", position(thread.index, geometry.block),
+                     position(thread.block, geometry.grid));
 }
 
 std::string array_name(const ptx::Array& array) {
@@ -35,12 +36,15 @@ struct Owner {
   std::optional<std::int64_t> bytes;
 };
 
-Owner owner_of(const Bench& bench, std::uint64_t address, std::optional<std::int64_t> dynamic_bytes = {}) {
+Owner owner_of(const Bench& bench, std::uint64_t address,
+               std::optional<std::int64_t> dynamic_bytes = {}) {
   const ptx::Program& program = bench.analysis.program;
-  const auto space = static_cast<ptx::Space>(std::min<std::uint64_t>(address >> ptx::space_shift, 5));
+  const auto space =
+      static_cast<ptx::Space>(std::min<std::uint64_t>(address >> ptx::space_shift, 5));
   if (space == ptx::Space::shared) {
     const auto [index, offset] = ptx::part_of(address, ptx::shared_array_shift);
-    const ptx::Array array = index < program.shared_arrays.size() ? program.shared_arrays[index] : ptx::Array{};
+    const ptx::Array array =
+        index < program.shared_arrays.size() ? program.shared_arrays[index] : ptx::Array{};
     return array.bytes > 0 ? Owner{"the shared array " + array_name(array), offset, array.bytes}
                            : Owner{"dynamic shared memory", offset, dynamic_bytes};
   }
@@ -49,9 +53,11 @@ Owner owner_of(const Bench& bench, std::uint64_t address, std::optional<std::int
   }
   const auto [index, offset] = ptx::part_of(address, ptx::buffer_shift);
   if (index < bench.inputs.buffers.size()) {
-    return {fmt::format("argument {}", bench.inputs.buffers[index].parameter + 1), offset, bench.inputs.buffers[index].bytes};
+    return {fmt::format("argument {}", bench.inputs.buffers[index].parameter + 1), offset,
+            bench.inputs.buffers[index].bytes};
   }
-  if (const std::size_t variable = index - ptx::first_variable; variable < program.variables.size()) {
+  if (const std::size_t variable = index - ptx::first_variable;
+      variable < program.variables.size()) {
     return {array_name(program.variables[variable]), offset, program.variables[variable].bytes};
   }
   return {"", static_cast<std::int64_t>(address)};
@@ -59,78 +65,118 @@ Owner owner_of(const Bench& bench, std::uint64_t address, std::optional<std::int
 
 std::string element_of(const Owner& owner, const ptx::Instruction& in) {
   return owner.name.empty() ? fmt::format("address {:#x}", owner.offset)
-                            : fmt::format("element {} of {}", text::number(owner.offset / in.type.bytes()), owner.name);
+                            : fmt::format("element {} of {}",
+                                          text::number(owner.offset / in.type.bytes()), owner.name);
 }
 
 }  // namespace
 
 std::string place_text(const Fault& fault) {
-  return fault.line ? fmt::format(" ({}:{})", text::printable(fault.file->substr(fault.file->find_last_of("/\\") + 1)), *fault.line) : "";
+  return fault.line
+             ? fmt::format(" ({}:{})",
+                           text::printable(fault.file->substr(fault.file->find_last_of("/\\") + 1)),
+                           *fault.line)
+             : "";
 }
 
 std::string describe_address(const Bench& bench, std::uint64_t address, std::size_t place) {
   return element_of(owner_of(bench, address), bench.analysis.program.instructions[place]);
 }
 
-Fault fault_at(const ptx::Program& program, std::size_t place, FaultCode code, std::string message) {
+Fault fault_at(const ptx::Program& program, std::size_t place, FaultCode code,
+               std::string message) {
   const ptx::Instruction& in = program.instructions[place];
   const auto file = program.files.find(in.file);
-  return in.line > 0 && file != program.files.end() ? Fault{code, std::move(message), file->second, in.line}
-                                                    : Fault{code, std::move(message)};
+  return in.line > 0 && file != program.files.end()
+             ? Fault{code, std::move(message), file->second, in.line}
+             : Fault{code, std::move(message)};
 }
 
 Fault fault_of(const Bench& bench, const Geometry& geometry, const ptx::Finding& finding) {
   const ptx::Instruction& in = bench.analysis.program.instructions[finding.place];
-  const bool is_shared = finding.event >= Event::outside_shared && finding.event <= Event::lost_shared;
-  const Owner owner = owner_of(bench, is_shared ? (finding.detail & UINT32_MAX) | generic_base(ptx::Space::shared) : finding.detail, geometry.dynamic_shared_bytes);
+  const bool is_shared =
+      finding.event >= Event::outside_shared && finding.event <= Event::lost_shared;
+  const Owner owner = owner_of(
+      bench,
+      is_shared ? (finding.detail & UINT32_MAX) | generic_base(ptx::Space::shared) : finding.detail,
+      geometry.dynamic_shared_bytes);
   const std::string element = element_of(owner, in);
-  const std::string access = fmt::format("{} {}", in.op == ptx::Op::load ? "reads" : "writes", element);
+  const std::string access =
+      fmt::format("{} {}", in.op == ptx::Op::load ? "reads" : "writes", element);
   const std::string bounds = owner.offset < 0 ? ", before its start"
                              : owner.bytes    ? ", which has only " + text::bytes(*owner.bytes)
                                               : ", outside any buffer";
   const auto fault = [&](FaultCode code, const std::string& deed) {
-    return fault_at(bench.analysis.program, finding.place, code, fmt::format("T{} {}", describe_thread(geometry, finding.thread), deed));
+    return fault_at(bench.analysis.program, finding.place, code,
+                    fmt::format("T{} {}", describe_thread(geometry, finding.thread), deed));
   };
   using enum FaultCode;
   switch (finding.event) {
     case Event::outside_buffer: return fault(out_of_bounds, access + bounds);
     case Event::outside_shared: return fault(shared_out_of_bounds, access + bounds);
-    case Event::misaligned: return fault(misaligned_access, fmt::format("{} at an address that is no multiple of {}", access, in.bytes));
-    case Event::overflow: return fault(index_overflow, "computes an index that does not fit 32 bits; make it size_t before multiplying or adding");
-    case Event::unwritten_shared: return fault(shared_read_unwritten, access + ", which no thread has written, and uses it");
-    case Event::lost_shared: return fault(shared_write_lost, fmt::format("leaves a partial result in {}, and nothing reads it", element));
-    case Event::collision: return fault(writes_collide, fmt::format("and another thread both write {}, in no fixed order", element));
-    case Event::absent_lane: return fault(threads_missing, fmt::format("takes a value from lane {} of its warp, which does not exist or has left", finding.detail));
-    case Event::short_barrier: return fault(threads_missing, fmt::format("waits at a barrier for {} threads, and fewer arrive", finding.detail));
+    case Event::misaligned:
+      return fault(misaligned_access,
+                   fmt::format("{} at an address that is no multiple of {}", access, in.bytes));
+    case Event::overflow:
+      return fault(index_overflow,
+                   "computes an index that does not fit 32 bits; make it size_t before multiplying "
+                   "or adding");
+    case Event::unwritten_shared:
+      return fault(shared_read_unwritten, access + ", which no thread has written, and uses it");
+    case Event::lost_shared:
+      return fault(shared_write_lost,
+                   fmt::format("leaves a partial result in {}, and nothing reads it", element));
+    case Event::collision:
+      return fault(writes_collide,
+                   fmt::format("and another thread both write {}, in no fixed order", element));
+    case Event::absent_lane:
+      return fault(
+          threads_missing,
+          fmt::format("takes a value from lane {} of its warp, which does not exist or has left",
+                      finding.detail));
+    case Event::short_barrier:
+      return fault(
+          threads_missing,
+          fmt::format("waits at a barrier for {} threads, and fewer arrive", finding.detail));
     case Event::endless_loop: return fault(never_ends, "loops for ever: its step is zero");
     default: return fault(assertion_fails, "fails an assertion or traps");
   }
 }
 
-Fault fault_of(const Bench& bench, const Geometry& geometry, const Leftover& leftover, const std::optional<Work>& work) {
+Fault fault_of(const Bench& bench, const Geometry& geometry, const Leftover& leftover,
+               const std::optional<Work>& work) {
   const ptx::Instruction& in = bench.analysis.program.instructions[leftover.cell.place];
   const Owner owner = owner_of(bench, leftover.address);
   const char* deed = leftover.cell.is_written() ? "written" : "read";
   const char axis = "xyz"[leftover.ray.axis];
   const bool is_grid = leftover.ray.level == &Thread::block;
   const auto& used = bench.analysis.shape_use.axes;
-  const bool is_one_run = leftover.last_address > leftover.address && !owner.name.empty() && !used[0].sees_blocks() &&
-                          !used[1].global_index && !used[1].sees_blocks() && !used[2].global_index && !used[2].sees_blocks();
+  const bool is_one_run = leftover.last_address > leftover.address && !owner.name.empty() &&
+                          !used[0].sees_blocks() && !used[1].global_index &&
+                          !used[1].sees_blocks() && !used[2].global_index && !used[2].sees_blocks();
   std::string message;
   if (is_one_run) {
-    message = fmt::format("Elements {} to {} of {} are never {}", text::number(owner.offset / in.type.bytes()),
-                          text::number(owner_of(bench, *leftover.last_address).offset / in.type.bytes()), owner.name, deed);
+    message = fmt::format(
+        "Elements {} to {} of {} are never {}", text::number(owner.offset / in.type.bytes()),
+        text::number(owner_of(bench, *leftover.last_address).offset / in.type.bytes()), owner.name,
+        deed);
   } else if (leftover.end && is_grid) {
-    message = fmt::format("The kernel's guards admit {} along {}, and the grid has {}, so {} is never {}", text::count(*leftover.end, "block"), axis,
-                          text::number(along(geometry.grid, leftover.ray.axis)), element_of(owner, in), deed);
+    message = fmt::format(
+        "The kernel's guards admit {} along {}, and the grid has {}, so {} is never {}",
+        text::count(*leftover.end, "block"), axis,
+        text::number(along(geometry.grid, leftover.ray.axis)), element_of(owner, in), deed);
   } else if (leftover.end) {
-    message = fmt::format("The kernel has work for a thread with threadIdx.{} = {}, which the block lacks, so {} is never {}", axis,
-                          along(geometry.block, leftover.ray.axis), element_of(owner, in), deed);
+    message = fmt::format(
+        "The kernel has work for a thread with threadIdx.{} = {}, which the block lacks, so {} is "
+        "never {}",
+        axis, along(geometry.block, leftover.ray.axis), element_of(owner, in), deed);
   } else {
-    message = fmt::format("The launch reaches at most {} of the problem of {}: {} is never {}", text::percent(leftover.reached_share),
-                          text::dims(work.value().size), element_of(owner, in), deed);
+    message = fmt::format("The launch reaches at most {} of the problem of {}: {} is never {}",
+                          text::percent(leftover.reached_share), text::dims(work.value().size),
+                          element_of(owner, in), deed);
   }
-  return fault_at(bench.analysis.program, leftover.cell.place, FaultCode::work_left_undone, message);
+  return fault_at(bench.analysis.program, leftover.cell.place, FaultCode::work_left_undone,
+                  message);
 }
 
 std::string reason_of(const Bench& bench, const Geometry& geometry, const ptx::Finding& finding) {
@@ -139,21 +185,40 @@ std::string reason_of(const Bench& bench, const Geometry& geometry, const ptx::F
   const std::string thread = describe_thread(geometry, finding.thread);
   switch (finding.event) {
     case Event::race:
-      return fmt::format("T{} uses memory that another thread changes, with no barrier between them{}, so the result may depend on timing. compute-sanitizer --tool racecheck tells more", thread, where);
+      return fmt::format(
+          "T{} uses memory that another thread changes, with no barrier between them{}, so the "
+          "result may depend on timing. compute-sanitizer --tool racecheck tells more",
+          thread, where);
     case Event::crowded_barrier:
-      return fmt::format("A barrier for {} threads is reached by more at once{}, so timing decides which pass together. A block of {} would settle it", finding.detail, where, finding.detail);
+      return fmt::format(
+          "A barrier for {} threads is reached by more at once{}, so timing decides which pass "
+          "together. A block of {} would settle it",
+          finding.detail, where, finding.detail);
     case Event::wait:
-      return fmt::format("T{} waits for another to change memory{}. Only a run can tell whether one does", thread, where);
+      return fmt::format(
+          "T{} waits for another to change memory{}. Only a run can tell whether one does", thread,
+          where);
     case Event::guess:
-      return finding.detail == 0 ? fmt::format("An address or a branch depends on an argument that was not given{}. Give all with --args, or from a recording", where)
-                                 : fmt::format("An address or a branch depends on arithmetic that is not followed{}. Only a run can tell", where);
+      return finding.detail == 0 ? fmt::format(
+                                       "An address or a branch depends on an argument that was not "
+                                       "given{}. Give all with --args, or from a recording",
+                                       where)
+                                 : fmt::format(
+                                       "An address or a branch depends on arithmetic that is not "
+                                       "followed{}. Only a run can tell",
+                                       where);
     case Event::unknown_operation:
-      return fmt::format("It has {}{}, which is not followed. Only a run can tell", text::printable(program.unknowns.at(finding.place)), where);
-    case Event::out_of_steps: return "Its threads run too long to be followed. A smaller problem may settle it";
+      return fmt::format("It has {}{}, which is not followed. Only a run can tell",
+                         text::printable(program.unknowns.at(finding.place)), where);
+    case Event::out_of_steps:
+      return "Its threads run too long to be followed. A smaller problem may settle it";
     default: break;
   }
   const Fault fault = fault_of(bench, geometry, finding);
-  return fmt::format("For some data or arguments, t{}{}. Whether yours are such is not known; compute-sanitizer tells", fault.message.substr(1), place_text(fault));
+  return fmt::format(
+      "For some data or arguments, t{}{}. Whether yours are such is not known; compute-sanitizer "
+      "tells",
+      fault.message.substr(1), place_text(fault));
 }
 
 }  // namespace smfit::checking
@@ -177,8 +242,10 @@ std::string_view name(SizeCause cause) {
 }
 
 std::string_view name(FaultCode code) {
-  return std::array{"work_left_undone", "out_of_bounds", "index_overflow", "shared_out_of_bounds", "shared_read_unwritten",
-                    "shared_write_lost", "writes_collide", "threads_missing", "never_ends", "misaligned_access", "assertion_fails"}
+  return std::array{"work_left_undone",     "out_of_bounds",         "index_overflow",
+                    "shared_out_of_bounds", "shared_read_unwritten", "shared_write_lost",
+                    "writes_collide",       "threads_missing",       "never_ends",
+                    "misaligned_access",    "assertion_fails"}
       .at(static_cast<std::size_t>(code));
 }
 

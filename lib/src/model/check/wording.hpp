@@ -8,20 +8,24 @@
 namespace smfit::checking {
 
 /// "element 90 of argument 1"
-[[nodiscard]] std::string describe_address(const Bench& bench, std::uint64_t address, std::size_t place);
+[[nodiscard]] std::string describe_address(const Bench& bench, std::uint64_t address,
+                                           std::size_t place);
 
 /// For an event that is a fault if it is certain.
-[[nodiscard]] Fault fault_of(const Bench& bench, const Geometry& geometry, const ptx::Finding& finding);
+[[nodiscard]] Fault fault_of(const Bench& bench, const Geometry& geometry,
+                             const ptx::Finding& finding);
 [[nodiscard]] Fault fault_of(const Bench& bench, const Geometry& geometry, const Leftover& leftover,
                              const std::optional<Work>& work);
 
 /// Why it leaves the verdict open, and what would settle that.
-[[nodiscard]] std::string reason_of(const Bench& bench, const Geometry& geometry, const ptx::Finding& finding);
+[[nodiscard]] std::string reason_of(const Bench& bench, const Geometry& geometry,
+                                    const ptx::Finding& finding);
 
 /// " (scan.cu:31)", or nothing.
 [[nodiscard]] std::string place_text(const Fault& fault);
 
 /// Adds the place in the source.
-[[nodiscard]] Fault fault_at(const ptx::Program& program, std::size_t place, FaultCode code, std::string message);
+[[nodiscard]] Fault fault_at(const ptx::Program& program, std::size_t place, FaultCode code,
+                             std::string message);
 
 }  // namespace smfit::checking

@@ -67,8 +67,8 @@ bool is_worth_weighing(const Dim3& block, const Mapping& mapping, bool every_siz
           is_usual_size(volume(block)));
 }
 
-/// Blocks of whole warps that keep the extents that the code seems to dictate. Without `every_size`,
-/// blocks of several free axes come in the usual sizes only.
+/// Blocks of whole warps that keep the extents that the code seems to dictate. Without
+/// `every_size`, blocks of several free axes come in the usual sizes only.
 std::vector<Dim3> block_shapes(const Architecture& arch, const Mapping& mapping,
                                std::optional<int> block_x, bool every_size) {
   const Dim3& fixed = mapping.fixed_block;
@@ -121,12 +121,16 @@ void prefer(std::vector<Dim3>& blocks, const IsWanted& is_wanted) {
 std::vector<Dim3> usual_blocks(const Subject& subject) {
   const Request& request = subject.request;
   const Mapping& mapping = subject.mapping;
-  const bool every_size = request.block_multiple != warp_size || request.block_x || request.objective == Objective::occupancy ||
+  const bool every_size = request.block_multiple != warp_size || request.block_x ||
+                          request.objective == Objective::occupancy ||
                           (!subject.checker && (is_flat(mapping.problem) || request.grid));
-  std::vector<Dim3> blocks = volume(mapping.fixed_block) > 0 ? std::vector{mapping.fixed_block}
-                                                             : block_shapes(subject.device.architecture, mapping, request.block_x, every_size);
+  std::vector<Dim3> blocks =
+      volume(mapping.fixed_block) > 0
+          ? std::vector{mapping.fixed_block}
+          : block_shapes(subject.device.architecture, mapping, request.block_x, every_size);
   // The occupancy API also weighs a launch bound that is not whole warps.
-  if (const int bound = request.kernel.max_threads_per_block; request.objective == Objective::occupancy && bound % warp_size != 0) {
+  if (const int bound = request.kernel.max_threads_per_block;
+      request.objective == Objective::occupancy && bound % warp_size != 0) {
     blocks.push_back({bound});
   }
   std::erase_if(blocks, [&](const Dim3& block) { return !meets_constraints(request, block); });
@@ -134,11 +138,14 @@ std::vector<Dim3> usual_blocks(const Subject& subject) {
     // Powers of two suit every reduction. And each of these is run by itself, so they must be few.
     constexpr std::size_t most_profiled = 64;
     const ptx::Analysis& analysis = *request.code.analysis;
-    if (!analysis.program.shared_arrays.empty() || (!analysis.indexing.is_shape_free && blocks.size() > most_profiled)) {
+    if (!analysis.program.shared_arrays.empty() ||
+        (!analysis.indexing.is_shape_free && blocks.size() > most_profiled)) {
       prefer(blocks, [](const Dim3& block) { return has_one_bit(volume(block)); });
     }
   }
-  if (request.old_launch && mapping.loops && std::ranges::count(blocks, request.old_launch->block) == 0 && meets_constraints(request, request.old_launch->block)) {
+  if (request.old_launch && mapping.loops &&
+      std::ranges::count(blocks, request.old_launch->block) == 0 &&
+      meets_constraints(request, request.old_launch->block)) {
     blocks.push_back(request.old_launch->block);
   }
   return blocks;
@@ -148,23 +155,30 @@ std::vector<Dim3> wide_blocks(const Subject& subject) {
   const Architecture& arch = subject.device.architecture;
   Mapping free = subject.mapping;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    along(free.fixed_block, axis) = subject.request.code.analysis->indexing.block_axes.at(axis).is_used ? 0 : 1;
+    along(free.fixed_block, axis) =
+        subject.request.code.analysis->indexing.block_axes.at(axis).is_used ? 0 : 1;
   }
   std::vector<Dim3> blocks;
   const std::int64_t extent = free.thread_extent(0);
   const bool is_row = free.fixed_block.y == 1 && free.fixed_block.z == 1;
-  for (std::int64_t threads = arch.max_threads_per_block; is_row && extent != INT64_MAX && threads >= std::min<std::int64_t>(extent, warp_size / 2); --threads) {
+  for (std::int64_t threads = arch.max_threads_per_block;
+       is_row && extent != INT64_MAX && threads >= std::min<std::int64_t>(extent, warp_size / 2);
+       --threads) {
     if (extent % threads == 0) {
       blocks.push_back({threads});
     }
   }
   const std::vector<Dim3> usual = usual_blocks(subject);
-  for (const Dim3& block : blocks.empty() ? block_shapes(arch, free, subject.request.block_x, is_row) : std::vector<Dim3>()) {
+  for (const Dim3& block : blocks.empty()
+                               ? block_shapes(arch, free, subject.request.block_x, is_row)
+                               : std::vector<Dim3>()) {
     if (is_row || has_one_bit(volume(block))) {
       blocks.push_back(block);
     }
   }
-  std::erase_if(blocks, [&](const Dim3& block) { return std::ranges::count(usual, block) > 0 || !meets_constraints(subject.request, block); });
+  std::erase_if(blocks, [&](const Dim3& block) {
+    return std::ranges::count(usual, block) > 0 || !meets_constraints(subject.request, block);
+  });
   return blocks;
 }
 
@@ -172,8 +186,10 @@ std::vector<Dim3> wide_blocks(const Subject& subject) {
 
 bool meets_constraints(const Request& request, const Dim3& block) {
   const std::int64_t threads = volume(block);
-  return (request.block_multiple == warp_size || threads % request.block_multiple == 0) && (!request.power_of_two || has_one_bit(threads)) &&
-         (!request.block_x || *request.block_x == block.x) && request.block.value_or(block) == block;
+  return (request.block_multiple == warp_size || threads % request.block_multiple == 0) &&
+         (!request.power_of_two || has_one_bit(threads)) &&
+         (!request.block_x || *request.block_x == block.x) &&
+         request.block.value_or(block) == block;
 }
 
 std::vector<Proposal> propose(Subject& subject, Breadth breadth) {
@@ -187,11 +203,13 @@ std::vector<Proposal> propose(Subject& subject, Breadth breadth) {
   if (request.work && request.grid && !subject.mapping.loops) {
     prefer(blocks, [&](const Dim3& block) {
       return subject.checker ? fits_within(subject.mapping.grid_for(block), *request.grid)
-                             : subject.mapping.shares_rows || cover(*request.work, block, *request.grid).reached_fraction == 1;
+                             : subject.mapping.shares_rows ||
+                                   cover(*request.work, block, *request.grid).reached_fraction == 1;
     });
   }
   const auto divides = [&](const Dim3& block) { return subject.mapping.divides(block); };
-  if (request.old_launch || (breadth == Breadth::usual && subject.checker && std::ranges::any_of(wide_blocks(subject), divides))) {
+  if (request.old_launch || (breadth == Breadth::usual && subject.checker &&
+                             std::ranges::any_of(wide_blocks(subject), divides))) {
     std::erase_if(blocks, std::not_fn(divides));
   }
   prefer(blocks, divides);

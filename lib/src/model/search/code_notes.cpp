@@ -166,9 +166,13 @@ void add_recommendation_notes(Subject& subject, const Vetted& vetted, Notes& not
   const Proposal& best = vetted.offered.at(0);
   if (!vetted.doubt.empty()) {
     notes.push_back({NoteCode::block_shape_unchecked, Severity::warning, vetted.doubt});
-  } else if (best.launch.block == subject.mapping.fixed_block && (vetted.turned_down > 0 || best.is_old)) {
-    notes.push_back({NoteCode::block_shape_fixed, Severity::info,
-                     fmt::format("The code seems written for a block of {}. If that is a constant of the build, `smfit tune --try` rebuilds the program with others", text::dims(best.launch.block))});
+  } else if (best.launch.block == subject.mapping.fixed_block &&
+             (vetted.turned_down > 0 || best.is_old)) {
+    notes.push_back(
+        {NoteCode::block_shape_fixed, Severity::info,
+         fmt::format("The code seems written for a block of {}. If that is a constant of the "
+                     "build, `smfit tune --try` rebuilds the program with others",
+                     text::dims(best.launch.block))});
   }
   if (best.blocks_per_sm == 0) {
     return;
@@ -196,18 +200,24 @@ void add_query_notes(Subject& subject, const Launch& launch, bool may_change_gri
   add_costly_access(subject, own.fill, notes);
   add_exchanged_axes(subject, notes);
   constexpr double least_noted_ratio = 1.1;  // closer calls are within the model's error
-  const auto is_clearly_faster = [&](const Proposal& other) { return least_noted_ratio * other.cost.total() <= own.cost.total(); };
-  if ((may_change_grid || !subject.checker->has_made_up_sizes()) && std::ranges::any_of(propose(subject, Breadth::usual), is_clearly_faster)) {
+  const auto is_clearly_faster = [&](const Proposal& other) {
+    return least_noted_ratio * other.cost.total() <= own.cost.total();
+  };
+  if ((may_change_grid || !subject.checker->has_made_up_sizes()) &&
+      std::ranges::any_of(propose(subject, Breadth::usual), is_clearly_faster)) {
     Request request = subject.request;
     request.old_launch = launch;
     request.max_candidates = 1;
     Subject rival(subject.device, request);
-    if (const Vetted vetted = vet(rival); vetted.offered.size() > 1 && !vetted.offered[0].is_old &&
-                                          least_noted_ratio * vetted.offered[0].cost.total() <= vetted.offered[1].cost.total()) {
+    if (const Vetted vetted = vet(rival);
+        vetted.offered.size() > 1 && !vetted.offered[0].is_old &&
+        least_noted_ratio * vetted.offered[0].cost.total() <= vetted.offered[1].cost.total()) {
       const Launch& best = vetted.offered[0].launch;
       notes.push_back({NoteCode::faster_block, Severity::warning,
-                       fmt::format("This launch is expected to take {:.1f}x as long as block {}, grid {}, which gives the same result",
-                                   vetted.offered[1].cost.total() / vetted.offered[0].cost.total(), text::dims(best.block), text::dims(*best.grid))});
+                       fmt::format("This launch is expected to take {:.1f}x as long as block {}, "
+                                   "grid {}, which gives the same result",
+                                   vetted.offered[1].cost.total() / vetted.offered[0].cost.total(),
+                                   text::dims(best.block), text::dims(*best.grid))});
     }
   }
   if (notes.size() > earlier_notes) {

@@ -9,7 +9,8 @@ namespace smfit::search {
 void add_recommendation_notes(Subject& subject, const Vetted& vetted, std::vector<Note>& notes);
 
 /// On a query's launch, which is not wrong and has a grid.
-void add_query_notes(Subject& subject, const Launch& launch, bool may_change_grid, std::vector<Note>& notes);
+void add_query_notes(Subject& subject, const Launch& launch, bool may_change_grid,
+                     std::vector<Note>& notes);
 
 /// The arguments of the grid's dim3, in terms of `block` and the problem's size.
 [[nodiscard]] std::string grid_formula(const Subject& subject);

@@ -46,11 +46,14 @@ std::string why_keep(const Subject& subject, const Vetted& vetted) {
     return "without the kernel's code, no other launch can be shown to give the same result";
   }
   if (vetted.offered.size() > 1) {
-    return "no launch with the same result should be clearly faster; only a run can tell: `smfit tune`";
+    return "no launch with the same result should be clearly faster; only a run can tell: `smfit "
+           "tune`";
   }
   return vetted.turned_down == 0
              ? "the code seems to fix its block and grid"
-             : fmt::format("no other launch was shown to give the same result. At a block of {}: {}", text::dims(vetted.objected_block), vetted.objection);
+             : fmt::format(
+                   "no other launch was shown to give the same result. At a block of {}: {}",
+                   text::dims(vetted.objected_block), vetted.objection);
 }
 
 }  // namespace
@@ -61,10 +64,13 @@ std::string deciding_reason(const Subject& subject, const Vetted& vetted) {
   if (first.is_old) {
     return why_keep(subject, vetted);
   }
-  if (const auto old = std::ranges::find_if(vetted.offered, &Proposal::is_old); old != vetted.offered.end()) {
+  if (const auto old = std::ranges::find_if(vetted.offered, &Proposal::is_old);
+      old != vetted.offered.end()) {
     return old->verdict == Verdict::wrong || old->cost.total() < first.cost.total()
                ? "it gives the same result as yours is meant to, and meets the constraints"
-               : fmt::format("it gives the same result, and yours should take {:.2f}x as long ({})", old->cost.total() / first.cost.total(), drawback(request, *old, first));
+               : fmt::format("it gives the same result, and yours should take {:.2f}x as long ({})",
+                             old->cost.total() / first.cost.total(),
+                             drawback(request, *old, first));
   }
   if (request.block) {
     return "the block that the kernel is compiled for";
@@ -72,8 +78,10 @@ std::string deciding_reason(const Subject& subject, const Vetted& vetted) {
   if (request.objective == Objective::occupancy) {
     return "the largest block with the most resident threads, as the occupancy API chooses";
   }
-  if (vetted.turned_down > 0 && vetted.offered.size() == 1 && vetted.doubt.empty() && (request.max_candidates > 1 || vetted.weighed.size() == 1)) {
-    return fmt::format("of the blocks tried, only this has no fault. At {}: {}", text::dims(vetted.objected_block), vetted.objection);
+  if (vetted.turned_down > 0 && vetted.offered.size() == 1 && vetted.doubt.empty() &&
+      (request.max_candidates > 1 || vetted.weighed.size() == 1)) {
+    return fmt::format("of the blocks tried, only this has no fault. At {}: {}",
+                       text::dims(vetted.objected_block), vetted.objection);
   }
   const std::vector<Proposal>& all = vetted.turned_down == 0 ? vetted.weighed : vetted.offered;
   const std::int64_t threads = volume(first.launch.block);
@@ -146,7 +154,9 @@ std::string drawback(const Request& request, const Proposal& entry, const Propos
 std::vector<Problem> obstacles(const Subject& subject, const Vetted& vetted) {
   const Device& device = subject.device;
   const Request& request = subject.request;
-  const std::optional<Dim3> only_block = volume(subject.mapping.fixed_block) > 0 ? std::optional(subject.mapping.fixed_block) : std::nullopt;
+  const std::optional<Dim3> only_block = volume(subject.mapping.fixed_block) > 0
+                                             ? std::optional(subject.mapping.fixed_block)
+                                             : std::nullopt;
   // If not even one warp launches, that says more than the constraints do.
   const Dim3 block = request.block.value_or(only_block.value_or(Dim3{warp_size}));
   Query query = query_of(request, block, request.grid);
@@ -156,22 +166,28 @@ std::vector<Problem> obstacles(const Subject& subject, const Vetted& vetted) {
     return problems;
   }
   if (only_block && !meets_constraints(request, *only_block)) {
-    return {
-        {ProblemCode::no_candidate,
-         fmt::format("The code seems written for a block of {}, which does not meet the constraints",
-                     text::dims(*only_block)),
-         "Drop the constraints on the block",
-         {}}};
+    return {{ProblemCode::no_candidate,
+             fmt::format(
+                 "The code seems written for a block of {}, which does not meet the constraints",
+                 text::dims(*only_block)),
+             "Drop the constraints on the block",
+             {}}};
   }
   if (vetted.turned_down > 0) {
     return {{ProblemCode::no_candidate,
-             fmt::format("Every launch that was tried is wrong. At a block of {}: {}", text::dims(vetted.objected_block), vetted.objection),
-             request.grid || request.cooperative || request.grid_stride ? "Leave the grid free, or give the kernel a grid-stride loop" : "Change the kernel, or the problem", {}}};
+             fmt::format("Every launch that was tried is wrong, such as that with a block of {}{}",
+                         text::dims(vetted.objected_block),
+                         vetted.faults.empty() ? ": " + vetted.objection : ""),
+             request.grid || request.cooperative || request.grid_stride
+                 ? "Leave the grid free, or give the kernel a grid-stride loop"
+                 : "Change the kernel, or the problem",
+             {}}};
   }
   Request looping = request;
   looping.grid_stride = true;
   looping.code = {};
-  if (Subject unbounded(device, looping); request.work && !propose(unbounded, Breadth::usual).empty()) {
+  if (Subject unbounded(device, looping);
+      request.work && !propose(unbounded, Breadth::usual).empty()) {
     const Dim3& limit = device.architecture.max_grid;
     const Dim3& size = request.work.value().size;
     return {{ProblemCode::grid_dimension,
@@ -209,12 +225,16 @@ void add_notes(const Device& device, const Request& request,
   query.code = request.code;
   if (!candidates.empty()) {
     const std::optional<Dim3>& grid = candidates.front().grid;
-    if (grid && (uses_resident_grid(request) || (request.code.analysis && grid == candidates.front().resident_grid && !request.grid && !request.old_launch))) {
+    if (grid && (uses_resident_grid(request) ||
+                 (request.code.analysis && grid == candidates.front().resident_grid &&
+                  !request.grid && !request.old_launch))) {
       notes.push_back(
           {NoteCode::grid_stride_loop, Severity::info,
-           request.code.analysis ? "The grid fills the GPU at most once, and the kernel loops over the problem" : "The grid only fills the GPU once, so the kernel must loop over the problem"});
-    } else if (grid && !request.grid && !request.code.analysis && request.work && is_flat(request.work->size) &&
-               !is_flat(*grid)) {
+           request.code.analysis
+               ? "The grid fills the GPU at most once, and the kernel loops over the problem"
+               : "The grid only fills the GPU once, so the kernel must loop over the problem"});
+    } else if (grid && !request.grid && !request.code.analysis && request.work &&
+               is_flat(request.work->size) && !is_flat(*grid)) {
       notes.push_back({NoteCode::folded_grid, Severity::warning,
                        "The grid is not one row, so number its blocks blockIdx.y * gridDim.x + "
                        "blockIdx.x"});

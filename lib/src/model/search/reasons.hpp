@@ -9,11 +9,13 @@ namespace smfit::search {
 [[nodiscard]] std::string deciding_reason(const Subject& subject, const Vetted& vetted);
 
 /// What chiefly sets a later one behind the first.
-[[nodiscard]] std::string drawback(const Request& request, const Proposal& entry, const Proposal& first);
+[[nodiscard]] std::string drawback(const Request& request, const Proposal& entry,
+                                   const Proposal& first);
 
 /// Why nothing is offered.
 [[nodiscard]] std::vector<Problem> obstacles(const Subject& subject, const Vetted& vetted);
 
-void add_notes(const Device& device, const Request& request, const std::vector<Candidate>& candidates, std::vector<Note>& notes);
+void add_notes(const Device& device, const Request& request,
+               const std::vector<Candidate>& candidates, std::vector<Note>& notes);
 
 }  // namespace smfit::search

@@ -9,7 +9,8 @@ bool is_futile(Subject& subject, const Launch& launch, int blocks_per_sm) {
   const Proposal weighed = subject.weigh(subject.with_grid(launch));
   // Only code that was followed whole rules a cut out. One that loops would get another grid.
   if (weighed.blocks_per_sm == 0 || !subject.estimator.profile_at(weighed.fill).is_finished ||
-      !subject.request.code.analysis->program.unknowns.empty() || (subject.mapping.loops && !launch.grid)) {
+      !subject.request.code.analysis->program.unknowns.empty() ||
+      (subject.mapping.loops && !launch.grid)) {
     return false;
   }
   timing::Traffic traffic = subject.estimator.traffic_at(weighed.fill);

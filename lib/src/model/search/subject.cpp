@@ -22,20 +22,27 @@ Mapping mapping_for(const Request& request, const std::optional<Launch>& pattern
   for (std::size_t axis = 0; axis < 3 && !is_trusted; ++axis) {
     const ptx::BlockAxis& threads = request.code.analysis->indexing.block_axes.at(axis);
     std::int64_t& fixed = along(mapping.fixed_block, axis);
-    fixed = threads.wired_extent > 0 ? threads.wired_extent : !threads.is_used ? 1 : axis == 0 ? 0 : fixed;
+    fixed = threads.wired_extent > 0 ? threads.wired_extent
+            : !threads.is_used       ? 1
+            : axis == 0              ? 0
+                                     : fixed;
   }
   return mapping;
 }
 
 }  // namespace
 
-Subject::Subject(const Device& gpu, const Request& asked) : Subject(gpu, asked, asked.old_launch, true) {
-  request.cooperative |= request.code.analysis && reads_register(request.code.analysis->program, ptx::grid_workspace);
+Subject::Subject(const Device& gpu, const Request& asked)
+    : Subject(gpu, asked, asked.old_launch, true) {
+  request.cooperative |=
+      request.code.analysis && reads_register(request.code.analysis->program, ptx::grid_workspace);
 }
 
-Subject::Subject(const Device& gpu, const Query& query) : Subject(gpu, request_for(query), query.launch, false) {}
+Subject::Subject(const Device& gpu, const Query& query)
+    : Subject(gpu, request_for(query), query.launch, false) {}
 
-Subject::Subject(const Device& gpu, Request asked, const std::optional<Launch>& pattern, bool is_trusted)
+Subject::Subject(const Device& gpu, Request asked, const std::optional<Launch>& pattern,
+                 bool is_trusted)
     : device(gpu),
       request(std::move(asked)),
       mapping(mapping_for(request, pattern, is_trusted)),
@@ -44,7 +51,8 @@ Subject::Subject(const Device& gpu, Request asked, const std::optional<Launch>& 
   if (!request.code.analysis) {
     return;
   }
-  may_resize_shared_ = request.code.analysis->program.has_dynamic_shared() && (!is_given(request.dynamic_shared) || !is_trusted);
+  may_resize_shared_ = request.code.analysis->program.has_dynamic_shared() &&
+                       (!is_given(request.dynamic_shared) || !is_trusted);
   const bool has_grid = request.grid || (pattern && pattern->grid);
   checker.emplace(device, request.kernel, request.code, mapping.guesses, request.work, has_grid);
   if (!request.work || !request.work->tile) {
@@ -60,26 +68,34 @@ void Subject::follow_guards(bool is_trusted) {
   const bool has_launch = pattern_ && pattern_->grid;
   const Dim3 block = has_launch && volume(pattern_->block) <= 1024
                          ? pattern_->block
-                         : per_axis(mapping.fixed_block, {warp_size, 4, 4}, [](std::int64_t fixed, std::int64_t usual) { return fixed > 0 ? fixed : usual; });
+                         : per_axis(mapping.fixed_block, {warp_size, 4, 4},
+                                    [](std::int64_t fixed, std::int64_t usual) {
+                                      return fixed > 0 ? fixed : usual;
+                                    });
   for (std::size_t axis = 0; axis < 3; ++axis) {
     MappedAxis& mapped = mapping.axes.at(axis);
     if (!mapped.is_used) {
       continue;
     }
     const ptx::GridAxis& indexed = request.code.analysis->indexing.grid_axes.at(axis);
-    const Dim3 grid = per_axis(mapping.grid_for(block), device.architecture.max_grid, detail::least<std::int64_t>);
+    const Dim3 grid = per_axis(mapping.grid_for(block), device.architecture.max_grid,
+                               detail::least<std::int64_t>);
     const checking::Admitted admitted = checker->admitted({block, grid}, axis, mapped.block_axis);
     if (!admitted.blocks) {
       mapped.is_unguarded |= admitted.is_certain && mapped.block_axis && !indexed.loops;
       continue;
     }
-    const std::int64_t extent = mapped.block_axis && !indexed.items_are_spaced ? admitted.threads
-                                : *admitted.blocks * (mapped.block_axis ? along(block, *mapped.block_axis) : mapped.tile);
+    const std::int64_t extent =
+        mapped.block_axis && !indexed.items_are_spaced
+            ? admitted.threads
+            : *admitted.blocks *
+                  (mapped.block_axis ? along(block, *mapped.block_axis) : mapped.tile);
     // A trusted launch that stops short of the guard leaves the rest to others.
     mapped.is_unguarded = is_trusted && has_launch && !indexed.loops && extent > mapped.extent;
     if (!mapped.is_unguarded && !(indexed.items_are_spaced && !indexed.loops && is_trusted)) {
       mapped.extent = extent;
-      mapped.follows_block = !mapped.block_axis && request.code.analysis->indexing.block_axes[0].size_is_read;
+      mapped.follows_block =
+          !mapped.block_axis && request.code.analysis->indexing.block_axes[0].size_is_read;
     }
   }
 }
@@ -95,11 +111,17 @@ Dim3 Subject::covering_grid_at(const Dim3& block) {
   Dim3 grid = mapping.grid_for(checker ? block : Dim3{volume(block)});
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (mapping.axes.at(axis).follows_block) {
-      along(grid, axis) = checker->admitted({block, per_axis(grid, limit, detail::least<std::int64_t>)}, axis, {}).blocks.value_or(along(grid, axis));
+      along(grid, axis) =
+          checker->admitted({block, per_axis(grid, limit, detail::least<std::int64_t>)}, axis, {})
+              .blocks.value_or(along(grid, axis));
     }
   }
   const bool is_typical = !request.work && !(pattern_ && pattern_->grid);
-  return round_up_to_clusters(is_typical ? per_axis(grid, per_axis(limit, {2, 2, 2}, detail::divide_up), detail::least<std::int64_t>) : grid, request.cluster);
+  return round_up_to_clusters(is_typical
+                                  ? per_axis(grid, per_axis(limit, {2, 2, 2}, detail::divide_up),
+                                             detail::least<std::int64_t>)
+                                  : grid,
+                              request.cluster);
 }
 
 Launch Subject::with_grid(Launch launch) {
@@ -113,7 +135,9 @@ std::int64_t Subject::likely_dynamic_bytes(const Dim3& block) const {
   }
   const std::int64_t threads = volume(pattern_->block);
   const std::int64_t bytes = total_bytes(pattern_->dynamic_shared, threads);
-  return may_resize_shared_ ? std::max(bytes, detail::capped_product(detail::divide_up(bytes, threads), volume(block))) : bytes;
+  return may_resize_shared_ ? std::max(bytes, detail::capped_product(
+                                                  detail::divide_up(bytes, threads), volume(block)))
+                            : bytes;
 }
 
 Proposal Subject::weigh(const Launch& launch) {
@@ -126,13 +150,19 @@ Proposal Subject::weigh(const Launch& launch) {
   }
   const int held = std::min(std::max(filled.blocks_per_sm, filled.resident_blocks_per_sm),
                             detail::uncounted_barrier_limit(device.architecture, request.kernel));
-  Proposal proposal{launch, filled.blocks_per_sm, {},
-                    {launch.block, launch.grid.value(), launch.cluster ? clustered_blocks_per_sm(device.architecture, held) : held, shared_bytes_of(query)}};
+  Proposal proposal{launch,
+                    filled.blocks_per_sm,
+                    {},
+                    {launch.block, launch.grid.value(),
+                     launch.cluster ? clustered_blocks_per_sm(device.architecture, held) : held,
+                     shared_bytes_of(query)}};
   proposal.cost = estimator.cost_at(proposal.fill);
   const auto wave = blocks_per_wave(device, filled.blocks_per_sm, launch.cluster);
   if (wave > 0 && (!checker || mapping.loops || uses_resident_grid(request))) {
     const bool is_sized = request.work || request.grid || checker;
-    proposal.resident_grid = grid_within(is_sized ? *launch.grid : Dim3{*wave}, *wave, launch.cluster.value_or(Dim3{}), device.architecture.max_grid);
+    proposal.resident_grid =
+        grid_within(is_sized ? *launch.grid : Dim3{*wave}, *wave, launch.cluster.value_or(Dim3{}),
+                    device.architecture.max_grid);
   }
   return proposal;
 }
@@ -140,7 +170,8 @@ Proposal Subject::weigh(const Launch& launch) {
 std::vector<Proposal> Subject::proposals_at(const Dim3& block) {
   Launch launch = query_of(request, block, request.grid).launch;
   launch.dynamic_shared = {likely_dynamic_bytes(block)};
-  const int blocks_per_sm = block_occupancy(device.architecture, {request.kernel, launch}).blocks_per_sm;
+  const int blocks_per_sm =
+      block_occupancy(device.architecture, {request.kernel, launch}).blocks_per_sm;
   if (blocks_per_sm == 0) {
     return {};
   }
@@ -148,11 +179,15 @@ std::vector<Proposal> Subject::proposals_at(const Dim3& block) {
   std::vector<Dim3> grids;
   const bool may_loop = !request.grid && (uses_resident_grid(request) || mapping.loops);
   // Without an SM count the grid is not given, but the blocks are still ranked as if it were.
-  const std::int64_t wave = blocks_per_wave(device, blocks_per_sm, request.cluster).value_or(std::max<std::int64_t>(128 * blocks_per_sm, volume(request.cluster.value_or(Dim3{}))));
+  const std::int64_t wave = blocks_per_wave(device, blocks_per_sm, request.cluster)
+                                .value_or(std::max<std::int64_t>(
+                                    128 * blocks_per_sm, volume(request.cluster.value_or(Dim3{}))));
   if (may_loop && wave > 0 && (device.sm_count || uses_resident_grid(request))) {
-    grids.push_back(grid_within(covering, wave, request.cluster.value_or(Dim3{}), device.architecture.max_grid));
+    grids.push_back(grid_within(covering, wave, request.cluster.value_or(Dim3{}),
+                                device.architecture.max_grid));
   }
-  if (!uses_resident_grid(request) && (grids.empty() || (grids[0] != covering && (request.work || pattern_)))) {
+  if (!uses_resident_grid(request) &&
+      (grids.empty() || (grids[0] != covering && (request.work || pattern_)))) {
     grids.push_back(covering);
   }
   std::vector<Proposal> proposals;
@@ -166,10 +201,15 @@ std::vector<Proposal> Subject::proposals_at(const Dim3& block) {
 }
 
 Launch Subject::completed(Launch launch, bool may_change_grid) {
-  if (const auto needed = may_resize_shared_ ? checker->needed_dynamic_bytes(launch) : std::nullopt) {
+  if (const auto needed =
+          may_resize_shared_ ? checker->needed_dynamic_bytes(launch) : std::nullopt) {
     // A right launch that asks for more than was seen in use may need that on other paths.
-    const std::int64_t old_bytes = request.old_launch ? total_bytes(pattern_->dynamic_shared, volume(pattern_->block)) : 0;
-    const bool is_exact = is_given(request.dynamic_shared) ? false : !request.old_launch || checker->needed_dynamic_bytes(*pattern_) == old_bytes;
+    const std::int64_t old_bytes =
+        request.old_launch ? total_bytes(pattern_->dynamic_shared, volume(pattern_->block)) : 0;
+    const bool is_exact =
+        is_given(request.dynamic_shared)
+            ? false
+            : !request.old_launch || checker->needed_dynamic_bytes(*pattern_) == old_bytes;
     launch.dynamic_shared = {std::max(*needed, is_exact ? 0 : likely_dynamic_bytes(launch.block))};
   }
   if (may_change_grid && !request.grid && !request.old_launch && !uses_resident_grid(request)) {

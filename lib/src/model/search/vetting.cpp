@@ -28,7 +28,8 @@ double ratio_of(std::int64_t a, std::int64_t b) {
 using Rank = std::tuple<std::int64_t, std::int64_t, double>;
 
 Rank rank_of(const Proposal& proposal, const Request& request) {
-  const std::int64_t threads = request.objective == Objective::time ? 0 : volume(proposal.launch.block);
+  const std::int64_t threads =
+      request.objective == Objective::time ? 0 : volume(proposal.launch.block);
   return {-threads * proposal.blocks_per_sm, -threads, proposal.cost.total()};
 }
 
@@ -58,11 +59,16 @@ class Queue {
 
   /// One grid for a block is enough, and a list to be timed wants unlike blocks.
   void note_offered(const Dim3& offered, bool wants_diversity) {
-    std::erase_if(entries_, [&](const Entry& entry) { return !wants_diversity && entry.proposal.launch.block == offered; });
+    std::erase_if(entries_, [&](const Entry& entry) {
+      return !wants_diversity && entry.proposal.launch.block == offered;
+    });
     for (Entry& entry : entries_) {
       const Dim3& block = entry.proposal.launch.block;
-      const double distance = ratio_of(volume(block), volume(offered)) * ratio_of(block.x, offered.x);
-      entry.penalty = std::max(entry.penalty, wants_diversity ? 1 + 0.4 / (distance * distance) : volume(block) == volume(offered) ? 1.02 : 1);
+      const double distance =
+          ratio_of(volume(block), volume(offered)) * ratio_of(block.x, offered.x);
+      entry.penalty = std::max(entry.penalty, wants_diversity ? 1 + 0.4 / (distance * distance)
+                                              : volume(block) == volume(offered) ? 1.02
+                                                                                 : 1);
     }
   }
 
@@ -70,7 +76,8 @@ class Queue {
   void note_turned_down(const Dim3& failed) {
     for (Entry& entry : entries_) {
       const Dim3& block = entry.proposal.launch.block;
-      const std::array likenesses{volume(block) == volume(failed), block.x == failed.x, !is_power_of_two(block) && !is_power_of_two(failed)};
+      const std::array likenesses{volume(block) == volume(failed), block.x == failed.x,
+                                  !is_power_of_two(block) && !is_power_of_two(failed)};
       entry.penalty *= std::pow(1.3, std::ranges::count(likenesses, true));
     }
   }
@@ -133,14 +140,16 @@ class Vetter {
       queue.note_offered(request_.old_launch->block, true);
     }
     // The old launch must not use up the place of one that is clearly faster.
-    const auto wanted = static_cast<std::size_t>(std::max(request_.max_candidates, request_.old_launch ? 2 : 1));
+    const auto wanted =
+        static_cast<std::size_t>(std::max(request_.max_candidates, request_.old_launch ? 2 : 1));
     for (int failures = 0; found_.offered.size() < wanted && failures < most_turned_down;) {
       std::optional<Proposal> next = queue.take();
       if (!next) {
         break;
       }
       const Launch proposed = next->launch;
-      if (request_.old_launch && proposed.block == request_.old_launch->block && proposed.grid == request_.old_launch->grid) {
+      if (request_.old_launch && proposed.block == request_.old_launch->block &&
+          proposed.grid == request_.old_launch->grid) {
         continue;
       }
       if (!subject_.checker || passes(*next)) {
@@ -148,16 +157,21 @@ class Vetter {
       } else {
         ++failures;
         queue.note_turned_down(proposed.block);
-        std::erase_if(found_.weighed, [&](const Proposal& one) { return one.launch.block == proposed.block && one.launch.grid == proposed.grid; });
+        std::erase_if(found_.weighed, [&](const Proposal& one) {
+          return one.launch.block == proposed.block && one.launch.grid == proposed.grid;
+        });
       }
-      if (subject_.checker && subject_.checker->is_exhausted() && (request_.old_launch || !found_.offered.empty())) {
+      if (subject_.checker && subject_.checker->is_exhausted() &&
+          (request_.old_launch || !found_.offered.empty())) {
         break;
       }
     }
   }
 
-  bool turn_down(const Proposal& proposal, const std::vector<Fault>& faults, const std::string& why) {
-    if (found_.turned_down++ == 0 || (found_.faults.empty() && !faults.empty() && !request_.old_launch)) {
+  bool turn_down(const Proposal& proposal, const std::vector<Fault>& faults,
+                 const std::string& why) {
+    if (found_.turned_down++ == 0 ||
+        (found_.faults.empty() && !faults.empty() && !request_.old_launch)) {
       found_.objection = faults.empty() ? why : faults[0].message;
       found_.objected_block = proposal.launch.block;
       found_.faults = faults;
@@ -168,23 +182,28 @@ class Vetter {
   bool passes(Proposal& proposal) {
     checking::Checker& checker = *subject_.checker;
     checker.ration(steps_per_launch);
-    const Launch& reference = request_.old_launch ? *request_.old_launch : found_.offered.empty() ? proposal.launch : found_.offered[0].launch;
+    const Launch& reference = request_.old_launch      ? *request_.old_launch
+                              : found_.offered.empty() ? proposal.launch
+                                                       : found_.offered[0].launch;
     checker.relate(reference, proposal.launch);
     proposal = subject_.weigh(subject_.completed(proposal.launch));
     if (request_.old_launch) {
       const ResultComparison comparison = checker.compare(reference, proposal.launch);
       proposal.verdict = checker.judge(proposal.launch).plain_verdict();
       proposal.same_result = comparison.result;
-      return comparison.result == SameResult::same || turn_down(proposal, checker.judge(proposal.launch).faults, comparison.reason);
+      return comparison.result == SameResult::same ||
+             turn_down(proposal, checker.judge(proposal.launch).faults, comparison.reason);
     }
     const checking::Judgement& judged = checker.judge(proposal.launch);
     proposal.verdict = judged.verdict;
-    const bool is_worse = judged.verdict == Verdict::unknown && !found_.offered.empty() && found_.doubt.empty();
+    const bool is_worse =
+        judged.verdict == Verdict::unknown && !found_.offered.empty() && found_.doubt.empty();
     if (judged.verdict == Verdict::wrong || judged.suspects_fault || is_worse) {
       if (judged.verdict == Verdict::unknown && !fallback_) {
         fallback_ = {proposal, judged.reason};
       }
-      return turn_down(proposal, judged.faults, judged.problems.empty() ? judged.reason : judged.problems[0].message);
+      return turn_down(proposal, judged.faults,
+                       judged.problems.empty() ? judged.reason : judged.problems[0].message);
     }
     if (found_.doubt.empty()) {
       found_.doubt = judged.reason;
@@ -201,8 +220,11 @@ class Vetter {
     const ResultComparison comparison = subject_.checker->compare(first, launch);
     found_.depends_on_block = comparison.result == SameResult::differs;
     if (comparison.result != SameResult::same) {
-      found_.doubt = fmt::format("Blocks of {} and {} show no fault, but {}. {}", text::dims(first.block), text::dims(launch.block),
-                                 found_.depends_on_block ? "give different results" : "were not shown to give one result", comparison.reason);
+      found_.doubt = fmt::format(
+          "Blocks of {} and {} show no fault, but {}. {}", text::dims(first.block),
+          text::dims(launch.block),
+          found_.depends_on_block ? "give different results" : "were not shown to give one result",
+          comparison.reason);
     }
   }
 
@@ -211,24 +233,31 @@ class Vetter {
     checking::Checker& checker = *subject_.checker;
     const Dim3& block = first.launch.block;
     if (!subject_.mapping.divides(block) && subject_.mapping.is_sized) {
-      found_.doubt = "It does not check its bounds, and no block divides the problem, so some threads reach past the end";
+      found_.doubt =
+          "It does not check its bounds, and no block divides the problem, so some threads reach "
+          "past the end";
     } else if (subject_.mapping.is_guesswork && !request_.grid) {
-      found_.doubt = "It takes tiles along one axis, and how far a block reaches along another was not found";
+      found_.doubt =
+          "It takes tiles along one axis, and how far a block reaches along another was not found";
     }
     for (std::size_t axis = 0; axis < 3; ++axis) {
       for (const std::int64_t extent : {along(block, axis) / 2, along(block, axis) * 2}) {
         Dim3 other = block;
         along(other, axis) = extent;
         const bool is_read = request_.code.analysis->indexing.block_axes.at(axis).is_used;
-        const std::vector<Proposal> proposals =
-            is_read && extent > 0 && found_.doubt.empty() && !request_.block && subject_.mapping.divides(other) ? subject_.proposals_at(other) : std::vector<Proposal>();
+        const std::vector<Proposal> proposals = is_read && extent > 0 && found_.doubt.empty() &&
+                                                        !request_.block &&
+                                                        subject_.mapping.divides(other)
+                                                    ? subject_.proposals_at(other)
+                                                    : std::vector<Proposal>();
         if (proposals.empty()) {
           continue;
         }
         checker.ration(steps_per_launch);
         checker.relate(first.launch, proposals[0].launch);
         const Launch launch = subject_.completed(proposals[0].launch);
-        if (const checking::Judgement& judged = checker.judge(launch); judged.verdict == Verdict::wrong || judged.suspects_fault) {
+        if (const checking::Judgement& judged = checker.judge(launch);
+            judged.verdict == Verdict::wrong || judged.suspects_fault) {
           turn_down(proposals[0], judged.faults, judged.reason);
         } else {
           compare_with_first(launch);
@@ -241,7 +270,8 @@ class Vetter {
     std::vector<Proposal>& offered = found_.offered;
     std::ranges::stable_sort(offered, {}, [&](const Proposal& proposal) {
       Rank rank = rank_of(proposal, request_);
-      const bool will_do = proposal.verdict != Verdict::wrong && meets_constraints(request_, proposal.launch.block) &&
+      const bool will_do = proposal.verdict != Verdict::wrong &&
+                           meets_constraints(request_, proposal.launch.block) &&
                            (!request_.grid || request_.grid == proposal.launch.grid);
       std::get<double>(rank) /= proposal.is_old ? clear_gain : 1;
       return std::pair(proposal.is_old && !will_do, rank);
@@ -251,7 +281,8 @@ class Vetter {
   Subject& subject_;
   const Request& request_;
   Vetted found_;
-  std::optional<std::pair<Proposal, std::string>> fallback_;  ///< the first with a fault that is only suspected
+  std::optional<std::pair<Proposal, std::string>>
+      fallback_;  ///< the first with a fault that is only suspected
 };
 
 }  // namespace
@@ -264,13 +295,18 @@ std::optional<Launch> cure_for(Subject& subject, const Launch& launch) {
   checking::Checker& checker = subject.checker.value();
   const checking::Judgement& wrong = checker.judge(launch);
   const bool was_refused = !wrong.problems.empty();
-  subject.request.cooperative |= wrong.waits_for_grid && reads_register(subject.request.code.analysis->program, ptx::grid_workspace);
+  subject.request.cooperative |=
+      wrong.waits_for_grid &&
+      reads_register(subject.request.code.analysis->program, ptx::grid_workspace);
   for (const Breadth breadth : {Breadth::usual, Breadth::wide}) {
     std::vector<Proposal> proposals = subject.proposals_at(launch.block);
     std::ranges::copy(propose(subject, breadth), std::back_inserter(proposals));
     Queue queue(proposals, [&](const Proposal& proposal) {
       const Dim3& block = proposal.launch.block;
-      return Rank{0, 0, ratio_of(volume(block), volume(launch.block)) * std::sqrt(ratio_of(block.x, launch.block.x)) * (is_power_of_two(block) || block == launch.block ? 1 : 1.6)};
+      return Rank{0, 0,
+                  ratio_of(volume(block), volume(launch.block)) *
+                      std::sqrt(ratio_of(block.x, launch.block.x)) *
+                      (is_power_of_two(block) || block == launch.block ? 1 : 1.6)};
     });
     for (int tries = 0; tries < most_turned_down / 2 && !checker.is_exhausted(); ++tries) {
       const std::optional<Proposal> next = queue.take();
@@ -281,7 +317,8 @@ std::optional<Launch> cure_for(Subject& subject, const Launch& launch) {
       const Launch cured = subject.completed(next->launch);
       const checking::Judgement& judged = checker.judge(cured);
       // A refused launch says what was meant, so it is enough that nothing speaks against this one.
-      if (was_refused ? judged.verdict != Verdict::wrong && !judged.suspects_fault && checker.compare(launch, cured).result != SameResult::differs
+      if (was_refused ? judged.verdict != Verdict::wrong && !judged.suspects_fault &&
+                            checker.compare(launch, cured).result != SameResult::differs
                       : judged.verdict == Verdict::ok) {
         return cured;
       }

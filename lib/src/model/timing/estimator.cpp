@@ -4,8 +4,12 @@
 
 namespace smfit::timing {
 
-Estimator::Estimator(const Device& device, const KernelCode& code, const Mapping& mapping, int registers)
-    : device_(device), mapping_(mapping), registers_(registers), is_shape_free_(code.analysis && code.analysis->indexing.is_shape_free) {
+Estimator::Estimator(const Device& device, const KernelCode& code, const Mapping& mapping,
+                     int registers)
+    : device_(device),
+      mapping_(mapping),
+      registers_(registers),
+      is_shape_free_(code.analysis && code.analysis->indexing.is_shape_free) {
   if (code.analysis) {
     profiler_.emplace(code, mapping);
   }
@@ -13,9 +17,12 @@ Estimator::Estimator(const Device& device, const KernelCode& code, const Mapping
 
 const Profile& Estimator::profile_at(const Fill& fill) {
   const auto& [block, grid, resident, shared_bytes] = fill;
-  const auto [known, is_new] = profiles_.try_emplace(is_shape_free_ ? std::array<std::int64_t, 6>{} : std::array{block.x, block.y, block.z, grid.x, grid.y, grid.z});
+  const auto [known, is_new] = profiles_.try_emplace(
+      is_shape_free_ ? std::array<std::int64_t, 6>{}
+                     : std::array{block.x, block.y, block.z, grid.x, grid.y, grid.z});
   if (is_new) {
-    known->second = profiler_ ? profiler_->profile_of(is_shape_free_ ? std::nullopt : std::optional(block), grid)
+    known->second = profiler_ ? profiler_->profile_of(
+                                    is_shape_free_ ? std::nullopt : std::optional(block), grid)
                               : default_profile(mapping_, registers_, block, grid);
     used_guess_ |= known->second.used_guess;
   }
@@ -25,7 +32,9 @@ const Profile& Estimator::profile_at(const Fill& fill) {
 Traffic Estimator::traffic_at(const Fill& fill) {
   // Without code, only the totals of a flat problem's block and grid count.
   const bool is_flattened = !profiler_ && (is_flat(mapping_.problem) || mapping_.shares_rows);
-  const Fill laid_out = is_flattened ? Fill{{volume(fill.block)}, {volume(fill.grid)}, fill.resident_blocks_per_sm} : fill;
+  const Fill laid_out =
+      is_flattened ? Fill{{volume(fill.block)}, {volume(fill.grid)}, fill.resident_blocks_per_sm}
+                   : fill;
   return traffic_of(profile_at(laid_out), mapping_, laid_out, is_shape_free_, sm_count_of(device_));
 }
 

@@ -263,16 +263,20 @@ Profiler::Profiler(const KernelCode& code, const Mapping& mapping)
 
 ptx::RunSetup Profiler::setup_for(const Dim3& block, const Dim3& grid) const {
   // Made-up indices stay where a table of the problem's size, or a row of it, would have them.
-  return {.block = block, .grid = grid, .fields = fields_,
-          .data_range = static_cast<std::uint64_t>(std::clamp<std::int64_t>(mapping_.problem.x, 256, 1 << 24))};
+  return {.block = block,
+          .grid = grid,
+          .fields = fields_,
+          .data_range = static_cast<std::uint64_t>(
+              std::clamp<std::int64_t>(mapping_.problem.x, 256, 1 << 24))};
 }
 
-Profile Profiler::profile_of(const std::optional<Dim3>& block, const Dim3& grid, bool records_path) {
+Profile Profiler::profile_of(const std::optional<Dim3>& block, const Dim3& grid,
+                             bool records_path) {
   const Dim3 lines_block =
       per_axis(mapping_.fixed_block, {warp_size, warp_size, warp_size},
                [](std::int64_t fixed, std::int64_t free) { return fixed > 0 ? fixed : free; });
-  ptx::RunSetup setup = block ? setup_for(*block, grid)
-                              : setup_for(lines_block, mapping_.grid_for(lines_block));
+  ptx::RunSetup setup =
+      block ? setup_for(*block, grid) : setup_for(lines_block, mapping_.grid_for(lines_block));
   setup.records_path = records_path;
   Profile profile;
   int best = -1;

@@ -58,8 +58,10 @@ class Profiler {
   Profiler(const KernelCode& code, const Mapping& mapping);
 
   /// Of one launch or, with no block, of any launch of a kernel that is free of the block's shape.
-  [[nodiscard]] Profile profile_of(const std::optional<Dim3>& block, const Dim3& grid, bool records_path = false);
-  /// By Program::fields: for a pointer, enough bytes for what threads at the problem's corners access.
+  [[nodiscard]] Profile profile_of(const std::optional<Dim3>& block, const Dim3& grid,
+                                   bool records_path = false);
+  /// By Program::fields: for a pointer, enough bytes for what threads at the problem's corners
+  /// access.
   [[nodiscard]] std::vector<std::int64_t> buffer_sizes(const std::optional<Dim3>& grid);
 
  private:
@@ -72,6 +74,7 @@ class Profiler {
 };
 
 /// Stands in for a kernel whose code is not known: it streams through floats along x.
-[[nodiscard]] Profile default_profile(const Mapping& mapping, int registers, const Dim3& block, const Dim3& grid);
+[[nodiscard]] Profile default_profile(const Mapping& mapping, int registers, const Dim3& block,
+                                      const Dim3& grid);
 
 }  // namespace smfit::timing

@@ -58,10 +58,10 @@ double launch_clocks(const Device& device, const Traffic& traffic, const WarpCod
   const double blocks = std::ceil(traffic.blocks / sms);
   const double resident = std::min(traffic.resident_blocks_per_sm, blocks);
   const double warps = traffic.warps_per_block;
-  const double cache_bytes = l1_bytes(
-      arch, resident * (shared_bytes_per_block + arch.reserved_shared_bytes_per_block));
+  const double cache_bytes =
+      l1_bytes(arch, resident * (shared_bytes_per_block + arch.reserved_shared_bytes_per_block));
   const double missed = miss_share(code.local_bytes * resident * warps * warp_size,
-                                           spills_in_l1 * cache_bytes, spill_miss_steepness);
+                                   spills_in_l1 * cache_bytes, spill_miss_steepness);
   const double instructions = code.instructions + code.spills;
   const double local_spills = code.spills * code.local_share;
   const double own_bytes = traffic.total_bytes / std::max(traffic.busy_warps, 1.0);

@@ -15,7 +15,9 @@ struct Cost {
   double locality = 1;
   double atomics = 1;
 
-  [[nodiscard]] double total() const { return imbalance * dispatch * drain * latency * padding * locality * atomics; }
+  [[nodiscard]] double total() const {
+    return imbalance * dispatch * drain * latency * padding * locality * atomics;
+  }
 };
 
 /// In an SM's clocks, unless said otherwise. They were fitted together to the tuning kernels of

@@ -62,7 +62,7 @@ struct Traffic {
 /// A page of DRAM, as far as that matters here.
 inline constexpr int page_bytes = 1024;
 
-[[nodiscard]] Traffic traffic_of(const Profile& profile, const Mapping& mapping,
-                                 const Fill& launch, bool is_shape_free, double sm_count);
+[[nodiscard]] Traffic traffic_of(const Profile& profile, const Mapping& mapping, const Fill& launch,
+                                 bool is_shape_free, double sm_count);
 
 }  // namespace smfit::timing

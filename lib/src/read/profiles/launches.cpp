@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <smfit/core/arithmetic.hpp>
+#include <smfit/error.hpp>
 
 #include "kernels/target.hpp"
 #include "read/limits.hpp"

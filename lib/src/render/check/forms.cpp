@@ -14,7 +14,8 @@ namespace smfit {
 namespace {
 
 std::string heading_of(const CheckResult& result) {
-  return fmt::format("{} at {}, on {}", result.label, launch_text(result.check.launch), short_name(result.device));
+  return fmt::format("{} at {}, on {}", result.label, launch_text(result.check.launch),
+                     short_name(result.device));
 }
 
 std::string comparison_text(const Check& found) {
@@ -29,17 +30,25 @@ std::string comparison_text(const Check& found) {
 }
 
 Verdict as_verdict(SameResult result) {
-  return result == SameResult::same ? Verdict::ok : result == SameResult::differs ? Verdict::wrong : Verdict::unknown;
+  return result == SameResult::same      ? Verdict::ok
+         : result == SameResult::differs ? Verdict::wrong
+                                         : Verdict::unknown;
 }
 
 std::vector<Remark> all_remarks(const Check& found) {
   std::vector<Remark> remarks = remarks_on(found);
-  if (found.comparison && found.verdict != Verdict::wrong && found.comparison->reason != found.reason && !found.comparison->reason.empty()) {
-    remarks.push_back({"result", found.comparison->reason, style_of(as_verdict(found.comparison->result))});
+  if (found.comparison && found.verdict != Verdict::wrong &&
+      found.comparison->reason != found.reason && !found.comparison->reason.empty()) {
+    remarks.push_back(
+        {"result", found.comparison->reason, style_of(as_verdict(found.comparison->result))});
   }
   for (const SizeLimit& limit : found.size_limits) {
-    remarks.push_back({"limit", fmt::format("Argument {} can grow to {}. Past that, {}", limit.argument + 1, text::number(limit.largest),
-                                            limit.cause == SizeCause::grid_dimension ? "the grid is longer than the GPU allows" : "it or an index no longer fits its type"),
+    remarks.push_back({"limit",
+                       fmt::format("Argument {} can grow to {}. Past that, {}", limit.argument + 1,
+                                   text::number(limit.largest),
+                                   limit.cause == SizeCause::grid_dimension
+                                       ? "the grid is longer than the GPU allows"
+                                       : "it or an index no longer fits its type"),
                        Style::dim});
   }
   return remarks;
@@ -47,9 +56,12 @@ std::vector<Remark> all_remarks(const Check& found) {
 
 std::string tally_of(const CheckAnswer& answer) {
   const auto count = [&](Verdict verdict) {
-    return std::ranges::count(answer.results, verdict, [](const CheckResult& result) { return result.check.verdict; });
+    return std::ranges::count(answer.results, verdict,
+                              [](const CheckResult& result) { return result.check.verdict; });
   };
-  return fmt::format("{} launches: {} wrong, {} unknown, {} with no fault found", answer.results.size(), count(Verdict::wrong), count(Verdict::unknown), count(Verdict::ok));
+  return fmt::format("{} launches: {} wrong, {} unknown, {} with no fault found",
+                     answer.results.size(), count(Verdict::wrong), count(Verdict::unknown),
+                     count(Verdict::ok));
 }
 
 /// The wrong ones first, and then the unknown ones.
@@ -101,14 +113,19 @@ void write_text(std::ostream& out, const CheckAnswer& answer, const TextLayout& 
   for (const CheckResult* result : shown) {
     const Check& found = result->check;
     const auto limit = std::ranges::min_element(found.size_limits, {}, &SizeLimit::largest);
-    table.add_row({std::string(name(found.verdict)), result->label, text::dims(found.launch.block), text::dims(found.launch.grid.value_or(Dim3{})), text::number(result->launches),
-                   limit == found.size_limits.end() ? "" : fmt::format("argument {} = {}", limit->argument + 1, text::number(limit->largest))},
-                  found.verdict == Verdict::ok ? Style::plain : style_of(found.verdict));
+    table.add_row(
+        {std::string(name(found.verdict)), result->label, text::dims(found.launch.block),
+         text::dims(found.launch.grid.value_or(Dim3{})), text::number(result->launches),
+         limit == found.size_limits.end()
+             ? ""
+             : fmt::format("argument {} = {}", limit->argument + 1, text::number(limit->largest))},
+        found.verdict == Verdict::ok ? Style::plain : style_of(found.verdict));
   }
   printer.line();
   table.print(printer);
   if (shown.size() < sorted.size()) {
-    printer.line(fmt::format("  and {} more; --all lists them", sorted.size() - shown.size()), Style::dim);
+    printer.line(fmt::format("  and {} more; --all lists them", sorted.size() - shown.size()),
+                 Style::dim);
   }
   std::set<std::string> explained;
   for (const CheckResult* result : shown) {
@@ -121,7 +138,8 @@ void write_text(std::ostream& out, const CheckAnswer& answer, const TextLayout& 
   }
   std::vector<Note> notes;
   for (const CheckResult& result : answer.results) {
-    std::ranges::copy_if(result.notes(), std::back_inserter(notes), [&](const Note& note) { return explained.insert(note.message).second; });
+    std::ranges::copy_if(result.notes(), std::back_inserter(notes),
+                         [&](const Note& note) { return explained.insert(note.message).second; });
   }
   print_notes(printer, notes);
 }
@@ -131,7 +149,9 @@ void write_json(std::ostream& out, const CheckAnswer& answer) {
     json.objects("results", answer.results, [&](const CheckResult& result) {
       const Check& found = result.check;
       const std::optional<ResultComparison>& comparison = found.comparison;
-      const auto text_if = [](const std::string& text) { return text.empty() ? std::nullopt : std::optional(text); };
+      const auto text_if = [](const std::string& text) {
+        return text.empty() ? std::nullopt : std::optional(text);
+      };
       const auto launch = [&](const Launch& one) {
         write_launch(json, one);
         json.field("cooperative", one.cooperative);
@@ -160,7 +180,8 @@ void write_json(std::ostream& out, const CheckAnswer& answer) {
 }
 
 std::string to_html(const CheckAnswer& answer) {
-  charts::Page page(answer.results.size() > 1 ? "smfit: " + tally_of(answer) : "smfit: is this launch right?");
+  charts::Page page(answer.results.size() > 1 ? "smfit: " + tally_of(answer)
+                                              : "smfit: is this launch right?");
   for (const CheckResult* result : worst_first(answer)) {
     const Check& found = result->check;
     page.heading(heading_of(*result));

@@ -10,7 +10,8 @@ namespace smfit {
 
 std::string launch_text(const Launch& launch) {
   const std::int64_t bytes = total_bytes(launch.dynamic_shared, volume(launch.block));
-  return "block " + text::dims(launch.block) + (launch.grid ? ", grid " + text::dims(*launch.grid) : "") +
+  return "block " + text::dims(launch.block) +
+         (launch.grid ? ", grid " + text::dims(*launch.grid) : "") +
          (bytes > 0 ? ", " + text::bytes(bytes) + " of dynamic shared memory" : "");
 }
 
@@ -18,7 +19,10 @@ std::vector<Remark> remarks_on(const std::vector<Fault>& faults) {
   std::vector<Remark> remarks;
   remarks.reserve(faults.size());
   for (const Fault& fault : faults) {
-    remarks.push_back({"fault", fmt::format("{}{} [{}]", fault.message, checking::place_text(fault), name(fault.code)), Style::bad});
+    remarks.push_back(
+        {"fault",
+         fmt::format("{}{} [{}]", fault.message, checking::place_text(fault), name(fault.code)),
+         Style::bad});
   }
   return remarks;
 }
@@ -26,7 +30,9 @@ std::vector<Remark> remarks_on(const std::vector<Fault>& faults) {
 std::vector<Remark> remarks_on(const Check& found) {
   std::vector<Remark> remarks = remarks_on(found.faults);
   if (found.cure && found.problems.empty()) {
-    remarks.push_back({"cure", describe_cure(found.launch, *found.cure) + ", which passes the check", Style::good});
+    remarks.push_back({"cure",
+                       describe_cure(found.launch, *found.cure) + ", which passes the check",
+                       Style::good});
   }
   if (found.verdict == Verdict::unknown) {
     remarks.push_back({"why", found.reason, Style::warning});
@@ -36,19 +42,26 @@ std::vector<Remark> remarks_on(const Check& found) {
 
 std::string verdict_text(const Check& found) {
   switch (found.verdict) {
-    case Verdict::ok: return found.basis == Basis::proved ? "Right: no thread has a fault, on any data" : "No fault found, in a sample of its blocks or data";
-    case Verdict::wrong: return found.problems.empty() ? "Wrong: " + text::count(std::ssize(found.faults), "fault") : "Wrong: the GPU would refuse it";
+    case Verdict::ok:
+      return found.basis == Basis::proved ? "Right: no thread has a fault, on any data"
+                                          : "No fault found, in a sample of its blocks or data";
+    case Verdict::wrong:
+      return found.problems.empty() ? "Wrong: " + text::count(std::ssize(found.faults), "fault")
+                                    : "Wrong: the GPU would refuse it";
     case Verdict::unknown: break;
   }
   return "Unknown: it may be right or wrong";
 }
 
 Style style_of(Verdict verdict) {
-  return verdict == Verdict::ok ? Style::good : verdict == Verdict::wrong ? Style::bad : Style::warning;
+  return verdict == Verdict::ok      ? Style::good
+         : verdict == Verdict::wrong ? Style::bad
+                                     : Style::warning;
 }
 
 Check check_in(const Query& query, const Report& report) {
-  Check found{query.launch, report.verdict.value(), report.basis, report.faults, {}, report.unknown_reason, report.cure};
+  Check found{query.launch, report.verdict.value(), report.basis, report.faults,
+              {},           report.unknown_reason,  report.cure};
   found.launch.grid = report.grid;
   return found;
 }

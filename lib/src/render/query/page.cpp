@@ -1,11 +1,11 @@
 #include "render/charts/page.hpp"
-#include "render/check/wording.hpp"
 
 #include <fmt/format.h>
 
 #include "ask/query_arguments.hpp"
 #include "devices/names.hpp"
 #include "model/resources.hpp"
+#include "render/check/wording.hpp"
 #include "render/query/sentences.hpp"
 #include "render/sweep/chart.hpp"
 #include "support/text.hpp"

@@ -45,7 +45,8 @@ std::string grid_line(const QueryResult& result) {
     line += *report.waves < 1 ? fmt::format(", {} of one wave", text::percent(*report.waves))
                               : " in " + waves_text(*report.waves);
   }
-  if (report.coverage && result.query.launch.grid && (report.coverage < 1 || report.verdict != Verdict::unknown)) {
+  if (report.coverage && result.query.launch.grid &&
+      (report.coverage < 1 || report.verdict != Verdict::unknown)) {
     line += fmt::format(", covering {} of the problem", text::percent(*report.coverage));
   }
   if (report.useful_thread_fraction) {
@@ -101,7 +102,9 @@ std::vector<std::string> verdict_lines(const QueryResult& result) {
 
 std::vector<Note> notes_beside_faults(const Report& report) {
   std::vector<Note> notes = report.notes;
-  std::erase_if(notes, [&](const Note& note) { return std::ranges::count(report.faults, note.message, &Fault::message) > 0; });
+  std::erase_if(notes, [&](const Note& note) {
+    return std::ranges::count(report.faults, note.message, &Fault::message) > 0;
+  });
   return notes;
 }
 

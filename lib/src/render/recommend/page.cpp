@@ -1,9 +1,9 @@
 #include "render/charts/page.hpp"
-#include "render/check/wording.hpp"
 
 #include "devices/names.hpp"
 #include "model/clusters.hpp"
 #include "model/geometry.hpp"
+#include "render/check/wording.hpp"
 #include "render/recommend/figures.hpp"
 #include "render/recommend/wording.hpp"
 #include "support/text.hpp"
@@ -13,7 +13,8 @@ namespace {
 
 void add_choice(charts::Page& page, const RecommendResult& result, const Candidate& candidate) {
   const Recommendation& found = result.recommendation;
-  page.verdict(advice_text(result, candidate), found.doubt.empty() && candidate.verdict != Verdict::wrong);
+  page.verdict(advice_text(result, candidate),
+               found.doubt.empty() && candidate.verdict != Verdict::wrong);
   page.paragraph("Why: " + (found.doubt.empty() ? candidate.reason : found.doubt));
   add_remarks(page, remarks_on(found.faults));
   page.code(launch_snippet(result, candidate));

@@ -73,7 +73,8 @@ void print_ranking(const Printer& printer, const RecommendResult& result) {
   const Candidate& first = found.candidates.front();
   if (found.doubt.empty()) {
     printer.line(title_of(result.device));
-    printer.line(advice_text(result, first), first.verdict == Verdict::wrong ? Style::bad : Style::bold);
+    printer.line(advice_text(result, first),
+                 first.verdict == Verdict::wrong ? Style::bad : Style::bold);
     printer.paragraph("Why: ", first.reason);
   } else {
     printer.line(advice_text(result, first), Style::warning);
@@ -95,14 +96,16 @@ void print_ranking(const Printer& printer, const RecommendResult& result) {
 std::string advice_text(const RecommendResult& result, const Candidate& candidate) {
   const std::string launch = launch_text({candidate.block, candidate.grid});
   if (candidate.is_old) {
-    return (candidate.verdict == Verdict::wrong ? "Your launch is wrong: " : "Keep your launch: ") + launch;
+    return (candidate.verdict == Verdict::wrong ? "Your launch is wrong: " : "Keep your launch: ") +
+           launch;
   }
   if (candidate.same_result == SameResult::same || candidate.verdict == Verdict::ok) {
     return "Use " + launch;
   }
-  return !result.request.code.analysis           ? "If the kernel is right at any block: " + launch
-         : result.recommendation.depends_on_block ? "The result depends on the block: give a launch that is right with --old-block"
-                                                  : "No launch is known to be right: give one that is with --old-block";
+  return !result.request.code.analysis ? "If the kernel is right at any block: " + launch
+         : result.recommendation.depends_on_block
+             ? "The result depends on the block: give a launch that is right with --old-block"
+             : "No launch is known to be right: give one that is with --old-block";
 }
 
 std::vector<std::string> launch_snippet(const RecommendResult& result, const Candidate& candidate) {
@@ -139,7 +142,8 @@ std::vector<std::vector<std::string>> candidate_rows(const Request& request,
                     std::to_string(candidate.blocks_per_sm), text::percent(candidate.occupancy),
                     fmt::format("{:.2f}x", candidate.relative_time),
                     candidate.time_us ? fmt::format("{:.1f} us", *candidate.time_us) : "",
-                    (candidate.is_old ? "yours" + std::string(rows.size() == 1 ? "" : ": ") : "") + (rows.size() == 1 ? "" : candidate.reason)});
+                    (candidate.is_old ? "yours" + std::string(rows.size() == 1 ? "" : ": ") : "") +
+                        (rows.size() == 1 ? "" : candidate.reason)});
   }
   return rows;
 }
@@ -148,7 +152,8 @@ void write_text(std::ostream& out, const RecommendAnswer& answer, const TextLayo
   const Printer printer{out, layout};
   const bool compares = answer.results.size() > 1;
   if (answer.for_all) {
-    printer.line("On every GPU. " + advice_text(answer.results.front(), *answer.for_all), Style::bold);
+    printer.line("On every GPU. " + advice_text(answer.results.front(), *answer.for_all),
+                 Style::bold);
     printer.paragraph("Why: ", answer.for_all->reason);
     print_snippet(printer, answer.results.front(), *answer.for_all);
   } else if (compares) {
@@ -166,7 +171,8 @@ void write_text(std::ostream& out, const RecommendAnswer& answer, const TextLayo
   }
   RecommendAnswer rest = answer;
   for (RecommendResult& result : rest.results) {
-    std::erase_if(result.recommendation.notes, [&](const Note& note) { return note.message == result.recommendation.doubt; });
+    std::erase_if(result.recommendation.notes,
+                  [&](const Note& note) { return note.message == result.recommendation.doubt; });
   }
   print_notes(printer, rest);
 }
