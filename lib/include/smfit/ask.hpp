@@ -106,6 +106,15 @@ struct PerGpu {
     }
     return all_ok;
   }
+
+  /// For query, check and recommend: each launch runs, and the checker's verdict is ok.
+  [[nodiscard]] bool is_right() const {
+    bool all_right = true;
+    for (const Result& result : results) {
+      all_right = all_right && result.is_right();
+    }
+    return all_right;
+  }
 };
 
 struct QueryQuestion {
@@ -124,6 +133,7 @@ struct QueryResult {
   /// The command line that tries the register cut of report.cliffs.gain, if one is advised.
   std::optional<std::vector<std::string>> bounds_arguments;
 
+  [[nodiscard]] bool is_right() const { return report.verdict == Verdict::ok; }
   [[nodiscard]] const std::vector<Problem>& problems() const { return report.problems; }
   [[nodiscard]] const std::vector<Note>& notes() const { return report.notes; }
 };
@@ -149,6 +159,10 @@ struct CheckResult {
   Check check;
   std::int64_t launches = 0;  ///< how often it was recorded
 
+  [[nodiscard]] bool is_right() const {
+    return check.verdict == Verdict::ok &&
+           (!check.comparison || check.comparison->result == SameResult::same);
+  }
   [[nodiscard]] const std::vector<Problem>& problems() const { return check.problems; }
   [[nodiscard]] const std::vector<Note>& notes() const { return check.notes; }
 };
@@ -181,12 +195,20 @@ struct RecommendResult {
   Request request;
   Recommendation recommendation;
 
+  [[nodiscard]] bool is_right() const {
+    const std::vector<Candidate>& candidates = recommendation.candidates;
+    return !candidates.empty() && candidates.front().verdict == Verdict::ok;
+  }
   [[nodiscard]] const std::vector<Problem>& problems() const { return recommendation.problems; }
   [[nodiscard]] const std::vector<Note>& notes() const { return recommendation.notes; }
 };
 
 struct RecommendAnswer : PerGpu<RecommendResult> {
   std::optional<Candidate> for_all;  ///< with several GPUs, the launch for them all
+
+  [[nodiscard]] bool is_right() const {
+    return results.size() > 1 ? for_all && for_all->verdict == Verdict::ok : PerGpu::is_right();
+  }
 };
 
 [[nodiscard]] RecommendAnswer ask(const RecommendQuestion& question,

@@ -32,11 +32,10 @@ CheckResult checked_launch(const CheckQuestion& question, const KernelSource& so
 
 bool CheckAnswer::ok() const {
   return std::ranges::all_of(results, [&](const CheckResult& result) {
-    const Verdict verdict = result.check.verdict;
-    const SameResult same =
-        result.check.comparison ? result.check.comparison->result : SameResult::same;
-    return is_strict ? verdict == Verdict::ok && same == SameResult::same
-                     : verdict != Verdict::wrong && same != SameResult::differs;
+    const std::optional<ResultComparison>& comparison = result.check.comparison;
+    return is_strict ? result.is_right()
+                     : result.check.verdict != Verdict::wrong &&
+                           (!comparison || comparison->result != SameResult::differs);
   });
 }
 
