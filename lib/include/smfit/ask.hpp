@@ -71,6 +71,8 @@ struct KernelOptions {
   /// The static and the fixed dynamic shared memory, if the K that was typed meant 1,000.
   std::optional<std::int64_t> static_bytes_in_thousands;
   std::optional<std::int64_t> dynamic_bytes_in_thousands;
+  /// Of several launches or kernels of one name, which: from 1, the longest-running first.
+  std::optional<int> nth;
 };
 
 struct LaunchOptions {

@@ -46,7 +46,7 @@ CheckAnswer ask(const CheckQuestion& question, const Environment& environment) {
   const LaunchOptions& launch = question.launch;
   const bool is_one_launch = launch.block || launch.grid || launch.problem ||
                              question.old_launch.is_given() || question.kernel.dynamic_shared ||
-                             !question.kernel.arguments.empty();
+                             !question.kernel.arguments.empty() || question.kernel.nth;
   CheckAnswer answer{.is_strict = question.strict};
   std::map<std::pair<const void*, std::string>, KernelCode> codes;
   for (const KernelSource& source :

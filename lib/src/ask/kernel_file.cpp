@@ -18,15 +18,6 @@
 namespace smfit {
 namespace {
 
-/// What took longest comes first, and of launches without a time, the commonest.
-void sort_by_time(std::vector<CompiledKernel>& kernels) {
-  std::ranges::stable_sort(kernels, std::greater{}, [](const CompiledKernel& kernel) {
-    const std::optional<ProfiledLaunch>& launch = kernel.profile;
-    return launch ? std::tuple(launch->detail, launch->time_us.value_or(-1), launch->launches)
-                  : std::tuple(ProfileDetail::totals, -1.0, std::int64_t{-1});
-  });
-}
-
 /// The same kernel can be in several objects of a build.
 void drop_copies(std::vector<CompiledKernel>& kernels) {
   const auto without_origin = [](CompiledKernel kernel) {
@@ -134,11 +125,27 @@ void keep_named(std::vector<CompiledKernel>& matches, const std::string& pattern
   }
 }
 
-const CompiledKernel& only_match(Found& found, const std::string& file,
-                                 const std::string& pattern) {
+void keep_nth(std::vector<CompiledKernel>& matches, const std::string& pattern, int nth) {
+  // "scale" also names ns::scale, which has its own count.
+  if (std::ranges::count(matches, pattern, &CompiledKernel::name) > 0) {
+    std::erase_if(matches, [&](const CompiledKernel& kernel) { return kernel.name != pattern; });
+  }
+  if (nth < 1 || nth > std::ssize(matches)) {
+    throw InputError(fmt::format("--nth: {} is not among the {} that match", nth, matches.size()));
+  }
+  sort_by_time(matches);
+  matches = {matches[static_cast<std::size_t>(nth - 1)]};
+}
+
+const CompiledKernel& only_match(Found& found, const KernelOptions& options) {
+  const std::string file = display_name(options.from->path);
+  const std::string& pattern = options.pattern;
   std::vector<CompiledKernel>& matches = found.kernels;
   const std::vector<InputWarning>& warnings = found.warnings;
   keep_named(matches, pattern);
+  if (options.nth && !matches.empty()) {
+    keep_nth(matches, pattern, *options.nth);
+  }
   drop_copies(matches);
   if (matches.empty()) {
     const bool has_cause =
@@ -265,6 +272,14 @@ void assemble(const NamedGpu& gpu, const Environment& environment, PickedKernel&
 
 }  // namespace
 
+void sort_by_time(std::vector<CompiledKernel>& kernels) {
+  std::ranges::stable_sort(kernels, std::greater{}, [](const CompiledKernel& kernel) {
+    const std::optional<ProfiledLaunch>& launch = kernel.profile;
+    return launch ? std::tuple(launch->detail, launch->time_us.value_or(-1), launch->launches)
+                  : std::tuple(ProfileDetail::totals, -1.0, std::int64_t{-1});
+  });
+}
+
 CodeTarget assembly_target(const Device& device, std::string_view ptx_target) {
   return {device.architecture.compute_capability,
           inspect::try_parse_target(ptx_target).value_or(CodeTarget{}).suffix};
@@ -309,8 +324,7 @@ std::vector<PickedKernel> pick_kernels(const std::vector<NamedGpu>& gpus,
   std::vector<PickedKernel> picks;
   for (const NamedGpu& gpu : gpus) {
     Found& here = found[picks.size()];
-    PickedKernel picked =
-        with_code(only_match(here, display_name(options.from->path), options.pattern), here);
+    PickedKernel picked = with_code(only_match(here, options), here);
     if (picked.image.ptx && !picked.image.machine_code) {
       assemble(gpu, environment, picked);
     }

@@ -23,6 +23,9 @@ struct PickedKernel {
                                                       const KernelOptions& options,
                                                       const Environment& environment);
 
+/// What took longest comes first, and of launches without a time, the commonest.
+void sort_by_time(std::vector<CompiledKernel>& kernels);
+
 /// The target for which a GPU's driver would assemble the module.
 [[nodiscard]] CodeTarget assembly_target(const Device& device, std::string_view ptx_target);
 

@@ -30,11 +30,12 @@ void take_compiled_kernel(const PickedKernel& picked, const KernelOptions& optio
     source.device = with_profiled_sms(source.device, *kernel.profile);
     const Launch& launch = source.profiled.emplace(launch_of(kernel, &source.device.architecture));
     source.dynamic_shared.bytes = source.base.dynamic_shared_bytes = launch.dynamic_shared.bytes;
-    source.notes.push_back({NoteCode::profiled_launch, Severity::info,
-                            fmt::format("Its main launch in the profile has block {}, grid {} and "
-                                        "{} of dynamic shared memory; options override those",
-                                        text::dims(launch.block), text::dims(*launch.grid),
-                                        text::bytes(launch.dynamic_shared.bytes))});
+    source.notes.push_back(
+        {NoteCode::profiled_launch, Severity::info,
+         fmt::format("{} launch in the profile has block {}, grid {} and "
+                     "{} of dynamic shared memory; options override those",
+                     options.nth > 1 ? "This" : "Its main", text::dims(launch.block),
+                     text::dims(*launch.grid), text::bytes(launch.dynamic_shared.bytes))});
   } else if (kernel.triton) {
     source.dynamic_shared.bytes = source.base.dynamic_shared_bytes =
         kernel.triton->dynamic_shared_bytes;
@@ -51,6 +52,9 @@ void take_compiled_kernel(const PickedKernel& picked, const KernelOptions& optio
   }
   if (!options.pattern.empty()) {
     words.insert(words.end(), {"--kernel", options.pattern});
+  }
+  if (options.nth) {
+    words.insert(words.end(), {"--nth", std::to_string(*options.nth)});
   }
   for (const std::string& argument : options.nvcc_arguments) {
     words.push_back("--nvcc-arg=" + argument);

@@ -73,6 +73,8 @@ void add_kernel_file(OptionList& list, KernelOptions& kernel) {
               })
       .repeatable = true;
   list.option("--kernel", "PATTERN", "Which kernel there", kernel.pattern, parse_text);
+  list.option("--nth", "N", "Which of its launches, or of several kernels of that name", kernel.nth,
+              int_from(1));
   list.list("--nvcc-arg", "ARG", "Passed to nvcc when --from is a .cu file; repeat for more",
             kernel.nvcc_arguments, parse_text);
 }
