@@ -54,6 +54,17 @@ enum class ProfileDetail {
   resources  ///< also its registers and shared memory
 };
 
+/// The launch that `smfit tune` found best.
+struct TunedLaunch {
+  Dim3 block;
+  Dim3 grid;
+  std::int64_t dynamic_shared_bytes = 0;
+  std::optional<int> min_blocks;  ///< the bound that the kernel was assembled again with
+  std::optional<double> speedup;  ///< over the program's own launch
+
+  friend bool operator==(const TunedLaunch&, const TunedLaunch&) = default;
+};
+
 /// One shape at which a profiler saw a kernel launched.
 struct ProfiledLaunch {
   Dim3 block;
@@ -82,6 +93,10 @@ struct ProfiledLaunch {
   bool captured = false;  ///< seen only under graph capture, so it has no time
 
   ProfileDetail detail = ProfileDetail::resources;
+
+  /// Only from `smfit tune`: a better launch, if it found one, and its notes' messages.
+  std::optional<TunedLaunch> best;
+  std::vector<std::string> tuning_notes;
 
   friend bool operator==(const ProfiledLaunch&, const ProfiledLaunch&) = default;
 };
@@ -152,7 +167,7 @@ struct KernelFilter {
   /// cuBLASLt has such frames, and they double the time that it takes to read.
   bool skip_bare_frames = false;
   /// If it is set, it gets the code of each kernel that passes, for each of `gpus`. That includes
-  /// kernels that have only PTX. With no `gpus`, it gets only those of a PTX file.
+  /// kernels that have only PTX. With no `gpus`, each comes with the PTX for its own target.
   std::function<void(const KernelImage&)> image_sink;
   /// If it is set, it is called often while a trace is read, and may throw to end that.
   std::function<void()> heartbeat;

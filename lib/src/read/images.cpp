@@ -40,10 +40,10 @@ std::string ptx_text(std::string_view file) {
   return std::string(file.substr(file.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
 }
 
-ImageFinder::Shared ImageFinder::ptx_for(const Module& module, std::size_t gpu) {
+ImageFinder::Shared ImageFinder::ptx_for(const Module& module, ComputeCapability gpu) {
   const CodeImage* newest = nullptr;
   for (const CodeImage& image : module.images) {
-    if (image.kind == CodeKind::ptx && ptx_runs_on(image.target, filter_.gpus[gpu]) &&
+    if (image.kind == CodeKind::ptx && ptx_runs_on(image.target, gpu) &&
         (newest == nullptr ||
          !(image.target.compute_capability < newest->target.compute_capability))) {
       newest = &image;
@@ -56,7 +56,8 @@ ImageFinder::Shared ImageFinder::ptx_for(const Module& module, std::size_t gpu) 
   return std::make_shared<std::string>(text.substr(0, text.find('\0')));
 }
 
-ImageFinder::Shared ImageFinder::relocatable_ptx_for(const std::string& kernel, std::size_t gpu) {
+ImageFinder::Shared ImageFinder::relocatable_ptx_for(const std::string& kernel,
+                                                     ComputeCapability gpu) {
   const auto [entry, is_new] = relocatable_ptx_.try_emplace(gpu);
   std::map<std::string, Shared>& by_kernel = entry->second;
   for (const Module& module : is_new ? find_relocatable_modules(data_) : std::vector<Module>()) {
@@ -75,16 +76,18 @@ ImageFinder::Shared ImageFinder::relocatable_ptx_for(const std::string& kernel, 
 
 void ImageFinder::add_compiled(const Module& module, const std::vector<CompiledKernel>& kernels,
                                const LoadingGpus& loaders) {
-  if (!filter_.image_sink || filter_.gpus.empty() || kernels.empty()) {
+  if (!filter_.image_sink || kernels.empty()) {
     return;
   }
   const Shared machine_code = std::make_shared<std::string>(
       module.lone_cubin ? unpacker_.unpack(module.images[0]) : module.data);
   for (const std::optional<std::size_t> gpu : loaders) {
-    const Shared ptx = ptx_for(module, *gpu);
+    const ComputeCapability capability =
+        gpu ? filter_.gpus[*gpu] : kernels[0].target.value_or(CodeTarget{}).compute_capability;
+    const Shared ptx = ptx_for(module, capability);
     for (const CompiledKernel& kernel : kernels) {
-      filter_.image_sink({kernel.name, file_, *gpu, machine_code,
-                          ptx ? ptx : relocatable_ptx_for(kernel.name, *gpu),
+      filter_.image_sink({kernel.name, file_, gpu.value_or(0), machine_code,
+                          ptx ? ptx : relocatable_ptx_for(kernel.name, capability),
                           kernel.registers_per_thread});
     }
   }
@@ -114,7 +117,7 @@ void ImageFinder::add_uncompiled(const Module& module, const KernelSink& sink) {
     const bool is_compiled = std::ranges::any_of(module.images, [&](const CodeImage& image) {
       return image.kind == CodeKind::cubin && cubin_runs_on(image.target, filter_.gpus[gpu]);
     });
-    if (const Shared ptx = is_compiled ? nullptr : ptx_for(module, gpu)) {
+    if (const Shared ptx = is_compiled ? nullptr : ptx_for(module, filter_.gpus[gpu])) {
       add_entries(ptx, gpu, sink);
     }
   }

@@ -29,8 +29,8 @@ class ImageFinder {
  private:
   using Shared = std::shared_ptr<const std::string>;
 
-  [[nodiscard]] Shared ptx_for(const Module& module, std::size_t gpu);
-  [[nodiscard]] Shared relocatable_ptx_for(const std::string& kernel, std::size_t gpu);
+  [[nodiscard]] Shared ptx_for(const Module& module, ComputeCapability gpu);
+  [[nodiscard]] Shared relocatable_ptx_for(const std::string& kernel, ComputeCapability gpu);
   void add_entries(const Shared& ptx, std::optional<std::size_t> gpu, const KernelSink& sink);
 
   const KernelFilter& filter_;
@@ -38,7 +38,7 @@ class ImageFinder {
   std::string_view data_;
   Shared given_ptx_;
   /// By GPU, and then by kernel.
-  std::map<std::size_t, std::map<std::string, Shared>> relocatable_ptx_;
+  std::map<ComputeCapability, std::map<std::string, Shared>> relocatable_ptx_;
   Unpacker unpacker_;
 };
 
