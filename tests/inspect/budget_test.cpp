@@ -14,6 +14,13 @@ Outcome check_rule(const std::string& pattern, const std::string& keys,
   return with_budget("[[kernel]]\npattern = '" + pattern + "'\n" + keys, {"inspect", built(input)});
 }
 
+/// For sources/transpose.cu, which takes (out, in, width, height).
+Outcome check_transpose(const std::string& keys, int version = 1) {
+  return with_budget("format_version = " + std::to_string(version) +
+                         "\n[[kernel]]\npattern = 'transpose'\n" + keys,
+                     {"inspect", built("launches.fatbin")});
+}
+
 }  // namespace
 
 TEST_CASE("a budget gives each pattern's launch, and lists what breaks it") {
@@ -67,8 +74,8 @@ TEST_CASE("a fault in a budget gets file, line and cause") {
         Case{check_rule("crowded", "max_spill_stores = 8"), "cannot be checked for crowded"},
         Case{check_rule("crowded", "max_spill_stores = 0", "cuda-12.4.cubin"), "cannot be checked"},
         Case{with_budget("", {"inspect", built("grown.cubin")}), "needs a [[kernel]] section"},
-        Case{with_budget("format_version = 2", {"inspect", built("grown.cubin")}),
-             "versions up to 1"},
+        Case{with_budget("format_version = 3", {"inspect", built("grown.cubin")}),
+             "versions up to 2"},
         Case{with_budget("[[kernel]]\npattern = 'tide'",
                          {"inspect", fixture("logs/ptxas-truncated.txt")}),
              "incomplete"}}) {
@@ -76,6 +83,61 @@ TEST_CASE("a fault in a budget gets file, line and cause") {
     CHECK_THAT(outcome.err, has_text(cause));
     CHECK_THAT(outcome.out, !has_text("Within budget"));
   }
+}
+
+TEST_CASE("a rule with a whole launch fails if that is wrong") {
+  const std::string launch = "block = '32x8'\nargs = '280000B,280000B,1000,70'\n";
+  CHECK(check_transpose(launch + "grid = '32x9'").status == 0);
+  CHECK(check_transpose(launch + "problem = '1000x70'").status == 0);
+  const Outcome short_grid = check_transpose(launch + "grid = '31x9'");
+  CHECK(short_grid.status == 1);
+  CHECK_THAT(unwrapped(short_grid.out), has_text("Use a grid of 32x9"));
+  CHECK(check_transpose(launch + "grid = '32x65536'").status == 1);
+  CHECK(check_transpose("block = '32x8'\ngrid = '32x9'\nargs = '279996B,_,1000,70'").status == 1);
+  // A later rule's grid wins.
+  CHECK(
+      check_transpose(launch + "grid = 1\n[[kernel]]\npattern = 'transp*'\ngrid = '32x9'").status ==
+      0);
+}
+
+TEST_CASE("a launch that cannot be checked is no pass") {
+  using Case = std::pair<Outcome, std::string>;
+  for (const auto& [outcome, cause] :
+       {Case{check_rule("plain", "block = 32\ngrid = 2"), "no PTX"},
+        Case{check_transpose("grid = 2"), "Give its block too"},
+        Case{check_transpose("block = 32\nargs = '_,_'"), "takes 4 arguments"},
+        Case{check_transpose("block = 32\nargs = [1, 2]"), "text in quotes"}}) {
+    CHECK(outcome.status == 2);
+    CHECK_THAT(unwrapped(outcome.err), has_text(cause));
+  }
+  const Outcome unknown = check_transpose("block = '32x8'\ngrid = '32x9'");
+  CHECK(unknown.status == 0);
+  CHECK_THAT(unwrapped(unknown.out), has_text("not known to be right"));
+}
+
+TEST_CASE("a block alone is checked against the code, and fails from version 2") {
+  // tile_sums has a shared tile of 32x8.
+  const auto check_block = [](const std::string& block, int version) {
+    return with_budget("format_version = " + std::to_string(version) +
+                           "\n[[kernel]]\npattern = 'tile_sums'\nblock = '" + block + "'",
+                       {"inspect", built("launches.fatbin"), "--gpu", "h100"});
+  };
+  CHECK(check_block("32x8", 2).status == 0);
+  CHECK(check_block("32x16", 2).status == 1);
+  const Outcome old = check_block("32x16", 1);
+  CHECK(old.status == 0);
+  CHECK_THAT(unwrapped(old.out), has_text("block 32x16 is wrong"));
+}
+
+TEST_CASE("diff checks a budget's launch on the new build alone") {
+  const std::string saved = run_smfit({"inspect", built("launches.fatbin"), "--json"}).out;
+  const TemporaryDirectory directory;
+  const std::vector<std::string> diff{"diff", directory.write("old.json", saved),
+                                      built("launches.fatbin")};
+  const std::string rule =
+      "[[kernel]]\npattern = 'transpose'\nblock = '32x8'\nargs = '_,_,64,64'\n";
+  CHECK(with_budget(rule + "grid = '2x8'", diff).status == 0);
+  CHECK(with_budget(rule + "grid = '2x7'", diff).status == 1);
 }
 
 TEST_CASE("--kernel does not make a budget's other patterns wrong") {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <smfit/check.hpp>
 #include <smfit/inspect.hpp>
-#include <smfit/query.hpp>
 
 namespace smfit {
 
@@ -35,6 +35,7 @@ struct Assessment {
   std::optional<Occupancy> occupancy;
   std::vector<Problem> problems;
   std::vector<Note> notes;
+  std::optional<Check> check;  ///< of the launch that a budget gives, if there is code
 
   [[nodiscard]] bool launchable() const { return problems.empty(); }
 };
@@ -79,7 +80,8 @@ struct Comparison {
   [[nodiscard]] bool has_pairs() const;
 };
 
-/// `launchable` holds for every kernel that a rule matches; the others are keys of the file.
+/// `launchable` and `right_launch` hold for every kernel that a rule matches; the others are keys
+/// of the file.
 enum class BudgetLimit {
   launchable,
   max_registers,
@@ -87,7 +89,8 @@ enum class BudgetLimit {
   max_stack,
   max_spill_stores,
   min_blocks_per_sm,
-  min_occupancy
+  min_occupancy,
+  right_launch
 };
 
 [[nodiscard]] std::string_view name(BudgetLimit limit);

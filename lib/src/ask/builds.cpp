@@ -1,6 +1,8 @@
 // The questions about whole builds: inspect and diff.
 #include <algorithm>
+#include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
@@ -28,6 +30,9 @@ Assessor assessor_for(const BuildOptions& options, const Environment& environmen
   return {database_of(options.gpus, environment), std::move(gpus), options.launch};
 }
 
+/// A budget's launches are those of the new build, whose parameters the old one need not have.
+enum class Age { old_build, new_build };
+
 class BuildReader {
  public:
   BuildReader(const BuildOptions& options, const Environment& environment)
@@ -46,7 +51,7 @@ class BuildReader {
   [[nodiscard]] const std::vector<Device>& gpus() const { return assessor_.gpus(); }
   [[nodiscard]] const Budget& budget() const { return budget_; }
 
-  [[nodiscard]] std::vector<InputWarning> read(const std::vector<Input>& given,
+  [[nodiscard]] std::vector<InputWarning> read(const std::vector<Input>& given, Age age,
                                                const AssessedSink& sink) {
     KernelFilter filter{options_.patterns, options_.targets, {}, !options_.deep};
     std::vector<InputWarning> warnings;
@@ -71,13 +76,29 @@ class BuildReader {
     // A budget's patterns must see every name, or those of other kernels would seem to be wrong.
     const std::vector<std::string> late_patterns =
         options_.budget ? std::exchange(filter.patterns, {}) : std::vector<std::string>();
+    // A kernel's code comes before its row.
+    std::map<std::tuple<std::string, std::string, std::size_t, int>,
+             std::shared_ptr<const std::string>>
+        codes;
+    if (age == Age::new_build && budget_.needs_any_code()) {
+      filter.image_sink = [&](const KernelImage& image) {
+        if (image.ptx && budget_.needs_code({image.name, inspect::demangle(image.name)})) {
+          codes[{image.name, image.file, image.gpu_index, image.registers_per_thread}] = image.ptx;
+        }
+      };
+    }
     AssessedKernel assessed;  // reused, for its strings' memory
     const auto assess = [&](const CompiledKernel& kernel, std::optional<std::size_t> gpu) {
-      const LaunchChoice launch = budget_.match(kernel);
+      const BudgetLaunch launch = budget_.match(kernel);
       if (inspect::matches_any(kernel, late_patterns)) {
         assessed.kernel = kernel;
         assessed.gpu_index = gpu;
-        assessed.fit = assessor_.assess(kernel, gpu, launch);
+        assessed.fit = assessor_.assess(kernel, gpu, launch.choice);
+        if (filter.image_sink) {
+          const auto code =
+              codes.find({kernel.name, kernel.file, gpu.value_or(0), kernel.registers_per_thread});
+          budget_.check_code(launch, code == codes.end() ? nullptr : code->second.get(), assessed);
+        }
         sink(assessed);
       }
     };
@@ -133,9 +154,9 @@ std::optional<std::string> why_not_within(const Budget& budget, const UnlinkedKe
                                build.warnings.empty() ? "" : ": " + build.warnings[0].message));
 }
 
-Build read_build(BuildReader& reader, const Input& input) {
+Build read_build(BuildReader& reader, const Input& input, Age age) {
   Build build;
-  build.warnings = reader.read({input}, [&](const AssessedKernel& assessed) {
+  build.warnings = reader.read({input}, age, [&](const AssessedKernel& assessed) {
     if (!assessed.fit.occupancy) {
       throw InputError(no_occupancy_note(assessed.kernel).message);
     }
@@ -208,15 +229,16 @@ InspectAnswer ask(const InspectQuestion& question, const Environment& environmen
   std::vector<Violation> violations;
   std::set<std::optional<std::size_t>> gpus_with_kernels;
   UnlinkedKernels covered;
-  answer.warnings = reader.read(question.inputs, [&](const AssessedKernel& assessed) {
-    if (reader.budget().check(assessed, violations)) {
-      covered.add(assessed.kernel);
-    }
-    gpus_with_kernels.insert(assessed.gpu_index);
-    answer.fails_on_a_gpu |=
-        (assessed.gpu_index || assessed.kernel.exceeded_shared_bytes) && !assessed.fit.launchable();
-    sink ? sink(assessed) : answer.kernels.push_back(assessed);
-  });
+  answer.warnings =
+      reader.read(question.inputs, Age::new_build, [&](const AssessedKernel& assessed) {
+        if (reader.budget().check(assessed, violations)) {
+          covered.add(assessed.kernel);
+        }
+        gpus_with_kernels.insert(assessed.gpu_index);
+        answer.fails_on_a_gpu |= (assessed.gpu_index || assessed.kernel.exceeded_shared_bytes) &&
+                                 !assessed.fit.launchable();
+        sink ? sink(assessed) : answer.kernels.push_back(assessed);
+      });
   // Libraries keep some modules for other GPUs alone, so only having no kernel at all is a failure.
   answer.fails_on_a_gpu |= std::ranges::any_of(answer.warnings, [&](const InputWarning& warning) {
     return warning.code == InputWarningCode::no_code_for_gpu &&
@@ -237,8 +259,8 @@ InspectAnswer ask(const InspectQuestion& question, const Environment& environmen
 
 DiffAnswer ask(const DiffQuestion& question, const Environment& environment) {
   BuildReader reader(question.build, environment);
-  const Build before = read_build(reader, question.before);
-  const Build after = read_build(reader, question.after);
+  const Build before = read_build(reader, question.before, Age::old_build);
+  const Build after = read_build(reader, question.after, Age::new_build);
   if (before.kernels.empty() && after.kernels.empty()) {
     refuse_empty_build(question.after.path, after);
   }

@@ -13,6 +13,8 @@
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "kernels/target.hpp"
+#include "model/check/wording.hpp"
+#include "model/repair.hpp"
 #include "model/resources.hpp"
 #include "support/text.hpp"
 
@@ -70,6 +72,16 @@ std::optional<std::string> excess(std::int64_t value, std::optional<std::int64_t
                      text::number(*most));
 }
 
+std::string wrong_launch_text(const Check& found) {
+  const Launch& launch = found.launch;
+  const std::string cause =
+      !found.problems.empty() ? found.problems[0].message + ". " + found.problems[0].fix
+                              : found.faults.at(0).message + checking::place_text(found.faults[0]) +
+                                    (found.cure ? ". " + describe_cure(launch, *found.cure) : "");
+  return fmt::format("block {}{} is wrong. {}", text::dims(launch.block),
+                     launch.grid ? ", grid " + text::dims(*launch.grid) : "", cause);
+}
+
 }  // namespace
 
 std::string_view name(BudgetLimit limit) {
@@ -81,13 +93,15 @@ std::string_view name(BudgetLimit limit) {
     case BudgetLimit::max_spill_stores: return "max_spill_stores";
     case BudgetLimit::min_blocks_per_sm: return "min_blocks_per_sm";
     case BudgetLimit::min_occupancy: return "min_occupancy";
+    case BudgetLimit::right_launch: return "right_launch";
   }
   return {};
 }
 
 Budget::Rule Budget::read_rule(const TomlTable& table) {
   std::vector<std::string_view> keys{
-      "pattern", "except", "arch", "block", "dyn_smem", "dyn_smem_per_thread", "dyn_smem_per_warp"};
+      "pattern",           "except", "arch",    "block", "dyn_smem",   "dyn_smem_per_thread",
+      "dyn_smem_per_warp", "grid",   "problem", "args",  "cooperative"};
   for (const BudgetLimit limit : keyed_limits) {
     keys.push_back(name(limit));
   }
@@ -108,12 +122,19 @@ Budget::Rule Budget::read_rule(const TomlTable& table) {
   if (const auto target = parsed_if_given(table, "arch", parse_code_target)) {
     rule.targets = {*target};
   }
-  rule.launch.block = parsed_if_given(table, "block", parse_dims);
+  rule.launch.choice.block = parsed_if_given(table, "block", parse_dims);
+  rule.launch.grid = parsed_if_given(table, "grid", parse_dims);
+  rule.launch.problem = parsed_if_given(table, "problem", parse_dims);
+  if (table.has("args") && !value_if_typed<std::string>(table, "args")) {
+    table.fail("args", "must be text in quotes, such as \"4096B,_,1000\"");
+  }
+  rule.launch.arguments = parsed_if_given(table, "args", parse_kernel_arguments);
+  rule.launch.cooperative = table.find<bool>("cooperative");
   const auto bytes = [&](std::string_view key) { return parsed_if_given(table, key, parse_bytes); };
   if (table.has("dyn_smem") || table.has("dyn_smem_per_thread") || table.has("dyn_smem_per_warp")) {
-    rule.launch.dynamic_shared = {bytes("dyn_smem").value_or(0),
-                                  bytes("dyn_smem_per_thread").value_or(0),
-                                  bytes("dyn_smem_per_warp").value_or(0)};
+    rule.launch.choice.dynamic_shared = {bytes("dyn_smem").value_or(0),
+                                         bytes("dyn_smem_per_thread").value_or(0),
+                                         bytes("dyn_smem_per_warp").value_or(0)};
   }
   rule.max_registers = parsed_if_given(table, "max_registers", int_from(0));
   rule.max_static_shared_bytes = bytes("max_static_smem");
@@ -129,7 +150,8 @@ Budget::Rule Budget::read_rule(const TomlTable& table) {
 }
 
 Budget::Budget(const TomlTable& file) {
-  file.check_format_version(1);
+  file.check_format_version(2);
+  version_ = file.find<int>("format_version").value_or(1);
   file.allow_only({"format_version", "kernel"});
   for (const TomlTable& table :
        file.find<std::vector<TomlTable>>("kernel").value_or(std::vector<TomlTable>())) {
@@ -146,17 +168,89 @@ bool Budget::Rule::covers(const CompiledKernel& kernel) const {
          (exceptions.empty() || !inspect::matches_any(kernel, exceptions));
 }
 
-LaunchChoice Budget::match(const CompiledKernel& kernel) {
-  LaunchChoice launch;
+BudgetLaunch Budget::match(const CompiledKernel& kernel) {
+  BudgetLaunch launch;
+  const auto take = [](auto& value, const auto& later) { value = later ? later : value; };
   for (Rule& rule : rules_) {
     if (rule.covers(kernel)) {
       rule.has_matched = true;
-      launch.block = rule.launch.block ? rule.launch.block : launch.block;
-      launch.dynamic_shared =
-          rule.launch.dynamic_shared ? rule.launch.dynamic_shared : launch.dynamic_shared;
+      take(launch.choice.block, rule.launch.choice.block);
+      take(launch.choice.dynamic_shared, rule.launch.choice.dynamic_shared);
+      take(launch.grid, rule.launch.grid);
+      take(launch.problem, rule.launch.problem);
+      take(launch.arguments, rule.launch.arguments);
+      take(launch.cooperative, rule.launch.cooperative);
+      launch.sizing_rule = rule.is_sized() ? &rule.table : launch.sizing_rule;
     }
   }
   return launch;
+}
+
+bool Budget::needs_code(const CompiledKernel& kernel) const {
+  return std::ranges::any_of(rules_, [&](const Rule& rule) {
+    return rule.gives_launch() && inspect::matches(kernel, rule.pattern);
+  });
+}
+
+bool Budget::needs_any_code() const {
+  return std::ranges::any_of(rules_, &Rule::gives_launch);
+}
+
+void Budget::check_code(const BudgetLaunch& launch, const std::string* ptx,
+                        AssessedKernel& assessed) const {
+  const CompiledKernel& kernel = assessed.kernel;
+  Assessment& fit = assessed.fit;
+  const TomlTable* const sized = launch.sizing_rule;
+  if (sized == nullptr && (!launch.choice.block || ptx == nullptr || !fit.occupancy)) {
+    return;
+  }
+  try {
+    if (ptx == nullptr) {
+      throw InputError(
+          "The input has no PTX for it; give a binary built with -arch=sm_XY, which embeds it");
+    }
+    if (!fit.occupancy) {
+      throw InputError(no_occupancy_note(kernel).message);
+    }
+    if (fit.block_source == LaunchSource::assumed) {
+      throw InputError("Give its block too");
+    }
+    Query query{to_kernel(kernel),
+                {fit.block,
+                 launch.grid,
+                 {fit.dynamic_shared_bytes},
+                 kernel.required_cluster,
+                 launch.cooperative.value_or(false),
+                 true},
+                launch.problem ? std::optional(Work{*launch.problem}) : std::nullopt,
+                read_code(*ptx, kernel.name)};
+    query.code.arguments = launch.arguments.value_or(std::vector<Argument>());
+    fit.check = smfit::check(*fit.device, query);
+  } catch (const InputError& error) {
+    if (sized != nullptr) {
+      sized->fail("pattern",
+                  fmt::format("covers {}, whose launch cannot be checked. {}",
+                              inspect::short_name(kernel), text::replaced(error.what(), "--", "")));
+    }
+    return;
+  }
+  const Check& found = *fit.check;
+  if (!fit.launchable()) {
+    fit.problems =
+        found.problems.empty() ? fit.problems : found.problems;  // their fixes have passed
+  } else if (sized != nullptr && found.verdict == Verdict::unknown) {
+    fit.notes.push_back(
+        {NoteCode::block_shape_unchecked, Severity::warning,
+         "Its launch is not known to be right. " + text::replaced(found.reason, "--", "")});
+  } else if (sized == nullptr && found.cure && found.cure->block == fit.block &&
+             !launch.choice.dynamic_shared) {
+    fit.check.reset();  // the fault lies in what the budget does not give
+  } else if (sized == nullptr && found.verdict == Verdict::wrong && version_ == 1) {
+    // There a block only stood for its count of threads.
+    fit.notes.push_back({NoteCode::block_shape_fixed, Severity::warning,
+                         fmt::format("The budget's {}. With format_version = 2, that fails",
+                                     wrong_launch_text(found))});
+  }
 }
 
 std::optional<std::string> Budget::breach(const Rule& rule, BudgetLimit limit,
@@ -185,6 +279,10 @@ std::optional<std::string> Budget::breach(const Rule& rule, BudgetLimit limit,
   }
   if (limit == BudgetLimit::launchable && !fit.launchable()) {
     return "cannot launch. " + fit.problems.front().message;
+  }
+  if (limit == BudgetLimit::right_launch && fit.launchable() && fit.check &&
+      fit.check->verdict == Verdict::wrong) {
+    return wrong_launch_text(*fit.check);
   }
   if (limit == BudgetLimit::max_registers) {
     return excess(kernel.registers_per_thread, rule.max_registers, "registers");
@@ -229,12 +327,17 @@ bool Budget::check(const AssessedKernel& assessed, std::vector<Violation>& viola
     }
   };
   bool is_first = true;
+  bool has_judged_launch = false;
   for (const Rule& rule : rules_) {
     if (!rule.covers(assessed.kernel)) {
       continue;
     }
     if (std::exchange(is_first, false)) {  // whether it launches is the same for every rule
       check_limit(rule, BudgetLimit::launchable);
+    }
+    if ((rule.is_sized() || (rule.gives_launch() && version_ > 1)) &&
+        !std::exchange(has_judged_launch, true)) {
+      check_limit(rule, BudgetLimit::right_launch);
     }
     for (const BudgetLimit limit : keyed_limits) {
       check_limit(rule, limit);

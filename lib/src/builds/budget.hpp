@@ -12,6 +12,17 @@
 
 namespace smfit {
 
+/// What the rules say of a kernel's launch.
+struct BudgetLaunch {
+  LaunchChoice choice;
+  std::optional<Dim3> grid;
+  std::optional<Dim3> problem;
+  std::optional<std::vector<Argument>> arguments;
+  std::optional<bool> cooperative;
+  /// The last rule that gives a grid, a problem or arguments. Without one, only the block is known.
+  const TomlTable* sizing_rule = nullptr;
+};
+
 class Budget {
  public:
   /// No rules.
@@ -20,7 +31,16 @@ class Budget {
   explicit Budget(const TomlTable& file);
 
   /// The launch that the rules give a kernel; of two, the later wins. Records which rules match.
-  [[nodiscard]] LaunchChoice match(const CompiledKernel& kernel);
+  [[nodiscard]] BudgetLaunch match(const CompiledKernel& kernel);
+
+  /// Whether a rule gives the kernel a launch to check against its code.
+  [[nodiscard]] bool needs_code(const CompiledKernel& kernel) const;
+  [[nodiscard]] bool needs_any_code() const;
+
+  /// Sets `fit.check`. `ptx` is null if the input has none. Throws InputError if the launch has
+  /// sizes, and cannot be checked.
+  void check_code(const BudgetLaunch& launch, const std::string* ptx,
+                  AssessedKernel& assessed) const;
 
   /// Adds the limits that the kernel breaks. Throws InputError if the input is too scant to tell.
   /// Returns whether any rule covers the kernel.
@@ -38,7 +58,7 @@ class Budget {
     std::string pattern;
     std::vector<std::string> exceptions;
     std::vector<CodeTarget> targets;
-    LaunchChoice launch;
+    BudgetLaunch launch;
     std::optional<std::int64_t> max_registers;
     std::optional<std::int64_t> max_static_shared_bytes;
     std::optional<std::int64_t> max_stack_bytes;
@@ -47,6 +67,10 @@ class Budget {
     std::optional<double> min_occupancy;
     bool has_matched = false;
 
+    [[nodiscard]] bool is_sized() const {
+      return launch.grid || launch.problem || launch.arguments;
+    }
+    [[nodiscard]] bool gives_launch() const { return is_sized() || launch.choice.block; }
     [[nodiscard]] bool covers(const CompiledKernel& kernel) const;
   };
 
@@ -55,6 +79,7 @@ class Budget {
                                            const AssessedKernel& assessed);
 
   std::vector<Rule> rules_;
+  int version_ = 1;
 };
 
 }  // namespace smfit
