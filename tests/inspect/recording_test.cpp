@@ -1,4 +1,5 @@
-// fixtures/recording.json is written by hand, for sources/transpose.cu and sources/profiled.cu.
+// fixtures/recording.json and tuned.json are made up, for sources/transpose.cu and
+// sources/profiled.cu.
 #include "ask/kernel_file.hpp"
 #include "builds/profiled.hpp"
 #include "fixtures.hpp"
@@ -53,6 +54,50 @@ TEST_CASE("a recording gives each launch with its arguments, the longest-running
 
   const std::string saved = run_smfit({"inspect", fixture("recording.json"), "--json"}).out;
   CHECK(inspect_bytes(saved).kernels == rows);
+}
+
+TEST_CASE("the JSON of tune is a recording, with the best launch beside each") {
+  const std::vector<CompiledKernel> rows = inspect_path(fixture("tuned.json")).kernels;
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0].profile->gpu_name == "NVIDIA H100 80GB HBM3");
+  CHECK(rows[0].profile->best == TunedLaunch{{8, 32}, {512, 128}, 0, {}, 1.5});
+  CHECK(rows[0].profile->tuning_notes == std::vector<std::string>{"Two launches were timed"});
+  CHECK_FALSE(rows[1].profile->best);
+  CHECK(inspect_bytes(run_smfit({"inspect", fixture("tuned.json"), "--json"}).out).kernels == rows);
+  CHECK_THAT(unwrapped(run_smfit({"inspect", fixture("tuned.json")}).out),
+             has_text("block 8x32, grid 512x128 1.50 times as fast"));
+  CHECK(json_of({"check", "--from", fixture("tuned.json"), "--from", built("transpose.ptx")})
+            .at("results")
+            .at(0)
+            .at("verdict") == "ok");
+
+  Json document = Json::parse(read_text(fixture("tuned.json")));
+  document["kernels"][1].erase("launch");
+  CHECK_THROWS_WITH(inspect_bytes(document.dump()), has_text("kernel 2: \"launch\""));
+  document["tune_version"] = 2;
+  CHECK_THROWS_WITH(inspect_bytes(document.dump()), has_text("tune_version 2"));
+}
+
+TEST_CASE("--nth picks a launch by its time, and a kernel of one name by its place") {
+  const auto argument = [](int nth) {
+    const KernelOptions options{
+        .from = {{fixture("recording.json")}}, .pattern = "transpose", .nth = nth};
+    return pick_kernels({{DeviceDatabase().get("h100")}}, options,
+                        {.read_kernels = kernel_reader()})
+        .at(0)
+        .compiled.profile->arguments->at(2)
+        .at(0);
+  };
+  CHECK(argument(1) == std::byte{63});
+  CHECK(argument(2) == std::byte{64});
+  CHECK_THROWS_WITH(argument(3), has_text("among the 2"));
+  const std::string log = ptxas_entry("twin", 32) + ptxas_entry("twin", 64);
+  CHECK(json_of({"query", "--gpu", "h100", "--block", "256", "--from", "-", "--kernel", "twin",
+                 "--nth", "2"},
+                0, log)
+            .at("results")
+            .at(0)
+            .at("blocks_per_sm") == 4);
 }
 
 TEST_CASE("a recording says what it dropped") {

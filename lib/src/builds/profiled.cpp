@@ -38,6 +38,18 @@ void add_near_cliff(const Query& query, const Report& report, std::vector<Note>&
                    gain->registers_per_thread ? "; `smfit bounds` tells whether that pays" : "")});
 }
 
+std::string tuned_text(const TunedLaunch& best) {
+  return fmt::format(
+      "Tuning found block {}, grid {}{}{} {}", text::dims(best.block), text::dims(best.grid),
+      best.dynamic_shared_bytes > 0
+          ? ", " + text::bytes(best.dynamic_shared_bytes) + " of dynamic shared memory"
+          : "",
+      best.min_blocks
+          ? fmt::format(", with __launch_bounds__({}, {}),", volume(best.block), *best.min_blocks)
+          : "",
+      best.speedup ? fmt::format("{:.2f} times as fast", *best.speedup) : "faster");
+}
+
 void add_disagreement(const ProfiledLaunch& launch, const Architecture& arch, const Query& query,
                       const Occupancy& filled, std::vector<Note>& notes) {
   constexpr double rounding = 0.006;  // PyTorch gives whole percents
@@ -103,6 +115,12 @@ Launch launch_of(const CompiledKernel& profiled, const Architecture* arch) {
 
 void add_profile_notes(const ProfiledLaunch& launch, const Device& device, const Query& query,
                        const Report& report, std::vector<Note>& notes) {
+  if (launch.best) {
+    notes.push_back({NoteCode::faster_block, Severity::info, tuned_text(*launch.best)});
+  }
+  for (const std::string& message : launch.tuning_notes) {
+    notes.push_back({NoteCode::profiled_launch, Severity::info, message});
+  }
   std::ranges::copy_if(report.notes, std::back_inserter(notes), is_worth_fixing);
   add_near_cliff(query, report, notes);
   add_disagreement(launch, device.architecture, query, report.occupancy, notes);
@@ -115,7 +133,7 @@ void add_profile_notes(const ProfiledLaunch& launch, const Device& device, const
 
 bool is_worth_fixing(const Note& note) {
   return note.code == NoteCode::idle_sms || note.code == NoteCode::large_tail ||
-         note.code == NoteCode::near_cliff;
+         note.code == NoteCode::near_cliff || note.code == NoteCode::faster_block;
 }
 
 }  // namespace smfit

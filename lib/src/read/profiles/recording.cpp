@@ -12,7 +12,8 @@
 namespace smfit::inspect {
 namespace {
 
-constexpr int recording_version = 1;
+/// Of a recording, and of what `smfit tune` writes.
+constexpr int newest_version = 1;
 /// Low enough for the counts of a whole file to be added up.
 constexpr std::int64_t max_launch_count = std::int64_t{1} << 38;
 
@@ -69,6 +70,31 @@ void read_gpu(const JsonFields& fields, ProfiledLaunch& launch) {
   }
 }
 
+/// What `smfit tune` says beside a launch.
+void read_tuning(const JsonFields& fields, ProfiledLaunch& launch) {
+  for (const Json& note : fields.list("notes")) {
+    launch.tuning_notes.push_back(
+        located("\"notes\"", [&] { return JsonFields(note).text("message"); }));
+  }
+  if (fields.find("best") == nullptr) {
+    return;
+  }
+  const Json* old = fields.find("old");
+  const double old_us = old == nullptr ? 0 : located("\"old\"", [&] {
+                                               return JsonFields(*old).real("time_us");
+                                             }).value_or(0);
+  launch.best = located("\"best\"", [&] {
+    const JsonFields best(*fields.find("best"));
+    const double best_us = best.real("time_us").value_or(0);
+    const std::optional<int> min_blocks = best.count("min_blocks", max_extent);
+    return TunedLaunch{launched_extents(best, "block", max_extent),
+                       launched_extents(best, "grid", INT32_MAX),
+                       best.required_count("dynamic_smem", max_resource_bytes),
+                       min_blocks > 0 ? min_blocks : std::nullopt,
+                       old_us > 0 && best_us > 0 ? old_us / best_us : best.real("speedup")};
+  });
+}
+
 CompiledKernel recorded_kernel(const JsonFields& fields, const ProfiledLaunch& main_gpu) {
   CompiledKernel kernel{fields.text("kernel")};
   if (kernel.name.empty()) {
@@ -84,6 +110,16 @@ CompiledKernel recorded_kernel(const JsonFields& fields, const ProfiledLaunch& m
     launch.compute_capability =
         launch.compute_capability ? launch.compute_capability : main_gpu.compute_capability;
   }
+  return kernel;
+}
+
+CompiledKernel tuned_kernel(const JsonFields& fields, const ProfiledLaunch& main_gpu) {
+  const Json* launch = fields.find("launch");
+  if (launch == nullptr) {
+    throw InputError("\"launch\" must give the launch that was recorded");
+  }
+  CompiledKernel kernel = recorded_kernel(JsonFields(*launch), main_gpu);
+  read_tuning(fields, *kernel.profile);
   return kernel;
 }
 
@@ -119,28 +155,32 @@ ProfiledLaunch read_launch(const JsonFields& fields, ProfileDetail detail) {
   }
   launch.module = fields.text("module");
   launch.captured = fields.flag("captured").value_or(false);
+  read_tuning(fields, launch);
   return launch;
 }
 
 bool is_recording(std::string_view json) {
-  return text::contains(json, "\"recording_version\"");
+  return text::contains(json, "\"recording_version\"") || text::contains(json, "\"tune_version\"");
 }
 
 Listing parse_recording(std::string_view json) {
   const Json document = parse_json(json, nullptr);
   const JsonFields fields(document);
-  if (const int version = fields.required_count("recording_version", INT32_MAX);
-      version != recording_version) {
-    throw InputError(fmt::format("it has recording_version {}, but this smfit reads only {}",
-                                 version, recording_version));
+  const bool is_tuned = fields.find("tune_version") != nullptr;
+  const char* const version_key = is_tuned ? "tune_version" : "recording_version";
+  if (const int version = fields.required_count(version_key, INT32_MAX);
+      version != newest_version) {
+    throw InputError(fmt::format("it has {} {}, but this smfit reads only {}", version_key, version,
+                                 newest_version));
   }
   ProfiledLaunch main_gpu;
   read_gpu(fields, main_gpu);
   LaunchTally tally;
   std::size_t number = 0;
-  for (const Json& entry : fields.list("launches")) {
-    located(fmt::format("launch {}", ++number),
-            [&] { tally.add(recorded_kernel(JsonFields(entry), main_gpu)); });
+  for (const Json& entry : fields.list(is_tuned ? "kernels" : "launches")) {
+    located(fmt::format("{} {}", is_tuned ? "kernel" : "launch", ++number), [&] {
+      tally.add((is_tuned ? tuned_kernel : recorded_kernel)(JsonFields(entry), main_gpu));
+    });
   }
   if (number == 0) {
     throw InputError("the recording has no kernel launches");

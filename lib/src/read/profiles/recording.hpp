@@ -1,4 +1,4 @@
-// What `smfit record` writes.
+// What `smfit record` writes, and `smfit tune --json`, which holds a launch for each kernel.
 #pragma once
 
 #include <string_view>

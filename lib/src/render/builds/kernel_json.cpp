@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "render/check/wording.hpp"
 #include "render/findings.hpp"
 #include "support/text.hpp"
 
@@ -86,6 +87,17 @@ void write_recorded(JsonWriter& json, const ProfiledLaunch& launch) {
   if (launch.captured) {
     json.field("captured", true);
   }
+  if (const std::optional<TunedLaunch>& best = launch.best) {
+    json.object("best", [&] {
+      write_launch(json, {best->block, best->grid, {best->dynamic_shared_bytes}});
+      json.field("min_blocks", best->min_blocks);
+      json.field("speedup", best->speedup);
+    });
+  }
+  if (!launch.tuning_notes.empty()) {
+    json.objects("notes", launch.tuning_notes,
+                 [&](const std::string& message) { json.field("message", message); });
+  }
 }
 
 void write_profiled_launch(JsonWriter& json, const ProfiledLaunch& launch) {
@@ -131,6 +143,10 @@ void write_assessment(JsonWriter& json, const Assessment& fit) {
   json.field("warps_per_sm", if_judged(filled.warps_per_sm));
   json.field("occupancy", if_judged(filled.fraction()));
   json.field("limited_by", if_judged(limited_by(filled.limits)));
+  if (fit.check) {
+    json.field("verdict", fit.check->verdict);
+    write_faults(json, fit.check->faults);
+  }
   write_problems(json, fit.problems);
   write_notes(json, fit.notes);
 }
