@@ -4,6 +4,7 @@
 #include <future>
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
@@ -172,6 +173,19 @@ void give_inputs(Question& question, std::vector<Input>& inputs) {
   }
 }
 
+/// An answer for each result, so that each can be shown and tested like a whole one.
+template <class Answer>
+std::vector<Answer> parts_of(Answer answer) {
+  std::vector<Answer> parts;
+  if constexpr (requires { answer.for_all; }) {
+    answer.for_all.reset();
+  }
+  for (auto& result : std::exchange(answer.results, {})) {
+    parts.emplace_back(answer).results.push_back(std::move(result));
+  }
+  return parts;
+}
+
 /// Defines NAME(keywords, inputs, local_gpu), NAME_options() and the class of the answer.
 template <class Question>
 auto bind_question(nb::module_& module, const std::string& name, const char* class_name) {
@@ -193,6 +207,12 @@ auto bind_question(nb::module_& module, const std::string& name, const char* cla
     bind_form("html", [](std::ostream& out, const Answer& answer) { out << to_svg(answer); });
   }
   bound.def_prop_ro("ok", [](const Answer& answer) { return answer.ok(); });
+  if constexpr (requires(Answer answer) { answer.results[0].is_right(); }) {
+    bound.def_prop_ro("is_right", [](const Answer& answer) { return answer.is_right(); });
+  }
+  if constexpr (requires(Answer answer) { answer.results; }) {
+    bound.def("parts", parts_of<Answer>);
+  }
 
   const auto form = std::make_shared<Form<Question>>();
   module.def((name + "_options").c_str(), [form] { return form->described(); });
@@ -266,6 +286,7 @@ void bind_all(nb::module_& module) {
         const Occupancy& filled = answer.results.at(0).report.occupancy;
         return std::tuple(filled.blocks_per_sm, filled.warps_per_sm, filled.fraction());
       });
+  bind_question<CheckQuestion>(module, "check", "CheckAnswer");
   bind_question<RecommendQuestion>(module, "recommend", "RecommendAnswer");
   bind_question<BoundsQuestion>(module, "bounds", "BoundsAnswer");
   bind_question<SweepQuestion>(module, "sweep", "SweepAnswer");

@@ -1,4 +1,4 @@
-"""Will a CUDA launch run, how does it fill the SMs, and which block and grid are best?
+"""Will a CUDA launch run, is it right, how does it fill the SMs, and which block and grid are best?
 
 Each function takes the options of its command as keywords, and its result has the keys of that
 command's JSON as attributes. A launch that cannot run is a result; bad input raises InputError.
@@ -14,6 +14,7 @@ from ._asking import ask_about_builds, ask_about_kernel, documented
 from ._core import GpuError, InputError
 from .results import (
     BoundsResult,
+    CheckResult,
     DevicesResult,
     DiffResult,
     InspectResult,
@@ -32,13 +33,31 @@ if TYPE_CHECKING:
     from . import _keywords
 
 __version__ = _core.version
-__all__ = ["GpuError", "InputError", "bounds", "devices", "diff", "inspect", "place", "query", "recommend", "sweep"]
+__all__ = [
+    "GpuError",
+    "InputError",
+    "bounds",
+    "check",
+    "devices",
+    "diff",
+    "inspect",
+    "place",
+    "query",
+    "recommend",
+    "sweep",
+]
 
 
 @documented
 def query(**keywords: Unpack[_keywords.Query]) -> QueryResult:
     """Will this launch run, how full are the SMs, and what limits it?"""
     return QueryResult(ask_about_kernel(_core.query, keywords))
+
+
+@documented
+def check(**keywords: Unpack[_keywords.Check]) -> CheckResult:
+    """Is this launch right, and does it give the old one's result? Only then is the result true."""
+    return CheckResult(ask_about_kernel(_core.check, keywords))
 
 
 @documented

@@ -5,13 +5,14 @@ import functools
 import json
 import math
 import os
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from . import _core
-from ._core import Input, InputError
+from ._core import GpuError, Input, InputError
 
 LocalGpu = tuple[str, str, int]  # name, compute capability and SM count
 
@@ -22,6 +23,7 @@ class Held:
 
     input: Input | None
     keywords: dict[str, object] = field(default_factory=dict)
+    ptx: Input | None = None  # where `input` does not hold it
 
 
 def capability_of(gpu: object) -> str:
@@ -63,13 +65,29 @@ def _cuda_core_gpu() -> LocalGpu:
     return found.name, "{}.{}".format(*found.compute_capability), found.properties.multiprocessor_count
 
 
-def _from_triton(kernel: Any, _gpu: object, _args: object) -> Held:
+def _triton_parameters(kernel: Any, args: Sequence[object]) -> list[object]:
+    """Without what Triton compiled in, and with the scratch pointers that it adds."""
+    passed = [
+        value
+        for index, (name, value) in enumerate(zip(kernel.src.fn.arg_names, args, strict=False))
+        # Versions differ in how they key a constant.
+        if kernel.src.constants.keys().isdisjoint([(index,), index, name])
+    ]
+    scratch = [name for name in ("global_scratch_size", "profile_scratch_size") if hasattr(kernel.metadata, name)]
+    return passed + [None] * len(scratch)
+
+
+def _from_triton(kernel: Any, _gpu: object, args: object) -> Held:
     if "cubin" not in getattr(kernel, "asm", ()):
         raise InputError(
             "kernel: give the compiled kernel that a Triton launch or warmup() returns, or use smfit.triton.report()"
         )
     metadata = json.dumps(kernel.metadata._asdict(), default=str).encode()
-    return Held(Input(kernel.name.encode(), kernel.asm["cubin"], triton_metadata=metadata))
+    held = Held(Input(kernel.name.encode(), kernel.asm["cubin"], triton_metadata=metadata))
+    if isinstance(args, list | tuple):
+        held.keywords["args"] = _triton_parameters(kernel, args)
+        held.ptx = Input(b"<triton>", kernel.asm["ptx"].encode())
+    return held
 
 
 def _cupy_options(options: tuple[str, ...]) -> tuple[str, ...]:
@@ -111,19 +129,29 @@ def _from_cupy(kernel: Any, gpu: object, _args: object) -> Held:
         held.input = Input(b"cupy.cu", kernel.code.encode())
         held.keywords["nvcc_arg"] = _cupy_options(kernel.options)
     else:
-        sm = capability_of(gpu) if gpu else _cupy_gpu()[1].replace(".", "")
+        sm = capability_of(gpu) if gpu else _current_gpu("cupy")[1].replace(".", "")
         expressions = tuple(kernel.__getstate__()["name_expressions"] or ())
         held.input = _compiled_as_cupy_does(kernel.code, kernel.options, expressions, sm)
     return held
 
 
+def _layout(interface: dict[str, Any]) -> tuple[Sequence[int], Sequence[int], int]:
+    """An array's shape, strides and item size."""
+    shape, item_bytes = interface["shape"], int(re.findall(r"\d+", interface["typestr"])[0])
+    strides = interface.get("strides") or [item_bytes * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    return shape, strides, item_bytes
+
+
+def _buffer(shape: Sequence[int], strides: Sequence[int], item_bytes: int) -> str | None:
+    """The bytes from an array's pointer to the end of its last item. A reversed one starts within them."""
+    reaches = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
+    return "0B" if 0 in shape else f"{sum(reaches) + item_bytes}B" if min(reaches, default=0) >= 0 else None
+
+
 def _numba_array(interface: dict[str, Any]) -> list[object]:
     """Its owner, parent, size, item size, data, shape and strides."""
-    import numpy
-
-    shape, item_bytes = interface["shape"], numpy.dtype(interface["typestr"]).itemsize
-    strides = interface.get("strides") or [item_bytes * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
-    return [None, None, math.prod(shape), item_bytes, None, *shape, *strides]
+    shape, strides, item_bytes = _layout(interface)
+    return [None, None, math.prod(shape), item_bytes, _buffer(shape, strides, item_bytes), *shape, *strides]
 
 
 def _numba_parameters(value: Any) -> list[object]:
@@ -150,8 +178,24 @@ def _numba_parameters(value: Any) -> list[object]:
     return _numba_parameters(value.value) if hasattr(value, "value") else [None]
 
 
-def _from_numba(kernel: Any, _gpu: object, args: object) -> Held:
+def _numba_ptx(kernel: Any, args: Sequence[object], sm: str) -> Held:
+    """Numba's own kernels are for the current device, and need one."""
+    from numba import cuda
+
+    options = {key: kernel.targetoptions[key] for key in ("debug", "fastmath", "opt") if key in kernel.targetoptions}
+    signature = tuple(map(kernel.typeof_pyval, args))
+    capability = divmod(int(sm), 10)
+    ptx, _ = cuda.compile_ptx(kernel.py_func, signature, cc=capability, lineinfo=not options.get("debug"), **options)
+    return Held(Input(b"<numba>", ptx.encode()), {"args": _numba_parameters(tuple(args))})
+
+
+def _from_numba(kernel: Any, gpu: object, args: object) -> Held:
+    from numba import cuda
+
     if isinstance(args, list | tuple) and not kernel.specialized:
+        current = _current_gpu("numba")[1].replace(".", "") if cuda.is_available() or not gpu else None
+        if gpu and (sm := capability_of(gpu)) != current:
+            return _numba_ptx(kernel, args, sm)
         kernel = kernel.specialize(*args)
     if len(kernel.overloads) != 1:
         raise InputError(f"kernel: Numba has compiled it for {len(kernel.overloads)} signatures; give its real args")
@@ -192,6 +236,13 @@ _FRAMEWORKS: dict[str, tuple[Callable[[Any, object, object], Held], Callable[[],
 }
 
 
+def _current_gpu(framework: str) -> LocalGpu:
+    try:
+        return _FRAMEWORKS[framework][1]()
+    except Exception as error:  # each framework has its own
+        raise GpuError(f"no usable GPU: {str(error).strip()}. Name a GPU instead, such as gpu='h100'") from error
+
+
 def _framework_of(kernel: object) -> str:
     return type(kernel).__module__.partition(".")[0]
 
@@ -203,18 +254,31 @@ def _held(kernel: object, gpu: object, args: object) -> Held:
 
 def _local_gpu(kernel: object) -> LocalGpu | None:
     """That of the kernel's framework, or else of one that the program has imported."""
-    if framework := _FRAMEWORKS.get(_framework_of(kernel)):
-        return framework[1]()
+    if _framework_of(kernel) in _FRAMEWORKS:
+        return _current_gpu(_framework_of(kernel))
     if "torch" in sys.modules and sys.modules["torch"].cuda.is_available():
         return _torch_gpu()
     return _cupy_gpu() if "cupy" in sys.modules and sys.modules["cupy"].cuda.is_available() else None
 
 
 def _argument(value: Any) -> object:
-    if value is None or getattr(value, "ndim", 0) > 0 or hasattr(value, "__cuda_array_interface__"):
-        return "_"
-    value = value.item() if hasattr(value, "item") else value
-    return int(value) if isinstance(value, bool) else value
+    """As `--args` takes it. None stands for what is not known."""
+    if hasattr(value, "element_size"):  # a tensor that needs gradients refuses its array interface
+        item_bytes = value.element_size()
+        return _buffer(value.shape, [stride * item_bytes for stride in value.stride()], item_bytes)
+    if hasattr(value, "__cuda_array_interface__"):
+        return _buffer(*_layout(value.__cuda_array_interface__))
+    if hasattr(value, "__array_interface__"):
+        # CuPy passes a lone record by value, and a half is a struct too.
+        if (value.dtype.names and value.size == 1) or (value.ndim == 0 and value.dtype == "float16"):
+            return None
+        if value.ndim > 0:
+            return _buffer(*_layout(value.__array_interface__))
+        value = value.item()
+    if isinstance(value, int):
+        return int(value) - 2**64 if 2**63 <= value < 2**64 else int(value)  # the same bits
+    is_unknown = isinstance(value, complex) or hasattr(value, "data_ptr")
+    return None if is_unknown or (isinstance(value, float) and not math.isfinite(value)) else value
 
 
 def input_of(kernel: object, gpu: object) -> Input:
@@ -234,9 +298,9 @@ def question_about(keywords: dict[str, object]) -> tuple[dict[str, object], list
     held = Held(None) if kernel is None else _held(kernel, gpu, args)
     args = held.keywords.pop("args", args)
     if isinstance(args, list | tuple):
-        args = [_argument(value) for value in args] or None
+        args = ["_" if value is None else value for value in map(_argument, args)] or None
     given = {keyword: value for keyword, value in (keywords | {"kernel": name}).items() if value is not None}
     # Without code, the arguments of a framework's kernel can tell nothing.
     given["args"] = args if held.input or kernel is None else None
-    inputs = ([held.input] if held.input else []) + [input_of(other, gpu) for other in others]
+    inputs = [own for own in (held.input, held.ptx) if own] + [input_of(other, gpu) for other in others]
     return held.keywords | given, inputs, None if gpu else _local_gpu(kernel)

@@ -24,6 +24,7 @@ class KernelFile(Gpus, DynamicShared, total=False):
     sms: int | None
     kernel: object
     name: str | None
+    nth: int | None
     from_: Path | bytes | None
     nvcc_arg: str | Sequence[str] | None
 
@@ -57,7 +58,17 @@ class Query(Kernel, Launch, total=False):
     block: Dims | None
 
 
-class Recommend(Kernel, Launch, total=False):
+class OldLaunch(TypedDict, total=False):
+    old_block: Dims | None
+    old_grid: Dims | None
+    old_dyn_smem: Bytes | None
+
+
+class Check(Query, OldLaunch, total=False):
+    strict: bool
+
+
+class Recommend(Kernel, Launch, OldLaunch, total=False):
     power_of_two: bool
     grid_stride: bool
     measure: bool

@@ -75,12 +75,10 @@ class Result(Record):
 
     _table: tuple[str, ...] = ()  # for a notebook, where there is no chart: a list's key, then its columns
 
-    def __init__(self, answer: _core.Answer | dict[str, Any]) -> None:
+    def __init__(self, answer: _core.Answer) -> None:
         self._answer = answer
 
     def _fields(self) -> dict[str, Any]:
-        if isinstance(self._answer, dict):
-            return self._answer
         if "_given" not in self.__dict__:
             import json
 
@@ -92,17 +90,15 @@ class Result(Record):
     @property
     def ok(self) -> bool:
         """False where the command exits with 1."""
-        return not self._answer["problems"] if isinstance(self._answer, dict) else self._answer.ok
+        return self._answer.ok
 
     def __repr__(self) -> str:
-        if isinstance(self._answer, dict):
-            return super().__repr__()
         return self._answer.text().decode(errors="replace").rstrip()
 
     def _repr_html_(self) -> str | None:
         from html import escape
 
-        if isinstance(self._answer, dict) or (self._table and self._table[0] not in self._fields()):
+        if self._table and self._table[0] not in self._fields():
             return None
         if not self._table:  # in a frame, so that the page's style stays its own
             page = escape(self._answer.html().decode())

@@ -5,6 +5,15 @@ from __future__ import annotations
 from ._core import InputError
 from ._records import Record, Result
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from typing_extensions import Self
+
+    Verdict = Literal["ok", "wrong", "unknown"]
+    SameResult = Literal["same", "differs", "unknown"]
+
 Dim3 = tuple[int, int, int]
 
 
@@ -23,6 +32,24 @@ class Problem(Record):
     message: str
     fix: str
     cuda_errors: list[str]
+
+
+class Fault(Record):
+    """What is wrong with a launch that runs."""
+
+    code: str
+    message: str
+    file: str | None
+    line: int | None
+
+
+class Launch(Record):
+    """A cure, or the old launch."""
+
+    block: Dim3
+    grid: Dim3 | None
+    dynamic_smem: int
+    cooperative: bool  # only from smfit.check
 
 
 class Filled(Record):
@@ -50,11 +77,58 @@ class GpuResult(Result):
     problems: list[Problem]
     notes: list[Note]
 
+    @property
+    def results(self) -> list[Self]:
+        """One for each GPU, or for each launch of a recording."""
+        return [type(self)(part) for part in self._answer.parts()]
 
-class QueryResult(GpuResult):
+
+class JudgedResult(GpuResult):
+    """An answer that has passed through the checker, if it had the kernel's code."""
+
+    faults: list[Fault]
+
+    @property
+    def is_right(self) -> bool:
+        """The launch runs, and its verdict is ok. False if that is not known, as without code."""
+        return self._answer.is_right
+
+
+class SizeLimit(Record):
+    """How far an argument, counted from 0, can grow."""
+
+    argument: int
+    largest: int
+    cause: str
+
+
+class CheckResult(JudgedResult):
+    """Of smfit.check. Its truth is `is_right`, so that it can be asserted."""
+
+    kernel: str
+    block: Dim3
+    grid: Dim3 | None
+    dynamic_smem: int
+    cooperative: bool
+    verdict: Verdict
+    basis: str
+    reason: str | None
+    cure: Launch | None
+    old: Launch | None
+    same_result: SameResult | None
+    same_result_basis: str | None
+    same_result_reason: str | None
+    size_limits: list[SizeLimit]
+
+    def __bool__(self) -> bool:
+        return self.is_right
+
+
+class QueryResult(JudgedResult):
     """Of smfit.query."""
 
-    results: list[QueryResult]
+    verdict: Verdict | None
+    cure: Launch | None
     block: Dim3
     grid: Dim3 | None
     dynamic_smem: int
@@ -75,25 +149,20 @@ class QueryResult(GpuResult):
     fixed_arguments: list[str] | None
     bounds_arguments: list[str] | None
 
-    def _filled(self) -> tuple[int, int, float]:
-        if isinstance(self._answer, dict):
-            return self._answer["blocks_per_sm"], self._answer["warps_per_sm"], self._answer["occupancy"]
-        return self._answer.filled()
-
     @property
     def blocks_per_sm(self) -> int:
         """As the occupancy API has it; 0 if the block cannot launch."""
-        return self._filled()[0]
+        return self._answer.filled()[0]
 
     @property
     def warps_per_sm(self) -> int:
         """Of those blocks."""
-        return self._filled()[1]
+        return self._answer.filled()[1]
 
     @property
     def occupancy(self) -> float:
         """From 0 to 1."""
-        return self._filled()[2]
+        return self._answer.filled()[2]
 
 
 class Candidate(Filled):
@@ -105,14 +174,17 @@ class Candidate(Filled):
     dynamic_smem: int
     relative_time: float
     reason: str
+    verdict: Verdict
+    same_result: SameResult | None
+    is_old: bool
     time_us: float  # only with measure=True
 
 
-class RecommendResult(GpuResult):
+class RecommendResult(JudgedResult):
     """Of smfit.recommend."""
 
-    results: list[RecommendResult]
     candidates: list[Candidate]
+    cooperative: bool
     for_all: Candidate | None
 
     def _first(self) -> Candidate:
@@ -120,6 +192,11 @@ class RecommendResult(GpuResult):
         if first is None:
             raise InputError(f"there is no launch to recommend:\n{self!r}")
         return first
+
+    @property
+    def verdict(self) -> Verdict:
+        """Of the best launch."""
+        return self._first().verdict
 
     @property
     def block(self) -> Dim3:
@@ -158,7 +235,6 @@ class BoundOption(Filled):
 class BoundsResult(GpuResult):
     """Of smfit.bounds."""
 
-    results: list[BoundsResult]
     block: Dim3
     best: BoundOption | None
     options: list[BoundOption]
@@ -175,7 +251,6 @@ class Point(Filled):
 class SweepResult(GpuResult):
     """Of smfit.sweep."""
 
-    results: list[SweepResult]
     current: int | None
     points: list[Point]
 
@@ -192,7 +267,6 @@ class PlaceOption(Record):
 class PlaceResult(GpuResult):
     """Of smfit.place."""
 
-    results: list[PlaceResult]
     best: str | None
     basis: str
     block: Dim3
@@ -247,6 +321,8 @@ class Kernel(Named):
     dynamic_smem_source: str
     occupancy: float | None
     limited_by: list[str] | None
+    verdict: Verdict  # only where a budget's launch was checked, as is the next
+    faults: list[Fault]
     problems: list[Problem]
     notes: list[Note]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import InputError, inspect, query
+from . import InputError, check, inspect, query
 from ._kernels import capability_of
 from ._records import html_table
 from .results import Kernel
@@ -151,13 +151,23 @@ def prune(configs: Sequence[Any], named_args: Mapping[str, object], **kwargs: ob
     return [row.config for row in rows if row.kernel is None or row.kernel.launchable] or list(configs)
 
 
-def persistent_grid(compiled: Any, tiles: int | None = None, gpu: str | None = None) -> tuple[int]:
+def persistent_grid(
+    compiled: Any, tiles: int | None = None, gpu: str | None = None, args: Sequence[object] | None = None
+) -> tuple[int]:
     """The programs that the GPU holds at once, or `tiles` if those are fewer.
 
-    `compiled` is what the kernel's warmup() or launch returns.
+    `compiled` is what the kernel's warmup() or launch returns. With the launch's `args`, a grid that
+    the checker finds wrong raises InputError. Without them, this assumes that each program steps
+    through the tiles by tl.num_programs(0).
     """
     result = query(kernel=compiled, gpu=gpu, non_portable_cluster=True)
     programs = result.max_active_clusters or result.max_cooperative_grid
     if not programs:
         raise InputError(f"there is no grid for it; the GPU needs an SM count, and the kernel must launch:\n{result!r}")
-    return (programs if tiles is None else min(programs, tiles),)
+    programs = programs if tiles is None else min(programs, tiles)
+    if args is not None:
+        blocks = programs * compiled.metadata.num_ctas
+        checked = check(kernel=compiled, gpu=gpu, grid=blocks, args=args, non_portable_cluster=True)
+        if not checked.ok:
+            raise InputError(f"the kernel is not right with a persistent grid:\n{checked!r}")
+    return (programs,)

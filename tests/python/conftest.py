@@ -23,6 +23,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "cupy" in item.fixturenames:
             item.add_marker("gpu")
+        elif "numba_compiler" in item.fixturenames:
+            item.add_marker("numba")
 
 
 def pytest_sessionfinish(session):
@@ -63,8 +65,13 @@ def cupy():
 
 
 @pytest.fixture
-def numba_cuda(cupy, monkeypatch):
+def numba_compiler(monkeypatch):
     numpy = pytest.importorskip("numpy")
     # numba-cuda still uses this name, which NumPy 2.5 has dropped.
     monkeypatch.setattr(numpy, "row_stack", getattr(numpy, "row_stack", numpy.vstack), raising=False)
     return pytest.importorskip("numba.cuda")
+
+
+@pytest.fixture
+def numba_cuda(cupy, numba_compiler):
+    return numba_compiler

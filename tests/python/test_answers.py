@@ -84,6 +84,42 @@ def test_code_gets_the_commands_answer(command, built):
     assert check_same(command, "recommend", gpu="h100", from_=built / "transpose.ptx", problem=(4096, 4096))
 
 
+def test_a_check_is_true_only_if_the_launch_is_right(command, built):
+    launch = {"gpu": "h100", "from_": built / "launches.fatbin", "kernel": "transpose", "block": (32, 8)}
+    sized = launch | {"args": "280000B,280000B,1000,70"}
+    for keywords, verdict, ok in [
+        (sized | {"grid": (32, 9)}, "ok", True),
+        (sized | {"grid": (31, 9)}, "wrong", False),
+        (launch, "unknown", True),
+    ]:
+        assert check_same(command, "check", **keywords)
+        checked, queried = smfit.check(**keywords), smfit.query(**keywords)
+        assert (checked.verdict, checked.ok, queried.ok) == (verdict, ok, True)
+        assert bool(checked) == checked.is_right == queried.is_right == (verdict == "ok")
+        assert repr(checked).splitlines()[0] == repr(queried).splitlines()[0]
+    wrong = smfit.check(**sized, grid=(31, 9))
+    assert repr(wrong).startswith("Wrong")
+    assert (wrong.faults[0].code, wrong.cure.grid) == ("work_left_undone", (32, 9, 1))
+    assert not smfit.query(gpu="h100", block=256).is_right
+
+
+def test_the_old_launch_is_compared_and_kept(built):
+    old = {"gpu": "h100", "kernel": built / "launches.fatbin", "name": "transpose", "args": (None, None, 1000, 70)}
+    old |= {"old_block": (32, 8), "old_grid": (32, 9)}
+    assert smfit.check(**old, block=(16, 16), grid=(63, 5)).same_result == "same"
+    assert smfit.check(**old, block=(16, 16), grid=(63, 4)).same_result == "differs"
+    advice = smfit.recommend(**old)
+    assert advice.is_right
+    assert [candidate.block for candidate in advice.candidates if candidate.is_old] == [(32, 8, 1)]
+
+
+def test_each_launch_of_a_recording_is_a_result(built):
+    checked = smfit.check(kernel=[built.parent / "recording.json", built / "transpose.ptx"])
+    assert [bool(result) for result in checked.results] == [True, False, True, False]  # two have no code
+    assert [result.ok for result in checked.results] == [True, False, True, True]  # one's grid cannot be resident
+    assert not checked
+
+
 def test_a_kernel_is_a_path_or_bytes(built):
     path = built / "grown.cubin"
     results = [smfit.query(gpu="h100", kernel=kernel, name="tiled") for kernel in (path, str(path), path.read_bytes())]
@@ -99,6 +135,7 @@ def test_results_are_typed():
     assert not refused.ok
     assert refused.results[1].problems[0].code == "too_many_threads"
     assert refused.results[1].blocks_per_sm == 0
+    assert [result.ok for result in smfit.query(gpu=["h100", "t4"], block=64, dyn_smem="99K").results] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +157,7 @@ def test_errors_speak_of_keywords(keywords, message):
     assert "--" not in str(raised.value)
 
 
-@pytest.mark.parametrize("name", ["query", "recommend", "bounds", "sweep", "place", "inspect", "diff"])
+@pytest.mark.parametrize("name", ["query", "check", "recommend", "bounds", "sweep", "place", "inspect", "diff"])
 def test_the_typed_keywords_are_the_librarys(name):
     typed = set(typing.get_type_hints(getattr(_keywords, "Build" if name in ("inspect", "diff") else name.title())))
     options = {option[0] for option in getattr(_core, name + "_options")() if option[0].islower()}

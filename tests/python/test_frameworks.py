@@ -44,6 +44,59 @@ def test_a_cupy_kernel_is_read_for_a_gpu_by_name():
     assert result.block[0] < 32
 
 
+def test_a_cupy_launch_is_checked_with_host_arrays():
+    numpy = pytest.importorskip("numpy")
+    kernel = pytest.importorskip("cupy").RawKernel(TRANSPOSE, "transpose")
+    image = numpy.empty((70, 1000), numpy.float32)
+
+    def checked(out, grid):
+        args = (image, out, numpy.int32(1000), numpy.int32(70))
+        return smfit.check(gpu="a100", kernel=kernel, block=(32, 8), grid=grid, args=args)
+
+    assert checked(image.copy(), (32, 9))
+    assert checked(image.copy(), (31, 9)).faults[0].code == "work_left_undone"
+    overrun = checked(image[1:].copy(), (32, 9)).faults[0]
+    assert (overrun.code, overrun.line) == ("out_of_bounds", 4)
+
+
+def test_arguments_give_their_sizes():
+    numpy = pytest.importorskip("numpy")
+    from smfit._kernels import _argument
+
+    table = numpy.zeros((4, 10), numpy.float32)
+    tensor = SimpleNamespace(shape=(4, 5), stride=lambda: (10, 2), element_size=lambda: 2)
+    for value, argument in [
+        (table.T, "160B"),
+        (table[:, :3], "132B"),
+        (table[::-1], None),
+        (table[:0], "0B"),
+        (tensor, "78B"),
+        (numpy.zeros(1, [("x", "f4")]), None),
+        (numpy.uint64(2**64 - 1), -1),
+        (numpy.float32("inf"), None),
+        (numpy.complex64(1), None),
+        (numpy.bool_(True), 1),
+    ]:
+        assert _argument(value) == argument
+
+
+def test_a_numba_launch_is_checked_with_host_arrays(numba_compiler):
+    import numpy
+    from numba import cuda
+
+    @cuda.jit
+    def copy(source, result):
+        i = cuda.grid(1)
+        if i < source.size:
+            result[i] = source[i]
+
+    values = numpy.ones(30_000, numpy.float32)
+    launch = {"gpu": "a100", "kernel": copy, "block": 1024}
+    assert smfit.check(**launch, grid=30, args=(values, values))
+    assert smfit.check(**launch, grid=29, args=(values, values)).cure.grid == (30, 1, 1)
+    assert smfit.check(**launch, grid=30, args=(values, values[1:])).faults[0].code == "out_of_bounds"
+
+
 def test_a_cupy_kernel_for_nvcc_finds_cupys_headers():
     if not shutil.which("nvcc"):
         pytest.skip("needs nvcc")
@@ -66,9 +119,9 @@ def test_arguments_are_flattened_as_numba_does():
 
     tensor = SimpleNamespace(__cuda_array_interface__={"shape": (3, 5), "typestr": "<f4", "strides": None})
     for value, parameters in [
-        (tensor, [None, None, 15, 4, None, 3, 5, 20, 4]),
-        (numpy.zeros((3, 5), order="F"), [None, None, 15, 8, None, 3, 5, 8, 24]),
-        (numpy.array(7, numpy.int16), [None, None, 1, 2, None]),
+        (tensor, [None, None, 15, 4, "60B", 3, 5, 20, 4]),
+        (numpy.zeros((3, 5), order="F"), [None, None, 15, 8, "120B", 3, 5, 8, 24]),
+        (numpy.array(7, numpy.int16), [None, None, 1, 2, "2B"]),
         ((1 + 2j, (numpy.complex64(3 - 4j), 5)), [1, 2, 3, -4, 5]),
         (numpy.float16(1), [0x3C00]),
         (numpy.timedelta64(9, "s"), [9]),
@@ -83,6 +136,7 @@ def test_a_recommended_cupy_launch_is_right(cupy):
     kernel = cupy.RawKernel(TRANSPOSE, "transpose")
     args = (a, out, cupy.int32(4003), cupy.int32(3001))
     launch = smfit.recommend(kernel=kernel, problem=a.shape[::-1], args=args)
+    assert smfit.check(kernel=kernel, grid=launch.grid, block=launch.block, args=args)
     kernel(launch.grid, launch.block, args)
     assert (out.get() == a.get().T).all()
     assert launch.sm_count == cupy.cuda.Device().attributes["MultiProcessorCount"]
@@ -128,6 +182,8 @@ def test_a_recommended_numba_launch_is_right(numba_cuda):
     args = (cuda.to_device(values), cuda.to_device(numpy.zeros((2003, 1001), numpy.float32)))
     launch = smfit.recommend(kernel=transpose, problem=(2003, 1001), args=args)
     print(launch)
+    assert smfit.check(kernel=transpose, grid=launch.grid, block=launch.block, args=args)
+    assert not smfit.check(kernel=transpose, grid=(1, 1), block=launch.block, args=args).ok
     transpose[launch.grid, launch.block](*args)
     assert (args[1].copy_to_host() == values.T).all()
     (registers,) = transpose.get_regs_per_thread().values()
@@ -140,15 +196,22 @@ EXAMPLES = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs
 FRAMEWORK = re.compile(r"^(?:import|from) (torch|triton|cupy|numba|cuda\.core)", re.M)
 
 
+def needs_gpu(example):
+    return FRAMEWORK.search(example) and "def test_" not in example
+
+
 @pytest.mark.parametrize(
     "example",
-    [pytest.param(text, marks=[pytest.mark.gpu] if FRAMEWORK.search(text) else []) for text in EXAMPLES],
+    [pytest.param(text, marks=[pytest.mark.gpu] if needs_gpu(text) else []) for text in EXAMPLES],
     ids=range(len(EXAMPLES)),
 )
 def test_the_manuals_examples_run(example, tmp_path, request):
     for module in FRAMEWORK.findall(example):
-        request.getfixturevalue("numba_cuda" if module == "numba" else "cupy")
+        if needs_gpu(example):
+            request.getfixturevalue("numba_cuda" if module == "numba" else "cupy")
         pytest.importorskip(module)
     assert "assert " in example
     (tmp_path / "example.py").write_text(example)
-    runpy.run_path(str(tmp_path / "example.py"))
+    for name, value in runpy.run_path(str(tmp_path / "example.py")).items():
+        if name.startswith("test_"):
+            value()

@@ -68,6 +68,25 @@ def test_a_pre_hook_is_called_before_its_config_is_compiled():
         shared_bytes(lambda named_args: named_args["c"].zero_())
 
 
+def test_a_persistent_grid_is_refused_for_a_kernel_that_does_not_loop():
+    @triton.jit
+    def fill(x, n, BLOCK: tl.constexpr, LOOPS: tl.constexpr):
+        first = tl.program_id(0) * BLOCK
+        for start in range(first, n if LOOPS else min(n, first + 1), tl.num_programs(0) * BLOCK):
+            at = start + tl.arange(0, BLOCK)
+            tl.store(x + at, 1.0, at < n)
+
+    def grid(loops):
+        args = (triton.MockTensor(tl.float32), 10_000_000, 1024, loops)
+        with smfit.triton._compiling_for("a100"):
+            compiled = fill.warmup(*args, grid=(1,))
+        return smfit.triton.persistent_grid(compiled, gpu="a100", args=args)
+
+    assert grid(loops=True) == (16 * 108,)
+    with pytest.raises(smfit.InputError, match="work_left_undone"):
+        grid(loops=False)
+
+
 def test_a_pruned_kernel_runs(cupy):
     torch = pytest.importorskip("torch")
 
