@@ -11,6 +11,7 @@ namespace smfit {
 namespace {
 
 constexpr const char* assumption = " if each thread's work follows from its global index alone";
+constexpr const char* cluster_assumption = ", if the kernel does not depend on its cluster's size";
 
 double threads_launched(const Query& query) {
   return real_volume(query.launch.block) * real_volume(grid_of(query).value_or(Dim3{}));
@@ -33,11 +34,11 @@ std::string block_fix(const Query& broken, const Query& fixed) {
   if (!grid) {
     return block + ", and more blocks to cover the same work" + assumption;
   }
-  return fmt::format("{} and a grid of {}, {}", block, text::dims(*grid),
-                     needs_loop(broken, fixed) ? "with a grid-stride loop over the rest"
-                     : moves_blocks(broken, fixed)
-                         ? "and change the kernel's indexing to match"
-                         : std::string("which covers the same work") + assumption);
+  return fmt::format(
+      "{} and a grid of {}, {}", block, text::dims(*grid),
+      needs_loop(broken, fixed) ? std::string("with a grid-stride loop over the rest,") + assumption
+      : moves_blocks(broken, fixed) ? "and change the kernel's indexing to match"
+                                    : std::string("which covers the same work") + assumption);
 }
 
 std::string grid_fix(const Query& broken, const Query& fixed) {
@@ -76,7 +77,7 @@ std::string shared_size_fix(const Query& broken, const Query& fixed) {
   }
   if (fixed.launch.block != broken.launch.block &&
       (shared.bytes_per_thread > 0 || shared.bytes_per_warp > 0)) {
-    return fmt::format("{}, and {} of shared memory a block", block_fix(broken, fixed),
+    return fmt::format("{}. That needs {} of shared memory a block", block_fix(broken, fixed),
                        block_bytes);
   }
   return fmt::format("Use at most {} a block, with smaller tiles or fewer stages", block_bytes);
@@ -99,7 +100,7 @@ std::string rebuild_fix(ProblemCode code, const Query& broken, const Query& fixe
         kernel.registers_per_thread);
   }
   return code == too_many_threads || code == block_dimension || code == launch_bounds
-             ? "Rebuild the kernel for a smaller block"
+             ? "Rebuild the kernel for a smaller block, and change its grid to match"
              : "";
 }
 
@@ -179,22 +180,27 @@ std::string describe_fix(ProblemCode code, const Architecture& arch, const Query
     case ProblemCode::shared_memory_opt_in:
       return needs_opt_in ? fmt::format("Call {} before the launch", opt_in_call(dynamic_bytes))
                           : block_fix(broken, fixed);
-    case ProblemCode::shared_memory_too_large: return shared_size_fix(broken, fixed);
+    case ProblemCode::shared_memory_too_large:
+      return shared_size_fix(broken, fixed) +
+             (needs_opt_in && dynamic_bytes > 0 ? ". Call " + opt_in_call(dynamic_bytes) + " first"
+                                                : "");
     case ProblemCode::grid_dimension: return grid_fix(broken, fixed);
     case ProblemCode::cooperative_grid_too_large:
       return launch.block == broken.launch.block ? grid_fix(broken, fixed)
                                                  : block_fix(broken, fixed);
     case ProblemCode::cooperative_unsupported:
       return "Launch normally, and split the kernel at each grid-wide synchronisation";
-    case ProblemCode::cluster_unsupported: return "Launch without a cluster";
+    case ProblemCode::cluster_unsupported:
+      return "Launch without a cluster, if the kernel's blocks do not cooperate";
     case ProblemCode::cluster_not_portable:
       return fmt::format(
           "Call cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1), "
-          "or use at most {} blocks a cluster",
-          arch.max_portable_cluster_blocks);
+          "or use at most {} blocks a cluster{}",
+          arch.max_portable_cluster_blocks, cluster_assumption);
     case ProblemCode::cluster_too_large:
-      return fmt::format("Use a cluster of {}{}", text::dims(launch.cluster.value()),
-                         launch.non_portable_cluster ? ", with a non-portable size allowed" : "");
+      return fmt::format("Use a cluster of {}{}{}", text::dims(launch.cluster.value()),
+                         launch.non_portable_cluster ? ", with a non-portable size allowed" : "",
+                         cluster_assumption);
     case ProblemCode::cluster_does_not_divide_grid:
       return needs_loop(broken, fixed)
                  ? grid_fix(broken, fixed)
