@@ -7,6 +7,9 @@
 namespace smfit {
 namespace {
 
+constexpr const char* grid_assumption =
+    ". Other BLOCK sizes assume a grid that is computed from them";
+
 std::string fewer_stages(const Kernel& kernel) {
   return kernel.triton_num_stages > 1
              ? fmt::format("lower num_stages from {} or use smaller BLOCK sizes",
@@ -69,8 +72,9 @@ std::string triton_fix(ProblemCode code, const Architecture& arch, const Kernel&
   }
   switch (code) {
     case ProblemCode::shared_memory_too_large:
-      return fmt::format("To avoid Triton's OutOfResources, {}, until it needs at most {}",
-                         fewer_stages(kernel), text::bytes(arch.max_shared_bytes_per_block));
+      return fmt::format("To avoid Triton's OutOfResources, {}, until it needs at most {}{}",
+                         fewer_stages(kernel), text::bytes(arch.max_shared_bytes_per_block),
+                         grid_assumption);
     case ProblemCode::too_many_threads:
     case ProblemCode::launch_bounds:
       return fmt::format("The block is num_warps x 32: change num_warps from {}, to at most {}",
@@ -97,9 +101,11 @@ void add_tuning_hint(const Kernel& kernel, const std::optional<Gain>& gain,
     steps.push_back(
         fmt::format("set maxnreg={} and check for spills", *gain->registers_per_thread));
   }
-  notes.push_back({NoteCode::tuning_hint, Severity::info,
-                   fmt::format("For {} per SM ({}), {}", text::count(gain->blocks_per_sm, "block"),
-                               text::percent(gain->occupancy), text::list(steps, "and"))});
+  notes.push_back(
+      {NoteCode::tuning_hint, Severity::info,
+       fmt::format("For {} per SM ({}), {}{}", text::count(gain->blocks_per_sm, "block"),
+                   text::percent(gain->occupancy), text::list(steps, "and"),
+                   gain->shared_bytes_per_block ? grid_assumption : "")});
 }
 
 }  // namespace smfit

@@ -6,6 +6,7 @@
 #include <smfit/check.hpp>
 #include <smfit/error.hpp>
 
+#include "model/advice.hpp"
 #include "model/geometry.hpp"
 #include "model/input_checks.hpp"
 #include "model/notes.hpp"
@@ -116,6 +117,21 @@ void add_verdict(search::Subject& subject, const Query& query, const Check& foun
   report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
 }
 
+/// A launch that is offered is of no use without its opt-in.
+void add_opt_in(const Device& device, const Query& offered, const std::vector<Problem>& problems,
+                std::vector<Note>& notes) {
+  const std::string call =
+      opt_in_call(total_bytes(offered.launch.dynamic_shared, volume(offered.launch.block)));
+  if (!is_triton(offered.kernel) && needs_opt_in(device.architecture, offered) &&
+      std::ranges::none_of(
+          problems, [&](const Problem& problem) { return text::contains(problem.fix, call); }) &&
+      std::ranges::none_of(notes,
+                           [&](const Note& note) { return text::contains(note.message, call); })) {
+    notes.insert(notes.begin(), {NoteCode::opt_in_assumed, Severity::warning,
+                                 "Before the launch that is offered, call " + call});
+  }
+}
+
 /// The plain figures of coverage hold only for one thread an element.
 Query as_mapped(search::Subject& subject, Query query) {
   if (query.work) {
@@ -145,6 +161,10 @@ Report analyze(const Device& device, const Query& query) {
   } else if (subject) {
     report.verdict = Verdict::wrong;
     correct_fixes(device, asked, judged_by_code(*subject, asked), report);
+  }
+  if (report.fixed || report.cure) {
+    add_opt_in(device, report.fixed ? *report.fixed : Query{asked.kernel, *report.cure},
+               report.problems, report.notes);
   }
   return report;
 }
@@ -189,6 +209,9 @@ Check check(const Device& device, const Query& query, const std::optional<Launch
   }
   if (found.verdict == Verdict::ok) {
     found.size_limits = checker.size_limits(launch);
+  }
+  if (found.cure) {
+    add_opt_in(device, {asked.kernel, *found.cure}, found.problems, found.notes);
   }
   if (checker.takes_sizes_from_problem()) {
     found.notes.push_back(

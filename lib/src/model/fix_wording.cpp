@@ -137,6 +137,11 @@ std::string describe_cure(const Launch& wrong, const Launch& cure) {
   return "Use " + text::list(changes, "and");
 }
 
+bool needs_opt_in(const Architecture& arch, const Query& query) {
+  return query.kernel.static_shared_bytes <= arch.default_shared_bytes_per_block &&
+         shared_bytes_of(query) > arch.default_shared_bytes_per_block;
+}
+
 std::string opt_in_call(std::int64_t dynamic_shared_bytes) {
   return fmt::format(
       "cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, {})",
@@ -154,7 +159,7 @@ std::string describe_fix(ProblemCode code, const Architecture& arch, const Query
   const Launch& launch = fixed.launch;
   const std::int64_t dynamic_bytes = total_bytes(launch.dynamic_shared, volume(launch.block));
   const std::int64_t broken_threads = volume(broken.launch.block);
-  const bool needs_opt_in = shared_bytes_of(fixed) > arch.default_shared_bytes_per_block;
+  const bool opts_in = needs_opt_in(arch, fixed);
   switch (code) {
     case ProblemCode::too_many_threads:
     case ProblemCode::block_dimension:
@@ -175,15 +180,14 @@ std::string describe_fix(ProblemCode code, const Architecture& arch, const Query
           "Declare it extern __shared__{} and launch with {} of dynamic shared memory{}{}",
           dynamic_bytes < broken.kernel.static_shared_bytes ? ", shrink it," : "",
           text::bytes(dynamic_bytes),
-          needs_opt_in ? ", after calling " + opt_in_call(dynamic_bytes) : "",
+          opts_in ? ", after calling " + opt_in_call(dynamic_bytes) : "",
           specific_target_alternative(arch, broken.kernel));
     case ProblemCode::shared_memory_opt_in:
-      return needs_opt_in ? fmt::format("Call {} before the launch", opt_in_call(dynamic_bytes))
-                          : block_fix(broken, fixed);
+      return opts_in ? fmt::format("Call {} before the launch", opt_in_call(dynamic_bytes))
+                     : block_fix(broken, fixed);
     case ProblemCode::shared_memory_too_large:
       return shared_size_fix(broken, fixed) +
-             (needs_opt_in && dynamic_bytes > 0 ? ". Call " + opt_in_call(dynamic_bytes) + " first"
-                                                : "");
+             (opts_in ? ". Call " + opt_in_call(dynamic_bytes) + " first" : "");
     case ProblemCode::grid_dimension: return grid_fix(broken, fixed);
     case ProblemCode::cooperative_grid_too_large:
       return launch.block == broken.launch.block ? grid_fix(broken, fixed)

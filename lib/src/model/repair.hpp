@@ -19,6 +19,9 @@ namespace smfit {
 /// "Use a grid of 30", for a launch that has passed the checker.
 [[nodiscard]] std::string describe_cure(const Launch& wrong, const Launch& cure);
 
+/// Whether its dynamic shared memory takes the block past what it gets by default.
+[[nodiscard]] bool needs_opt_in(const Architecture& arch, const Query& query);
+
 /// The call that lets a kernel have this much dynamic shared memory.
 [[nodiscard]] std::string opt_in_call(std::int64_t dynamic_shared_bytes);
 

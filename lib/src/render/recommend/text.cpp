@@ -6,7 +6,9 @@
 #include <fmt/format.h>
 
 #include "devices/names.hpp"
+#include "model/advice.hpp"
 #include "model/geometry.hpp"
+#include "model/repair.hpp"
 #include "model/requests.hpp"
 #include "render/check/wording.hpp"
 #include "render/findings.hpp"
@@ -121,6 +123,10 @@ std::vector<std::string> launch_snippet(const RecommendResult& result, const Can
   } else if (request.cluster) {
     lines.push_back(fmt::format("// The kernel is declared __cluster_dims__({}).",
                                 dim3_arguments(*request.cluster)));
+  }
+  if (!is_triton(request.kernel) &&
+      needs_opt_in(result.device.architecture, {request.kernel, {candidate.block, {}, {bytes}}})) {
+    lines.push_back(opt_in_call(bytes) + ";");
   }
   lines.push_back(
       request.cooperative
