@@ -28,6 +28,7 @@ void take_compiled_kernel(const PickedKernel& picked, const KernelOptions& optio
                    kernel.target ? " for " + to_string(*kernel.target) : "", kernel.file)});
   if (kernel.profile) {
     source.device = with_profiled_sms(source.device, *kernel.profile);
+    add_other_gpu_note(*kernel.profile, source.device, source.notes);
     const Launch& launch = source.profiled.emplace(launch_of(kernel, &source.device.architecture));
     source.dynamic_shared.bytes = source.base.dynamic_shared_bytes = launch.dynamic_shared.bytes;
     source.notes.push_back(

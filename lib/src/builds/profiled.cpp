@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "devices/names.hpp"
 #include "model/rules.hpp"
 #include "support/text.hpp"
 
@@ -88,6 +89,19 @@ std::optional<Device> profiled_gpu(const ProfiledLaunch& launch, const DeviceDat
     gpu = database.find(text::capability(*launch.compute_capability));
   }
   return gpu && launch.sm_count ? with_sm_count(*gpu, *launch.sm_count) : gpu;
+}
+
+void add_other_gpu_note(const ProfiledLaunch& launch, const Device& device,
+                        std::vector<Note>& notes) {
+  const std::optional<Device> own = profiled_gpu(launch, DeviceDatabase());
+  const std::optional<int> sms = own ? own->sm_count : launch.sm_count;
+  if ((own && own->architecture.compute_capability != device.architecture.compute_capability) ||
+      (sms && sms != device.sm_count)) {
+    notes.push_back({NoteCode::profiled_launch, Severity::warning,
+                     fmt::format("It was profiled on {}, and is judged on {}",
+                                 own ? title_of(*own) : "a GPU with " + text::count(*sms, "SM"),
+                                 title_of(device))});
+  }
 }
 
 Launch launch_of(const CompiledKernel& profiled, const Architecture* arch) {

@@ -12,6 +12,10 @@ namespace smfit {
 /// `gpu`, with the profile's SM count if it is the same architecture and has none of its own.
 [[nodiscard]] Device with_profiled_sms(Device gpu, const ProfiledLaunch& launch);
 
+/// If the profile shows that it ran on another kind of GPU than `device`.
+void add_other_gpu_note(const ProfiledLaunch& launch, const Device& device,
+                        std::vector<Note>& notes);
+
 /// The launch. Where rounding would make it too large for `arch`, it gets the least that the
 /// figures allow.
 [[nodiscard]] Launch launch_of(const CompiledKernel& profiled, const Architecture* arch);
