@@ -77,7 +77,7 @@ void Runner::set_registers() {
   for (std::size_t slot = 0; slot < layout_.lasting_slots; ++slot) {
     machine_.registers_[slot * threads_.size()] = {};
   }
-  steps_ += 50 + layout_.slot_count / 8 + std::ssize(threads_);
+  steps_ += static_cast<std::int64_t>(50 + layout_.slot_count / 8 + threads_.size());
   const auto set = [&](int reg, const Value& value) {
     machine_.registers_[layout_.slots[at(reg)] * threads_.size()] = value;
   };

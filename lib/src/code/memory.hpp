@@ -56,7 +56,7 @@ class Memory {
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (const auto& [number, page] : pages_) {
-      for (std::uint64_t index = 0; index < page_cells; ++index) {
+      for (std::size_t index = 0; index < page_cells; ++index) {
         if (page[index].is_touched()) {
           visit((number * page_cells + index) << shift_, page[index]);
         }
