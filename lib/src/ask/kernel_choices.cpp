@@ -1,42 +1,323 @@
+#include <algorithm>
 #include <map>
+#include <set>
+#include <tuple>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ask/kernel_file.hpp"
+#include "ask/option_values.hpp"
+#include "builds/assessment.hpp"
 #include "builds/profiled.hpp"
+#include "code/module.hpp"
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "kernels/target.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
+namespace {
+
+struct CodeFile {
+  std::string name;
+  std::optional<CodeTarget> target;
+};
+
+/// What the inputs hold, with the rows in the order that KernelOptions::nth counts them.
+struct Contents {
+  std::vector<CompiledKernel> rows;
+  std::map<std::string, CodeFile> code;  ///< by kernel
+  std::string profile_file;
+  std::vector<InputWarning> warnings;
+};
+
+Contents contents_of(const std::vector<Input>& inputs, const Environment& environment) {
+  const KernelReader& read = kernel_reader_of(environment);
+  Contents contents;
+  std::shared_ptr<const std::string> last_module;
+  std::optional<CodeTarget> target;
+  const auto add_code = [&](const KernelImage& image) {
+    if (image.ptx && std::exchange(last_module, image.ptx) != image.ptx) {
+      target = inspect::try_parse_target(ptx::index_module(*image.ptx).target);
+    }
+    if (image.ptx) {
+      contents.code.try_emplace(image.name, CodeFile{image.file, target});
+    }
+  };
+  contents.warnings =
+      read(inputs, {.image_sink = add_code, .lists_ptx = true, .finds_launched_code = true},
+           [&](const CompiledKernel& kernel, auto /*gpu*/) { contents.rows.push_back(kernel); });
+  sort_by_time(contents.rows);
+  // A launch that was paired with code bears the code's file.
+  for (const Input& input : std::span(inputs).first(inputs.size() > 1 ? inputs.size() : 0)) {
+    static_cast<void>(read({input}, {}, [&](const CompiledKernel& kernel, auto /*gpu*/) {
+      contents.profile_file = kernel.profile ? input.path : contents.profile_file;
+    }));
+  }
+  return contents;
+}
+
+void add_profiled_gpu(const ProfiledLaunch& launch, ListedChoice& choice) {
+  const DeviceDatabase database;
+  const std::optional<Device> gpu = profiled_gpu(launch, database);
+  choice.gpu = gpu ? gpu->name : "";
+  if (launch.sm_count && (!gpu || gpu->sm_count != database.get(gpu->name).sm_count)) {
+    choice.stated["sms"] = std::to_string(*launch.sm_count);
+  }
+  for (const Device& known : database.gpus()) {
+    if (!gpu && launch.sm_count && known.sm_count == launch.sm_count) {
+      choice.likely_gpus.push_back(known.name);
+    }
+  }
+}
+
+void add_stated(const Assessment& fit, ListedChoice& choice) {
+  const CompiledKernel& kernel = choice.kernel;
+  OptionValues& stated = choice.stated;
+  if (!kernel.resources_unknown) {
+    stated["regs"] = std::to_string(kernel.registers_per_thread);
+    stated["smem"] = std::to_string(kernel.static_shared_bytes);
+  }
+  if (choice.has_launch) {
+    const Launch launch = launch_of(kernel, fit.device ? &fit.device->architecture : nullptr);
+    stated.merge(values_of(launch));
+    stated.merge(values_of(launch, "old-"));
+    if (kernel.profile->detail < ProfileDetail::resources) {
+      stated.erase("dyn-smem");
+    }
+    if (const std::optional<TunedLaunch>& best = kernel.profile->best) {
+      choice.best = values_of(Launch{best->block, best->grid, {best->dynamic_shared_bytes}});
+    }
+  } else if (kernel.required_block || kernel.max_threads_per_block) {
+    stated["block"] =
+        text::dims(kernel.required_block.value_or(Dim3{kernel.max_threads_per_block.value_or(1)}));
+  }
+}
+
+std::string finding_in(const Assessment& fit) {
+  const auto note = std::ranges::find_if(fit.notes, [](const Note& one) {
+    return is_worth_fixing(one) || one.code == NoteCode::spills;
+  });
+  return !fit.launchable() ? fit.problems[0].message : note == fit.notes.end() ? "" : note->message;
+}
+
+/// The first argument in which two launches differ. Floats and pointers are shown by their bits.
+std::string differing_argument(const ProfiledLaunch& own, const ProfiledLaunch& other) {
+  if (!own.arguments || !other.arguments) {
+    return "";
+  }
+  const auto bytes = std::ranges::mismatch(*own.arguments, *other.arguments).in1;
+  if (bytes == own.arguments->end() || bytes->size() > sizeof(std::uint64_t)) {
+    return "";
+  }
+  std::uint64_t value = 0;
+  for (auto byte = bytes->rbegin(); byte != bytes->rend(); ++byte) {
+    value = value << 8 | std::to_integer<std::uint64_t>(*byte);
+  }
+  constexpr std::uint64_t least_float_bits = 1 << 29;
+  return fmt::format("argument {} = {}", bytes - own.arguments->begin() + 1,
+                     value < least_float_bits ? text::number(static_cast<std::int64_t>(value))
+                                              : fmt::format("{:#x}", value));
+}
+
+/// `twin` is another launch of the same kernel and shape, if there is one.
+std::string details_of(const CompiledKernel& kernel, const CompiledKernel* twin,
+                       double total_time_us) {
+  std::vector<std::string> parts;
+  const std::optional<ProfiledLaunch>& launch = kernel.profile;
+  if (launch && launch->time_us && total_time_us > 0) {
+    parts.push_back(text::percent(*launch->time_us / total_time_us) + " of the time");
+  }
+  if (has_profiled_shape(kernel)) {
+    parts.push_back(
+        fmt::format("block {}, grid {}", text::dims(launch->block), text::dims(launch->grid)));
+    parts.push_back(twin != nullptr ? differing_argument(*launch, twin->profile.value()) : "");
+  }
+  if (!kernel.resources_unknown) {
+    parts.push_back(text::count(kernel.registers_per_thread, "register"));
+  }
+  if (const std::int64_t bytes =
+          kernel.static_shared_bytes + (launch ? launch->dynamic_shared_bytes : 0);
+      bytes > 0) {
+    parts.push_back(text::bytes(bytes) + " shared");
+  }
+  parts.push_back(launch && launch->launches > 1 ? "run " + text::count(launch->launches, "time")
+                                                 : "");
+  std::erase(parts, "");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// Gives the labels, details and places that set the choices apart.
+void tell_apart(std::vector<ListedChoice>& choices) {
+  const auto shape_of = [](const CompiledKernel& kernel) {
+    const ProfiledLaunch& launch = kernel.profile.value();
+    return std::tuple(kernel.name, text::dims(launch.block), text::dims(launch.grid));
+  };
+  std::map<std::string, std::set<std::string>> names_by_label;
+  std::map<std::string_view, std::set<std::string>> names_by_function;
+  std::map<std::tuple<std::string, std::string, std::string>, std::vector<const CompiledKernel*>>
+      by_shape;
+  std::set<std::string> repeated;
+  double total_time_us = 0;
+  for (const ListedChoice& choice : choices) {
+    const CompiledKernel& kernel = choice.kernel;
+    names_by_label[choice.label].insert(kernel.name);
+    names_by_function[inspect::bare_name(kernel.demangled)].insert(kernel.name);
+    if (choice.nth > 1) {
+      repeated.insert(kernel.name);
+    }
+    if (kernel.profile) {
+      by_shape[shape_of(kernel)].push_back(&kernel);
+      total_time_us += kernel.profile->time_us.value_or(0);
+    }
+  }
+  for (ListedChoice& choice : choices) {
+    const CompiledKernel& kernel = choice.kernel;
+    if (names_by_label[choice.label].size() > 1) {
+      choice.label = text::printable(inspect::kernel_label(kernel, true));
+    }
+    const CompiledKernel* twin = nullptr;
+    if (const auto* alike = kernel.profile ? &by_shape[shape_of(kernel)] : nullptr;
+        alike != nullptr && alike->size() > 1) {
+      twin = alike->at(alike->front() == &kernel ? 1 : 0);
+    }
+    choice.details = details_of(kernel, twin, total_time_us);
+    // A name that is not mangled is also part of its overloads' names, and an empty one of all.
+    const bool is_ambiguous =
+        kernel.name.empty()
+            ? choices.size() > 1
+            : kernel.name == kernel.demangled &&
+                  names_by_function[inspect::bare_name(kernel.demangled)].size() > 1;
+    if (repeated.contains(kernel.name)) {
+      choice.label += fmt::format(" #{}", choice.nth.value());
+    } else if (!is_ambiguous) {
+      choice.nth.reset();
+    }
+  }
+}
+
+void check_choice(const std::vector<Input>& inputs, const Environment& environment,
+                  ListedChoice& choice) {
+  CheckQuestion question{{.names = {choice.gpu}, .sm_count = choice.kernel.profile->sm_count},
+                         {.from = inputs.at(0),
+                          .pattern = choice.pattern,
+                          .also_from = {inputs.begin() + 1, inputs.end()},
+                          .nth = choice.nth}};
+  try {
+    const Check found = ask(question, environment).results.at(0).check;
+    choice.verdict = found.verdict;
+    choice.finding = found.faults.empty() ? choice.finding : found.faults[0].message;
+  } catch (const InputError& error) {
+    choice.verdict = Verdict::unknown;
+    choice.finding = error.what();
+  }
+}
+
+}  // namespace
+
+KernelListing list_kernels(const std::vector<Input>& inputs,
+                           const std::optional<Device>& gpu_at_hand, const Environment& environment,
+                           std::chrono::milliseconds checking_time) {
+  const Contents contents = contents_of(inputs, environment);
+  const Assessor assessor({}, {}, {});
+  const ComputeCapability at_hand =
+      gpu_at_hand ? gpu_at_hand->architecture.compute_capability : ComputeCapability{};
+  KernelListing listing;
+  std::vector<ListedChoice>& choices = listing.choices;
+  // A GPU gets one target's build of a kernel, so those of all targets are one choice.
+  std::map<std::pair<std::string, std::string>, int> counts;
+  std::map<std::pair<std::string, int>, std::size_t> places;
+  for (const CompiledKernel& kernel : contents.rows) {
+    const auto code = contents.code.find(kernel.name);
+    ListedChoice choice{
+        {kernel.name, text::printable(inspect::kernel_label(kernel)), "",
+         has_profiled_shape(kernel), kernel.resources_unknown && !kernel.profile},
+        ++counts[{kernel.name, kernel.profile ? "" : inspect::target_label(kernel)}],
+        kernel};
+    choice.has_code = code != contents.code.end();
+    choice.files = {kernel.profile && inputs.size() > 1 ? contents.profile_file : kernel.file,
+                    kernel.file, choice.has_code ? code->second.name : kernel.file};
+    choice.files.erase(std::ranges::unique(choice.files).begin(), choice.files.end());
+    if (kernel.profile) {
+      add_profiled_gpu(*kernel.profile, choice);
+    } else if (const auto target =
+                   kernel.target || !choice.has_code ? kernel.target : code->second.target;
+               target && !(kernel.target ? inspect::cubin_runs_on(*target, at_hand)
+                                         : inspect::ptx_runs_on(*target, at_hand))) {
+      choice.gpu = to_string(CodeTarget{target->compute_capability});
+    }
+    if (!choice.gpu.empty()) {
+      choice.stated["gpu"] = choice.gpu;
+    }
+    const Assessment fit = assessor.assess(kernel, std::nullopt);
+    add_stated(fit, choice);
+    choice.finding = finding_in(fit);
+    choice.verdict = fit.launchable() ? std::nullopt : std::optional(Verdict::wrong);
+    const auto [place, is_new] = places.try_emplace({kernel.name, *choice.nth}, choices.size());
+    if (is_new) {
+      choices.push_back(std::move(choice));
+    } else if (choice.gpu.empty()) {
+      choices[place->second] = std::move(choice);
+    }
+  }
+  tell_apart(choices);
+  const auto deadline = std::chrono::steady_clock::now() + checking_time;
+  for (ListedChoice& choice : choices) {
+    if (choice.has_code && choice.has_launch && !choice.gpu.empty() &&
+        std::chrono::steady_clock::now() < deadline) {
+      check_choice(inputs, environment, choice);
+    }
+  }
+  double total_time_us = 0;
+  for (const ListedChoice& choice : choices) {
+    total_time_us += choice.kernel.profile ? choice.kernel.profile->time_us.value_or(0) : 0;
+  }
+  std::ranges::stable_sort(choices, {}, [&](const ListedChoice& choice) {
+    const std::optional<ProfiledLaunch>& launch = choice.kernel.profile;
+    const bool matters = !launch || launch->time_us.value_or(0) >= least_time_share * total_time_us;
+    return std::tuple(choice.verdict != Verdict::wrong, !launch,
+                      choice.finding.empty() || !matters);
+  });
+  for (const InputWarning& warning : contents.warnings) {
+    if (warning.code != InputWarningCode::no_machine_code) {
+      listing.warnings.push_back(warning_line(warning));
+    }
+  }
+  return listing;
+}
+
+std::optional<std::size_t> KernelListing::find(const std::string& pattern,
+                                               std::optional<int> nth) const {
+  std::vector<const ListedChoice*> matches;
+  for (const ListedChoice& choice : choices) {
+    if (inspect::matches(choice.kernel, pattern)) {
+      matches.push_back(&choice);
+    }
+  }
+  const auto keep_if_any = [&](const auto& is_kept) {
+    if (std::ranges::any_of(matches, is_kept)) {
+      std::erase_if(matches, std::not_fn(is_kept));
+    }
+  };
+  keep_if_any([&](const ListedChoice* one) { return inspect::is_named(one->kernel, pattern); });
+  keep_if_any([&](const ListedChoice* one) { return nth && one->pattern == pattern; });
+  std::erase_if(matches, [&](const ListedChoice* one) {
+    return (nth || one->has_launch) && one->nth.value_or(1) != nth.value_or(1);
+  });
+  return matches.size() == 1 ? std::optional(static_cast<std::size_t>(matches[0] - choices.data()))
+                             : std::nullopt;
+}
 
 std::vector<KernelChoice> kernel_choices(const Input& input,
                                          const std::optional<Device>& gpu_at_hand,
                                          const Environment& environment) {
-  const DeviceDatabase database;
-  std::vector<KernelChoice> choices;
-  std::map<std::string, std::size_t> by_name;
-  const auto add = [&](const CompiledKernel& kernel, const std::string& gpu) {
-    const auto [entry, is_new] = by_name.try_emplace(kernel.name, choices.size());
-    if (is_new) {
-      choices.push_back({kernel.name, text::printable(inspect::kernel_label(kernel)), gpu,
-                         has_profiled_shape(kernel), kernel.resources_unknown && !kernel.profile});
-    } else if (gpu.empty()) {
-      choices[entry->second].gpu.clear();
-    }
-  };
-  static_cast<void>(kernel_reader_of(environment)(
-      {input}, {.lists_ptx = true}, [&](const CompiledKernel& kernel, auto /*gpu*/) {
-        if (kernel.profile) {
-          add(kernel, profiled_gpu(*kernel.profile, database).value_or(Device{}).name);
-          return;
-        }
-        const bool loads =
-            !kernel.target ||
-            (gpu_at_hand &&
-             inspect::cubin_runs_on(*kernel.target, gpu_at_hand->architecture.compute_capability));
-        add(kernel, loads ? "" : to_string(CodeTarget{kernel.target->compute_capability}));
-      }));
-  return choices;
+  std::vector<ListedChoice> listed = list_kernels({input}, gpu_at_hand, environment).choices;
+  std::erase_if(listed, [](const ListedChoice& choice) { return choice.nth > 1; });
+  std::ranges::stable_sort(listed, std::greater{}, [](const ListedChoice& choice) {
+    return choice.kernel.profile ? choice.kernel.profile->time_us : std::nullopt;
+  });
+  return {listed.begin(), listed.end()};
 }
 
 }  // namespace smfit

@@ -24,6 +24,9 @@ void add_other_gpu_note(const ProfiledLaunch& launch, const Device& device,
 void add_profile_notes(const ProfiledLaunch& launch, const Device& device, const Query& query,
                        const Report& report, std::vector<Note>& notes);
 
+/// A launch that takes less of a profile's time is not worth fixing.
+inline constexpr double least_time_share = 0.01;
+
 /// Whether the note is one of the first kind.
 [[nodiscard]] bool is_worth_fixing(const Note& note);
 

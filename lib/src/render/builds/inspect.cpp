@@ -269,7 +269,6 @@ void KernelList::print_advice(const Printer& printer) const {
 }
 
 void KernelList::print_worth_fixing(const Printer& printer) const {
-  constexpr double least_time_share = 0.01;
   int lines_left = layout_.all_rows ? INT32_MAX : 5;
   bool is_first = true;
   for (const AssessedKernel& assessed : worst_) {

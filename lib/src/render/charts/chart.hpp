@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <smfit/form.hpp>
+
 namespace smfit::charts {
 
 enum class Mark { none, dot, ring };
@@ -14,8 +16,7 @@ struct Point {
   double y = 0;
   std::string hover_text;
   Mark mark = Mark::none;
-  /// The option that asks about this point, as in "regs=64", for a page that lets one click it.
-  std::string setting;
+  OptionValues setting;  ///< the options that ask about this point
 };
 
 struct Series {

@@ -27,7 +27,11 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
-std::string setting_attribute(std::string_view setting) {
+std::string setting_attribute(const OptionValues& values) {
+  std::string setting;
+  for (const auto& [option, value] : values) {
+    setting.append(setting.empty() ? "" : "&").append(option).append("=").append(value);
+  }
   return setting.empty() ? "" : fmt::format(R"( data-set="{}")", escaped(setting));
 }
 
@@ -35,10 +39,12 @@ std::string setting_attribute(std::string_view setting) {
 std::string_view chart_style() {
   return R"(
 :root { color-scheme: light dark; --paper: #fff; --ink: #1c2128; --faint: #59636e; --rule: #dde1e6;
-  --bad: #c4320a; --s0: #0072b2; --s1: #d55e00; --s2: #009e73; --s3: #cc79a7; --s4: #b87f00; --s5: #56b4e9; }
+  --bad: #c4320a; --good: #116b3a; --doubt: #8a5a00;
+  --s0: #0072b2; --s1: #d55e00; --s2: #009e73; --s3: #cc79a7; --s4: #b87f00; --s5: #56b4e9; }
 @media (prefers-color-scheme: dark) {
   :root { --paper: #14181d; --ink: #e6e9ed; --faint: #9ba5b0; --rule: #333b44;
-    --bad: #ff8a65; --s0: #56b4e9; --s1: #f08040; --s2: #2ec499; --s3: #dd93bd; --s4: #f0e442; --s5: #8f9dff; }
+    --bad: #ff8a65; --good: #5fd08d; --doubt: #f0c04a;
+    --s0: #56b4e9; --s1: #f08040; --s2: #2ec499; --s3: #dd93bd; --s4: #f0e442; --s5: #8f9dff; }
 }
 svg { font: 13px system-ui, sans-serif; }
 svg text { fill: var(--faint); }

@@ -4,13 +4,15 @@
 #include <string>
 #include <string_view>
 
+#include <smfit/form.hpp>
+
 namespace smfit::charts {
 
 /// Any bytes as text for an HTML or SVG element or attribute.
 [[nodiscard]] std::string escaped(std::string_view text);
 
-/// ` data-set="regs=64"`, or nothing for an empty setting.
-[[nodiscard]] std::string setting_attribute(std::string_view setting);
+/// ` data-set="block=256&amp;grid=30"`, with which a live page asks about what an element shows.
+[[nodiscard]] std::string setting_attribute(const OptionValues& values);
 
 /// The colours, for light and dark, and the classes that SVG elements use.
 [[nodiscard]] std::string_view chart_style();

@@ -5,7 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include <smfit/findings.hpp>
+#include <smfit/form.hpp>
+
+#include "render/printer.hpp"
 
 namespace smfit::charts {
 
@@ -21,11 +23,15 @@ class Page {
  public:
   explicit Page(std::string_view title);
 
-  /// Starts a section.
-  void heading(std::string_view text);
+  /// Starts a section. `kind` is its class.
+  void heading(std::string_view text, std::string_view kind = "");
   /// The answer, in large type.
   void verdict(std::string_view text, bool is_good = true);
+  void verdict(std::string_view text, Style style);
   void paragraph(std::string_view text);
+  void remark(std::string_view label, std::string_view text, Style style);
+  /// Shows nothing, but a live page makes a button of it.
+  void offer(std::string_view action, const OptionValues& values);
   void code(const std::vector<std::string>& lines);
   /// The first row is the heading; a column with no heading is left out.
   void table(const std::vector<std::vector<std::string>>& rows);

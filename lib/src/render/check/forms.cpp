@@ -184,13 +184,14 @@ std::string to_html(const CheckAnswer& answer) {
                                               : "smfit: is this launch right?");
   for (const CheckResult* result : worst_first(answer)) {
     const Check& found = result->check;
-    page.heading(heading_of(*result));
-    page.verdict(verdict_text(found), found.verdict == Verdict::ok);
+    page.heading(heading_of(*result), "checked");
+    page.verdict(verdict_text(found), style_of(found.verdict));
     if (found.comparison) {
-      page.verdict(comparison_text(found), found.comparison->result == SameResult::same);
+      page.verdict(comparison_text(found), style_of(as_verdict(found.comparison->result)));
     }
     page.problems(found.problems);
     add_remarks(page, all_remarks(found));
+    offer_cure(page, found);
     page.notes(found.notes);
   }
   return page.html();

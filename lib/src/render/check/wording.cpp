@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "ask/option_values.hpp"
 #include "model/check/wording.hpp"
 #include "model/repair.hpp"
 #include "support/text.hpp"
@@ -74,7 +75,14 @@ void print_remarks(const Printer& printer, const std::vector<Remark>& remarks) {
 
 void add_remarks(charts::Page& page, const std::vector<Remark>& remarks) {
   for (const Remark& remark : remarks) {
-    page.paragraph(remark.label + ": " + remark.text);
+    page.remark(remark.label, remark.text, remark.style);
+  }
+}
+
+void offer_cure(charts::Page& page, const Check& found) {
+  if (found.cure) {
+    page.offer(describe_cure(found.launch, *found.cure),
+               changes_between(found.launch, *found.cure));
   }
 }
 

@@ -29,6 +29,7 @@ struct Remark {
 
 void print_remarks(const Printer& printer, const std::vector<Remark>& remarks);
 void add_remarks(charts::Page& page, const std::vector<Remark>& remarks);
+void offer_cure(charts::Page& page, const Check& found);
 
 /// The fields block, grid and dynamic_smem.
 void write_launch(JsonWriter& json, const Launch& launch);

@@ -1,9 +1,13 @@
 #include "render/charts/page.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
+#include "ask/option_values.hpp"
 #include "ask/query_arguments.hpp"
 #include "devices/names.hpp"
+#include "model/geometry.hpp"
 #include "model/resources.hpp"
 #include "render/check/wording.hpp"
 #include "render/query/sentences.hpp"
@@ -26,21 +30,32 @@ std::vector<charts::Bar> limit_bars(const Limits& limits) {
   return bars;
 }
 
+/// Nothing for a refused launch, whose problems say it all.
+void add_check(charts::Page& page, const QueryResult& result) {
+  if (result.report.verdict && result.report.launchable()) {
+    const Check found = check_in(result.query, result.report);
+    page.heading(
+        fmt::format("The check of {}, on {}", launch_text(found.launch), short_name(result.device)),
+        "checked");
+    page.verdict(verdict_text(found), style_of(found.verdict));
+    add_remarks(page, remarks_on(found));
+    offer_cure(page, found);
+  }
+}
+
 void add_result(charts::Page& page, const QueryResult& result) {
   const Report& report = result.report;
   page.heading(title_of(result.device));
-  if (report.verdict && report.launchable()) {
-    const Check found = check_in(result.query, report);
-    page.verdict(verdict_text(found), found.verdict == Verdict::ok);
-    add_remarks(page, remarks_on(found));
-  }
   const std::vector<std::string> lines = verdict_lines(result);
   page.verdict(lines.front(), report.launchable());
+  page.paragraph("At " + launch_text({report.block, {}, {report.dynamic_shared_bytes}}) +
+                 resources_text(result.query.kernel));
   for (auto line = lines.begin() + 1; line != lines.end(); ++line) {
     page.paragraph(*line);
   }
   page.problems(report.problems);
   if (report.fixed) {
+    page.offer("Apply the fix", changes_between(result.query, *report.fixed));
     page.code({"# This launch runs:", command_line(*result.fixed_arguments)});
   }
   page.bars("Blocks per SM that each resource allows", limit_bars(report.occupancy.limits));
@@ -53,13 +68,45 @@ void add_result(charts::Page& page, const QueryResult& result) {
   page.notes(notes_beside_faults(report));
 }
 
+/// For its grid or its cluster, which the curves do not show.
+bool is_refused_as_whole(const QueryResult& result) {
+  return !result.report.launchable() && result.report.occupancy.blocks_per_sm > 0;
+}
+
+/// A block keeps its width and depth, and so only takes the sizes that are multiples of those.
+OptionValues setting_at(SweepAxis axis, std::int64_t value, const Query& query) {
+  Query varied = query;
+  Dim3& block = varied.launch.block;
+  if (axis == SweepAxis::registers) {
+    varied.kernel.registers_per_thread = static_cast<int>(value);
+  } else if (axis == SweepAxis::shared_memory) {
+    varied.launch.dynamic_shared = {value};
+  } else if (is_flat(block)) {
+    return value == block.x ? OptionValues{} : OptionValues{{"block", std::to_string(value)}};
+  } else if (const std::int64_t row = volume({block.x, 1, block.z});
+             value % row == 0 && value != volume(block)) {
+    return {{"block", text::dims({block.x, value / row, block.z})}};
+  }
+  return changes_between(query, varied);
+}
+
 std::string curve_figure(const QueryAnswer& answer, SweepAxis axis) {
   SweepAnswer curves{{}, axis};
   for (const QueryResult& result : answer.results) {
     curves.results.push_back(
-        {result.device, {sweep(result.device, result.query, axis), value_on(axis, result.query)}});
+        {result.device,
+         {sweep(result.device, result.query, axis),
+          is_refused_as_whole(result) ? std::nullopt
+                                      : std::optional(value_on(axis, result.query))}});
   }
-  return charts::inline_svg(sweep_chart(curves));
+  charts::Chart chart = sweep_chart(curves);
+  for (std::size_t gpu = 0; gpu < chart.series.size(); ++gpu) {
+    auto point = curves.results[gpu].curve.points.begin();
+    for (charts::Point& drawn : chart.series[gpu].points) {
+      drawn.setting = setting_at(axis, point++->value, answer.results[gpu].query);
+    }
+  }
+  return charts::inline_svg(chart);
 }
 
 }  // namespace
@@ -67,9 +114,14 @@ std::string curve_figure(const QueryAnswer& answer, SweepAxis axis) {
 std::string to_html(const QueryAnswer& answer) {
   charts::Page page(command_line(query_arguments({}, answer.results.front().query)));
   for (const QueryResult& result : answer.results) {
+    add_check(page, result);
+  }
+  for (const QueryResult& result : answer.results) {
     add_result(page, result);
   }
-  page.heading("What would change it");
+  page.heading(std::ranges::any_of(answer.results, is_refused_as_whole)
+                   ? "What would change it, once it launches"
+                   : "What would change it");
   page.figures({curve_figure(answer, SweepAxis::block), curve_figure(answer, SweepAxis::registers),
                 curve_figure(answer, SweepAxis::shared_memory)});
   return page.html();

@@ -100,6 +100,17 @@ std::vector<std::string> verdict_lines(const QueryResult& result) {
   return lines;
 }
 
+std::string resources_text(const Kernel& kernel) {
+  std::vector<std::string> parts;
+  if (kernel.registers_per_thread > 0) {
+    parts.push_back(text::count(kernel.registers_per_thread, "register") + " a thread");
+  }
+  if (kernel.static_shared_bytes > 0) {
+    parts.push_back(text::bytes(kernel.static_shared_bytes) + " of static shared memory");
+  }
+  return parts.empty() ? "" : ", with " + text::list(parts, "and");
+}
+
 std::vector<Note> notes_beside_faults(const Report& report) {
   std::vector<Note> notes = report.notes;
   std::erase_if(notes, [&](const Note& note) {

@@ -57,41 +57,60 @@ std::vector<double> block_edges(std::int64_t blocks) {
 
 }  // namespace
 
-std::string coverage_figure(const Work& work, const Dim3& block) {
-  const Dim3 grid = covering_grid(work, block);
+std::string coverage_figure(const Work& work, const Dim3& block, const Dim3& grid) {
+  const Dim3 blocks = is_flat(work.size) ? Dim3{volume(grid)} : grid;
   const Dim3 elements = elements_per_block(work, block);
-  const auto covered_part = [&](std::int64_t Dim3::* axis) {
-    return static_cast<double>(work.size.*axis) / static_cast<double>(grid.*axis) /
-           static_cast<double>(elements.*axis);
+  const Dim3 span = per_axis(blocks, elements, detail::capped_product);
+  // The box holds the larger of the problem and the grid, along each axis.
+  const auto length = [&](const Dim3& extents, std::int64_t Dim3::* axis) {
+    return (axis == &Dim3::x ? box_width : box_height) * static_cast<double>(extents.*axis) /
+           static_cast<double>(std::max(span.*axis, work.size.*axis));
   };
-  const double idle = 1 - cover(work, block, grid).useful_fraction;
-  std::string body = rectangle("fill s1", box_left, box_top, box_width, box_height,
-                               text::percent(idle) + " of the threads lie outside the problem");
-  body += rectangle(
-      "fill s0", box_left, box_top, box_width * covered_part(&Dim3::x),
-      box_height * covered_part(&Dim3::y),
-      fmt::format("{} elements, {} a block", text::dims(work.size), text::dims(elements)));
+  const auto area = [&](std::string_view classes, const Dim3& extents,
+                        const std::string& hover_text) {
+    return rectangle(classes, box_left, box_top, length(extents, &Dim3::x),
+                     length(extents, &Dim3::y), hover_text);
+  };
+  const Cover covered = cover(work, block, grid);
+  const bool loops = covered.reached_fraction < 1;
+  const double idle = 1 - covered.useful_fraction;
+  std::string body = loops ? area("empty", work.size,
+                                  text::percent(1 - covered.reached_fraction) +
+                                      " of the problem is left to the kernel's loop")
+                           : "";
+  body += idle > 0 ? area("fill s1", span,
+                          text::percent(idle) + " of the threads lie outside the problem")
+                   : "";
+  const Dim3 reached = per_axis(span, work.size, detail::least<std::int64_t>);
+  body += area("fill s0", reached,
+               fmt::format("{} elements, {} a block", text::dims(reached), text::dims(elements)));
+  const double width = length(span, &Dim3::x);
+  const double height = length(span, &Dim3::y);
+  // Lines over a small part of the box would hide it.
+  const bool has_cells = 2 * width > box_width && 2 * height > box_height;
   std::string lines;
-  for (const double part : block_edges(grid.x)) {
-    lines += fmt::format("M{:.1f} {}v{}", box_left + box_width * part, box_top, box_height);
+  for (const double part : block_edges(has_cells ? blocks.x : 1)) {
+    lines += fmt::format("M{:.1f} {}v{:.1f}", box_left + width * part, box_top, height);
   }
-  for (const double part : block_edges(grid.y)) {
-    lines += fmt::format("M{} {:.1f}h{}", box_left, box_top + box_height * part, box_width);
+  for (const double part : block_edges(has_cells ? blocks.y : 1)) {
+    lines += fmt::format("M{} {:.1f}h{:.1f}", box_left, box_top + height * part, width);
   }
   body += fmt::format(R"(<path class="cut" stroke-width=".6" d="{}"/>)", lines);
-  const Dim3 cell{blocks_per_cell(grid.x), blocks_per_cell(grid.y)};
+  const Dim3 cell{blocks_per_cell(blocks.x), blocks_per_cell(blocks.y)};
   const auto axis_label = [&](char name, std::int64_t Dim3::* axis) {
     return fmt::format("{}: {}, {}", name, text::count(work.size.*axis, "element"),
-                       text::count(grid.*axis, "block"));
+                       text::count(blocks.*axis, "block"));
   };
-  return framed(grid.z > 1 ? "How the grid covers one of " + text::count(grid.z, "layer")
-                           : "How the grid covers the problem",
+  const std::string caption =
+      loops ? fmt::format("One pass covers {}; the kernel loops over the grey rest",
+                          text::percent(covered.reached_fraction))
+            : fmt::format("Each cell is {}; {}",
+                          volume(cell) > 1 ? text::dims(cell) + " blocks" : "a block",
+                          idle > 0 ? text::percent(idle) + " padding, in orange" : "no padding");
+  return framed(fmt::format("How grid {} covers {}", text::dims(grid),
+                            work.size.z > 1 ? "a layer" : "the problem"),
                 body, axis_label('x', &Dim3::x),
-                is_flat(work.size) ? "" : axis_label('y', &Dim3::y),
-                fmt::format("{}; {}",
-                            volume(cell) > 1 ? "Each cell is " + text::dims(cell) + " blocks"
-                                             : "Each cell is a block",
-                            idle > 0 ? text::percent(idle) + " padding, in orange" : "no padding"));
+                is_flat(work.size) ? "" : axis_label('y', &Dim3::y), caption);
 }
 
 std::string wave_figure(std::int64_t blocks, std::int64_t blocks_per_wave) {

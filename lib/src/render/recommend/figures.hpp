@@ -7,8 +7,8 @@
 
 namespace smfit {
 
-/// The blocks that cover the work in x and y, and what they cover beyond it.
-[[nodiscard]] std::string coverage_figure(const Work& work, const Dim3& block);
+/// The grid over the work in x and y: what it covers beyond it, or leaves to a loop.
+[[nodiscard]] std::string coverage_figure(const Work& work, const Dim3& block, const Dim3& grid);
 
 /// Estimated time over the block's width and height, each cell at its best depth.
 [[nodiscard]] std::string heat_map(const std::vector<ShapeEstimate>& estimates, const Dim3& chosen);

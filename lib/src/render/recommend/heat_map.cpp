@@ -74,8 +74,9 @@ std::string heat_map(const std::vector<ShapeEstimate>& estimates, const Dim3& ch
         fmt::format(R"(x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{}")", x_of(place.first) + 1,
                     y_of(place.second) + 1, pitch - 2, row_height - 2);
     body += fmt::format(
-        R"(<g{}><title>{}: {:.2f}x</title><rect class="fill s1" fill-opacity="{:.2f}" {}/>)",
-        charts::setting_attribute("block=" + text::dims(cell.block)), text::dims(cell.block), time,
+        R"(<g{}><title>Block {}: {:.2f}x</title><rect class="fill s1" fill-opacity="{:.2f}" {}/>)",
+        charts::setting_attribute({{"block", text::dims(cell.block)}, {"grid", ""}}),
+        text::dims(cell.block), time,
         0.06 + 0.7 * std::sqrt(std::min(1.0, std::log(time) / std::log(darkest_time))), box);
     body += cell.block == chosen ? fmt::format(R"(<rect class="ring s0" {}/>)", box) : "";
     body += centred(x_of(place.first) + pitch / 2, y_of(place.second) + 14,

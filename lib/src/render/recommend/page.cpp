@@ -1,9 +1,11 @@
 #include "render/charts/page.hpp"
 
+#include "ask/option_values.hpp"
 #include "devices/names.hpp"
 #include "model/clusters.hpp"
 #include "model/geometry.hpp"
 #include "render/check/wording.hpp"
+#include "render/query/sentences.hpp"
 #include "render/recommend/figures.hpp"
 #include "render/recommend/wording.hpp"
 #include "support/text.hpp"
@@ -13,11 +15,13 @@ namespace {
 
 void add_choice(charts::Page& page, const RecommendResult& result, const Candidate& candidate) {
   const Recommendation& found = result.recommendation;
-  page.verdict(advice_text(result, candidate),
-               found.doubt.empty() && candidate.verdict != Verdict::wrong);
+  page.verdict(advice_text(result, candidate), candidate.verdict == Verdict::wrong ? Style::bad
+                                               : found.doubt.empty()               ? Style::plain
+                                                                     : Style::warning);
   page.paragraph("Why: " + (found.doubt.empty() ? candidate.reason : found.doubt));
   add_remarks(page, remarks_on(found.faults));
   page.code(launch_snippet(result, candidate));
+  page.offer("Check this launch", values_advised(result, candidate));
 }
 
 void add_ranking(charts::Page& page, const RecommendResult& result) {
@@ -30,12 +34,14 @@ void add_ranking(charts::Page& page, const RecommendResult& result) {
   if (recommendation.estimates.size() > 1) {
     figures.push_back(heat_map(recommendation.estimates, first.block));
   }
-  if (request.work && !request.grid &&
-      (!request.code.analysis || first.grid == covering_grid(*request.work, first.block))) {
-    figures.push_back(coverage_figure(*request.work, first.block));
+  // Code may lay its blocks over the problem in any way.
+  if (request.work && first.grid && !request.grid && request.work->threads_per_item == 1 &&
+      (!request.code.analysis ||
+       first.grid == clustered_grid(*request.work, first.block, request.cluster))) {
+    figures.push_back(coverage_figure(*request.work, first.block, *first.grid));
   }
   if (const auto wave = blocks_per_wave(device, first.blocks_per_sm, request.cluster);
-      wave && first.grid) {
+      wave > 0 && first.grid) {
     figures.push_back(wave_figure(volume(*first.grid), *wave));
   }
   page.figures(figures);
@@ -51,17 +57,23 @@ std::string to_html(const RecommendAnswer& answer) {
   if (answer.for_all) {
     page.heading("On every GPU");
     add_choice(page, answer.results.front(), *answer.for_all);
+  } else if (answer.results.size() > 1) {
+    page.heading("On every GPU");
+    page.verdict("No one launch runs on every GPU", false);
   }
   for (const RecommendResult& result : answer.results) {
     const Recommendation& found = result.recommendation;
-    page.heading(title_of(result.device));
+    page.heading(title_of(result.device) + resources_text(result.request.kernel));
     if (found.candidates.empty()) {
       page.verdict("Nothing to recommend", false);
       page.problems(found.problems);
+      add_remarks(page, remarks_on(found.faults));
     } else {
       add_ranking(page, result);
     }
-    page.notes(found.notes);
+    std::vector<Note> notes = found.notes;
+    std::erase_if(notes, [&](const Note& note) { return note.message == found.doubt; });
+    page.notes(notes);
   }
   return page.html();
 }

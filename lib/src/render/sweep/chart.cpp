@@ -27,15 +27,16 @@ charts::Series series_of(SweepAxis axis, const SweepResult& result) {
                           (point + 1)->occupancy.blocks_per_sm < filled.blocks_per_sm;
     const bool is_current = curve.current == point->value;
     series.points.push_back(
-        {static_cast<double>(point->value) / unit, 100 * filled.fraction(),
+        {static_cast<double>(point->value) / unit,
+         100 * filled.fraction(),
          fmt::format("{}, {}: {}, {}, limited by {}", series.name, value_text(axis, point->value),
                      text::percent(filled.fraction()), text::count(filled.blocks_per_sm, "block"),
                      limiter_text(filled.limits)),
          is_current ? charts::Mark::ring
          : is_cliff ? charts::Mark::dot
                     : charts::Mark::none,
-         fmt::format("{}={}", axis == SweepAxis::shared_memory ? "dyn-smem" : name(axis),
-                     point->value)});
+         {{std::string(axis == SweepAxis::shared_memory ? "dyn-smem" : name(axis)),
+           std::to_string(point->value)}}});
   }
   return series;
 }
