@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <smfit/form.hpp>
 #include <smfit/options.hpp>
 
 namespace smfit::web {
@@ -15,7 +16,8 @@ using Settings = std::vector<std::pair<std::string, std::string>>;
 
 /// What lasts from call to call.
 struct Held {
-  std::string file_content;
+  std::string arriving;
+  std::map<std::string, Input> files;  ///< by the page's own key, as two can have one name
   std::string reply;
 };
 
@@ -26,7 +28,7 @@ Held& held() {
 
 Environment browser_environment() {
   return {.read_kernels = kernel_reader(), .local_gpu = [](int, const DeviceDatabase&) -> Device {
-            throw InputError("--gpu: name a GPU, as a page cannot ask which one this machine has");
+            throw InputError("name one, as a page cannot ask which this machine has");
           }};
 }
 
@@ -36,7 +38,8 @@ OptionList page_options(Question& question) {
   OptionList list;
   add_options(list, question);
   std::erase_if(list.options, [](const Option& option) {
-    return option.value_name == "FILE" || option.name == "--nvcc-arg" || option.name == "--measure";
+    return option.value_name == "FILE" || option.name == "--nvcc-arg" ||
+           option.name == "--measure" || option.name == "--strict";
   });
   return list;
 }
@@ -63,18 +66,32 @@ Json catalogue() {
     }
   }
   return {{"gpus", names},
+          {"style", html_style()},
           {"options",
            {{"query", described_options<QueryQuestion>()},
+            {"check", described_options<CheckQuestion>()},
             {"recommend", described_options<RecommendQuestion>()}}}};
 }
 
+std::vector<Input> inputs_in(const Json& request) {
+  std::vector<Input> inputs;
+  for (const Json& file : request.at("files")) {
+    inputs.push_back(held().files.at(file.at("key")));
+  }
+  return inputs;
+}
+
 template <class Question>
-Json answer_to(const std::string& command, const Settings& settings) {
+Json answer_to(const std::string& command, const Json& request) {
   Question question;
   const OptionList list = page_options(question);
+  std::vector<Input> inputs = inputs_in(request);
   std::vector<std::string> words{command};
+  for (const Input& input : inputs) {
+    words.insert(words.end(), {"--from", input.path});
+  }
   std::vector<Setting> found;
-  for (const auto& [name, value] : settings) {
+  for (const auto& [name, value] : request.at("settings").get<Settings>()) {
     const auto option = std::ranges::find(list.options, "--" + name, &Option::name);
     if (option == list.options.end()) {
       throw InputError(command + " has no option '" + printable(name) + "' here");
@@ -86,60 +103,108 @@ Json answer_to(const std::string& command, const Settings& settings) {
     }
   }
   list.apply(found);
-  if (question.kernel.from) {
-    question.kernel.from->content = held().file_content;
+  for (Input& input : inputs) {
+    (question.kernel.from ? question.kernel.also_from.emplace_back()
+                          : question.kernel.from.emplace()) = std::move(input);
   }
-  return {{"html", to_html(ask(question, browser_environment()))},
-          {"commandLine", command_line(words)}};
+  const auto answer = ask(question, browser_environment());
+  Json reply{{"html", to_html(answer)},
+             {"commandLine", command_line(words)},
+             {"ok", answer.ok()},
+             {"used", values_used(answer.results.at(0))},
+             {"advised", Json::object()}};
+  if constexpr (std::is_same_v<Question, RecommendQuestion>) {
+    reply["advised"] = values_advised(answer);
+  }
+  return reply;
 }
 
-Json open_file(const std::string& name, const std::string& gpu) {
-  const Environment environment = browser_environment();
-  Input input{name, std::exchange(held().file_content, {})};
-  std::optional<Device> gpu_at_hand;
-  try {
-    gpu_at_hand = DeviceDatabase().find(gpu);
-  } catch (const InputError&) {
-    gpu_at_hand.reset();  // half typed; its own field says so
+/// Each keystroke reads the files again, so a long log or trace is kept as its rows.
+void condense(Input& input) {
+  constexpr std::size_t long_bytes = 1 << 18;
+  if (input.content->size() < long_bytes) {
+    return;
   }
-  const InspectAnswer inspected = ask(InspectQuestion{{input}}, environment);
-  std::ostringstream summary;
-  if (std::ranges::none_of(inspected.kernels, [](const AssessedKernel& assessed) {
-        return assessed.kernel.resources_unknown && !assessed.kernel.profile;  // PTX
-      })) {
-    write_text(summary, inspected);
-    // Each keystroke reads the file again, so a long trace is kept as its rows.
-    std::ostringstream saved;
-    write_json(saved, inspected);
-    if (saved.view().size() < input.content->size()) {
-      input.content = std::move(saved).str();
-    }
+  const InspectAnswer inspected = ask(InspectQuestion{{input}}, browser_environment());
+  const auto is_code = [](const AssessedKernel& assessed) {
+    return assessed.kernel.resources_unknown && !assessed.kernel.profile;
+  };
+  std::ostringstream saved;
+  write_json(saved, inspected);
+  if (saved.view().size() < input.content->size() &&
+      std::ranges::none_of(inspected.kernels, is_code)) {
+    input.content = std::move(saved).str();
   }
-  const std::vector<KernelChoice> choices = kernel_choices(input, gpu_at_hand, environment);
-  held().file_content = *std::move(input.content);
-  Json kernels = Json::array();
-  for (const KernelChoice& choice : choices) {
-    kernels.push_back({{"pattern", choice.pattern},
+}
+
+void open_file(const Json& request) {
+  Input input{request.at("name"), std::exchange(held().arriving, {})};
+  if (input.path.ends_with(".cu") || input.path.ends_with(".cuh")) {
+    throw InputError(
+        input.path +
+        ": a browser cannot compile it. Run `nvcc -ptx -lineinfo` on it, and drop the PTX here");
+  }
+  condense(input);
+  held().files[request.at("key")] = std::move(input);
+}
+
+KernelListing listing_for(const Json& request, std::chrono::milliseconds checking_time) {
+  return list_kernels(inputs_in(request),
+                      DeviceDatabase().get(request.at("gpu").get<std::string>()),
+                      browser_environment(), checking_time);
+}
+
+Json described_listing(const Json& request) {
+  const KernelListing listing =
+      listing_for(request, std::chrono::milliseconds(request.at("checkingMs")));
+  Json choices = Json::array();
+  for (const ListedChoice& choice : listing.choices) {
+    choices.push_back({{"pattern", choice.pattern},
+                       {"nth", choice.nth ? std::to_string(*choice.nth) : ""},
                        {"label", choice.label},
-                       {"gpu", choice.gpu},
+                       {"details", choice.details},
+                       {"finding", choice.finding},
+                       {"verdict", choice.verdict ? name(*choice.verdict) : ""},
+                       {"hasCode", choice.has_code},
                        {"hasLaunch", choice.has_launch},
-                       {"isPtx", choice.is_ptx}});
+                       {"isProfiled", choice.kernel.profile.has_value()},
+                       {"files", choice.files},
+                       {"stated", choice.stated},
+                       {"best", choice.best},
+                       {"likelyGpus", choice.likely_gpus}});
   }
-  return {{"kernels", kernels}, {"summary", summary.str()}};
+  return {{"choices", choices}, {"warnings", listing.warnings}};
+}
+
+Json found_choice(const Json& request) {
+  const KernelListing listing = listing_for(request, {});
+  const auto typed = request.at("nth").get<std::string>();
+  const auto found = listing.find(request.at("pattern"),
+                                  typed.empty() ? std::nullopt : std::optional(int_from(1)(typed)));
+  if (!found) {
+    throw InputError("No one kernel matches");
+  }
+  const ListedChoice& choice = listing.choices[*found];
+  return {{"pattern", choice.pattern}, {"nth", choice.nth ? std::to_string(*choice.nth) : ""}};
 }
 
 Json reply_to(const char* text) try {
   const Json request = Json::parse(text);
   const auto call = request.at("call").get<std::string>();
-  if (call == "catalogue") {
-    return catalogue();
-  }
   if (call == "open") {
-    return open_file(request.at("name"), request.at("gpu"));
+    open_file(request);
+    return Json::object();
   }
-  const auto settings = request.at("settings").get<Settings>();
-  return call == "recommend" ? answer_to<RecommendQuestion>(call, settings)
-                             : answer_to<QueryQuestion>(call, settings);
+  if (call == "close") {
+    held().files.erase(request.at("key").get<std::string>());
+    return Json::object();
+  }
+  return call == "catalogue"   ? catalogue()
+         : call == "list"      ? described_listing(request)
+         : call == "find"      ? found_choice(request)
+         : call == "check"     ? answer_to<CheckQuestion>(call, request)
+         : call == "recommend" ? answer_to<RecommendQuestion>(call, request)
+                               : answer_to<QueryQuestion>(call, request);
 } catch (const std::exception& error) {
   return {{"error", error.what()}};
 }
@@ -149,7 +214,7 @@ Json reply_to(const char* text) try {
 
 /// Where to put a file's bytes, before the call "open".
 extern "C" char* smfit_room(std::size_t bytes) {
-  return smfit::web::held().file_content.assign(bytes, '\0').data();
+  return smfit::web::held().arriving.assign(bytes, '\0').data();
 }
 
 /// The reply lasts until the next call.

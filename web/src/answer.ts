@@ -1,91 +1,95 @@
-// Shows the library's answer, and makes its charts and code respond.
-import { byId, element, updateChildren } from "./dom.js";
+// Draws the library's answers, or why there is none, and the notices above them.
+import { prepareChart, withoutSpots } from "./charts.js";
+import { byId, element, offerButton, updateChildren, valuesOn } from "./dom.js";
 import type { Answer } from "./protocol.js";
+import { inPageWords } from "./wording.js";
 
 const answer = byId("answer", HTMLElement);
 const failure = byId("failure", HTMLElement);
-const spoken = byId("spoken", HTMLElement);
-const tip = byId("tip", HTMLElement);
-const libraryStyle = byId("library-style", HTMLStyleElement);
+const peek = byId("peek", HTMLAnchorElement);
 
-function withCopyButton(code: HTMLElement): HTMLElement {
-  const button = element("button", { type: "button" }, "Copy");
-  button.addEventListener("click", () => {
-    const select = () => getSelection()?.selectAllChildren(code);
-    if (!isSecureContext) return select();
-    void navigator.clipboard.writeText(code.textContent.trim()).then(() => (button.textContent = "Copied"), select);
-  });
+export interface Notice {
+  text: string;
+  isFault?: boolean;
+  buttons?: HTMLButtonElement[];
+}
+
+/** "notices" are about the last act, and "remarks" about the answer. */
+export function drawNotices(place: "notices" | "remarks", notices: Notice[]): void {
+  updateChildren(
+    byId(place, HTMLElement),
+    notices.map(({ text, isFault, buttons = [] }) => element("p", { className: isFault ? "fault" : "" }, element("span", {}, inPageWords(text)), ...buttons)),
+  );
+}
+
+function addCopyButton(code: HTMLElement): void {
   const holder = element("div", { className: "code" });
   code.replaceWith(holder);
-  holder.append(code, button);
-  return holder;
+  holder.append(code, element("button", { type: "button", className: "copy" }, "Copy"));
 }
 
-/** The markup of the charts' points, which is most of an answer. It is parsed when a pointer comes. */
-let hiddenSpots: string[] = [];
-
-function revealSpots(): void {
-  for (const holder of answer.querySelectorAll(".spots:empty")) holder.innerHTML = hiddenSpots.shift() ?? "";
-}
-
-export function showAnswer({ html, commandLine }: Answer): void {
-  hiddenSpots = [];
-  const innerHTML = html.replace(/(?:<circle class="spot".*\n)+/g, (spots) => {
-    hiddenSpots.push(spots);
-    return '<g class="spots"></g>';
-  });
-  const { content } = element("template", { innerHTML });
-  libraryStyle.textContent ||= content.querySelector("style")?.textContent ?? "";
-  const sections = [...content.querySelectorAll("section")];
-  sections.push(element("section", { id: "command" }, element("h2", {}, "The same from a terminal"), element("pre", {}, commandLine)));
-  for (const section of sections) {
-    section.querySelectorAll("pre").forEach(withCopyButton);
-    section.classList.toggle("wide", section.id === "command" || section.querySelector(".figures") !== null);
+/** The check's own sections say more than the query's, and its warnings are among the query's. */
+function sectionsOf(main: Answer, check: Answer | undefined): HTMLElement[] {
+  const parsed = (innerHTML: string) => element("template", { innerHTML }).content;
+  const sections = [...parsed(withoutSpots(main.html)).querySelectorAll("section")];
+  if (!check) return sections;
+  const checked = parsed(check.html);
+  const rest = sections.filter(({ className }) => className !== "checked");
+  for (const note of checked.querySelectorAll(".warning:not(.verdict)")) {
+    if (rest.some(({ textContent }) => textContent.includes(note.textContent))) note.remove();
   }
-  for (const table of content.querySelectorAll<HTMLElement>(".scroll")) table.tabIndex = 0;
-  spoken.textContent = content.querySelector(".verdict")?.textContent ?? "";
+  return [...checked.querySelectorAll("section"), ...rest];
+}
+
+const watcher = new IntersectionObserver((entries) => (peek.hidden = entries.at(-1)?.isIntersecting ?? true), { rootMargin: "0px 0px -70px" });
+
+/** The first line stays in view, at the foot of the screen, wherever the page is scrolled. */
+function announce(first: Element | null, all: string): void {
+  byId("spoken", HTMLElement).textContent = all;
+  peek.textContent = first?.textContent ?? "";
+  peek.className = first === failure ? "bad" : (first?.classList[1] ?? "");
+  watcher.disconnect();
+  if (first) watcher.observe(first);
+  byId("tip", HTMLElement).hidden = true;
+}
+
+export function showAnswer(main: Answer, check: Answer | undefined, source: string): void {
+  const sections = sectionsOf(main, check);
+  for (const section of sections) {
+    for (const { lastChild } of section.querySelectorAll("p, td")) {
+      if (lastChild instanceof Text) lastChild.data = inPageWords(lastChild.data);
+    }
+    for (const offer of section.querySelectorAll<HTMLElement>(".offer")) offer.append(offerButton(offer.dataset.action ?? "", valuesOn(offer), "launch"));
+    for (const table of section.querySelectorAll<HTMLElement>(".scroll")) table.tabIndex = 0;
+    section.querySelectorAll(".figures svg").forEach(prepareChart);
+  }
+  if (source) sections.splice(1, 0, element("section", { id: "source" }, element("h2", {}, "The example's source"), element("pre", {}, source)));
+  const commands = [check, main].flatMap((one) => (one ? [element("pre", {}, one.commandLine)] : []));
+  sections.push(element("section", { id: "command" }, element("h2", {}, "The same from a terminal"), ...commands));
+  for (const section of sections) section.querySelectorAll<HTMLElement>(":not(#source) > pre").forEach(addCopyButton);
+  failure.textContent = "";
   updateChildren(answer, sections);
-  showFailure("");
+  const spoken = sections.flatMap((section) => (section.querySelector(".verdict") ? [...section.querySelectorAll("h2, .verdict")] : []));
+  announce(answer.querySelector(".verdict"), spoken.map(({ textContent }) => textContent).join(". "));
 }
 
-/** The last answer stays, dimmed, so that the page does not jump while a value is half typed. */
+/** The last answer goes, as it was to another question. */
 export function showFailure(message: string): void {
-  failure.textContent = message;
-  answer.inert = message !== "";
-  tip.hidden = true;
+  failure.textContent = inPageWords(message);
+  answer.replaceChildren();
+  announce(failure, failure.textContent);
 }
 
-/** On a line chart, the point nearest the pointer; elsewhere, the shape under it. */
-function shapeAt({ target, clientX, clientY }: MouseEvent): Element | undefined {
-  revealSpots();
-  const chart = target instanceof Element ? target.closest("svg") : null;
-  if (!chart) return undefined;
-  const at = new DOMPoint(clientX, clientY).matrixTransform(chart.getScreenCTM()?.inverse());
-  const distance = (spot: SVGCircleElement) => Math.hypot(spot.cx.baseVal.value - at.x, (spot.cy.baseVal.value - at.y) / 8);
-  const spots = [...chart.querySelectorAll<SVGCircleElement>(".spot")];
-  if (spots.length > 0) return spots.reduce((best, spot) => (distance(spot) < distance(best) ? spot : best));
-  return (target as Element).closest(":has(> title)") ?? undefined;
-}
-
-/** `take` gets the option and value of a point that is clicked. */
-export function watchCharts(take: (name: string, value: string) => void): void {
-  const point = (event: MouseEvent) => {
-    const shape = shapeAt(event);
-    answer.querySelector(".pointed")?.classList.remove("pointed");
-    shape?.classList.add("pointed");
-    tip.textContent = shape?.querySelector("title")?.textContent ?? "";
-    tip.hidden = !tip.textContent;
-    tip.style.left = `${String(Math.max(4, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)))}px`;
-    tip.style.top = `${String(event.clientY - tip.offsetHeight - 12)}px`;
-  };
-  answer.addEventListener("pointermove", point);
-  answer.addEventListener("pointerleave", point);
-  // A click's position is rounded, and could miss the point that was shown.
-  let pressed: Element | undefined;
-  answer.addEventListener("pointerdown", (event) => (pressed = shapeAt(event)));
-  answer.addEventListener("click", ({ detail }) => {
-    if (detail === 0) return; // a key on a button
-    const [name, value] = pressed?.getAttribute("data-set")?.split("=") ?? [];
-    if (name && value) take(name, value);
+export function watchAnswer(): void {
+  answer.addEventListener("click", ({ target }) => {
+    const code = target instanceof HTMLElement && target.className === "copy" ? target.previousElementSibling : null;
+    if (!code || !(target instanceof HTMLElement)) return;
+    const select = () => getSelection()?.selectAllChildren(code);
+    if (isSecureContext) void navigator.clipboard.writeText(code.textContent.trim()).then(() => (target.textContent = "Copied"), select);
+    else select();
+  });
+  peek.addEventListener("click", (event) => {
+    event.preventDefault(); // which would make a step for Back
+    (failure.textContent ? failure : answer).scrollIntoView();
   });
 }

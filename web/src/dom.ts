@@ -1,3 +1,5 @@
+import type { Values } from "./protocol.js";
+
 export function byId<Kind extends HTMLElement>(id: string, kind: new () => Kind): Kind {
   const found = document.getElementById(id);
   if (!(found instanceof kind)) throw new Error(`The page lacks #${id}`);
@@ -27,3 +29,16 @@ export function updateChildren(parent: Node, wanted: Node[]): void {
     else old.replaceWith(node);
   }
 }
+
+/** A launch to check, or values for the fields as they are. */
+export type OfferKind = "launch" | "field";
+
+/** main.ts acts on it. */
+export function offerButton(action: string, values: Values, kind: OfferKind): HTMLButtonElement {
+  const button = element("button", { type: "button" }, action);
+  Object.assign(button.dataset, { kind, values: JSON.stringify(values) });
+  return button;
+}
+
+/** The values that the library has put on an element. */
+export const valuesOn = (shape: Element): Values => Object.fromEntries(new URLSearchParams(shape.getAttribute("data-set") ?? ""));

@@ -1,115 +1,102 @@
-// The question's fields, which the address mirrors.
-import { byId, element } from "./dom.js";
-import type { Catalogue, Command, Option, Setting } from "./protocol.js";
+// Draws the question as fields, each with where its value came from.
+import { byId, element, offerButton, updateChildren } from "./dom.js";
+import type { Choice, Values } from "./protocol.js";
+import { valueOf, type Field, type Origin, type Question, type Tab } from "./question.js";
+import { labels, optionIn } from "./wording.js";
 
 type Control = HTMLInputElement | HTMLSelectElement;
 
 export const form = byId("question", HTMLFormElement);
 const more = byId("more", HTMLDetailsElement);
-const controls = () => [...form.querySelectorAll<Control>("[name]:not([type=radio])")];
-const commands = () => form.elements.namedItem("command") as RadioNodeList;
-const isFlag = (control: Control): control is HTMLInputElement => control.type === "checkbox";
+const tabs = form.elements.namedItem("tab") as RadioNodeList;
+const controlOf = (key: string) => form.elements.namedItem(key) as Control | null;
+const originNames: Record<Origin, string> = { typed: "", link: "from the link", example: "example", advice: "recommended" };
 
-let options: Catalogue["options"] = { query: [], recommend: [] };
-/** Those of the address that no field holds. The library refuses them by name. */
-let strays: Setting[] = [];
+export const labelOf = (key: string) => labels[key] ?? `--${key}`;
+export const chosenTab = (): Tab => (tabs.value === "recommend" ? "recommend" : "query");
 
-export const command = (): Command => (commands().value === "recommend" ? "recommend" : "query");
-
-export function setCommand(name: Command): void {
-  commands().value = name;
+export function typedIn(control: Control): string {
+  if (!(control instanceof HTMLInputElement) || control.type !== "checkbox") return control.value;
+  return control.checked ? "1" : "";
 }
 
-function fieldFor({ name, kind, help }: Option): HTMLElement {
+/** What was typed before the library had loaded. */
+export function typedEarly(): Values {
+  const inputs = [...form.querySelectorAll<HTMLInputElement>(".field input")];
+  return Object.fromEntries(inputs.filter(({ value }) => value).map(({ name, value }) => [name, value]));
+}
+
+function fieldFor({ key, name, kind, help }: Field): HTMLElement {
   const control = kind.includes("|")
-    ? element("select", { name }, ...["", ...kind.split("|")].map((choice) => new Option(choice)))
-    : element("input", { name, type: kind ? "text" : "checkbox", spellcheck: false });
-  return element("div", { className: "field" }, element("label", {}, element("span", {}, element("code", {}, `--${name}`), ` ${help}`), control));
+    ? element("select", { id: key, name: key }, ...["", ...kind.split("|")].map((choice) => new Option(choice)))
+    : element("input", { id: key, name: key, type: kind ? "text" : "checkbox" });
+  return element("div", { className: "field" }, element("label", { htmlFor: key }, element("code", {}, `--${name}`), ` ${help}`), control);
 }
 
-export function buildFields(catalogue: Catalogue): void {
-  options = catalogue.options;
-  byId("gpus", HTMLDataListElement).append(...catalogue.gpus.map((name) => new Option(name)));
+export function buildFields(fields: Field[], gpus: string[]): void {
+  byId("gpus", HTMLDataListElement).append(...gpus.map((name) => new Option(name)));
   const groups = new Map<string, HTMLElement>();
-  for (const option of [...options.query, ...options.recommend]) {
-    if (form.elements.namedItem(option.name)) continue;
-    const group = groups.get(option.group) ?? more.appendChild(element("fieldset", {}, element("legend", {}, option.group)));
-    groups.set(option.group, group);
-    group.append(fieldFor(option));
+  for (const field of fields) {
+    if (!controlOf(field.key)) {
+      const group = groups.get(field.group) ?? more.appendChild(element("fieldset", {}, element("legend", {}, field.group)));
+      groups.set(field.group, group);
+      group.append(fieldFor(field));
+    }
+    const control = controlOf(field.key);
+    control?.after(element("span", { className: "origin", id: `${field.key}-origin` }));
+    control?.setAttribute("data-hint", control.getAttribute("placeholder") ?? "");
   }
-  for (const [index, control] of controls().entries()) {
-    const id = `message-${String(index)}`;
-    control.setAttribute("aria-describedby", id);
-    control.closest(".field")?.append(element("p", { id, className: "message", role: "alert" }));
-  }
 }
-
-const valueOf = (control: Control) => (isFlag(control) ? (control.checked ? "1" : "") : control.value.trim());
-const applies = (control: Control) => options[command()].some(({ name }) => name === control.name);
-
-/** Fields of the other command are hidden, and keep what was typed. */
-export function showApplicableFields(): void {
-  for (const control of controls()) control.closest(".field")?.toggleAttribute("hidden", !applies(control));
-}
-
-export function settings(): Setting[] {
-  const filled = controls().filter((control) => applies(control) && valueOf(control));
-  return [...filled.map((control): Setting => [control.name, valueOf(control)]), ...strays];
-}
-
-export const valueNamed = (name: string): string => settings().find(([own]) => own === name)?.[1] ?? "";
 
 function fill(control: Control, value: string): void {
-  if (isFlag(control)) {
-    control.checked = !["", "0", "false"].includes(value);
-    return;
-  }
-  if (control instanceof HTMLSelectElement && ![...control.options].some((option) => option.value === value)) {
-    control.add(new Option(value));
-  }
-  control.value = value;
-}
-
-export function set(name: string, value: string): void {
-  const control = controls().find((one) => one.name === name);
-  if (control) fill(control, value);
-}
-
-export function address(): string {
-  const parameters = new URLSearchParams(settings());
-  return `?${command() === "query" ? "" : `command=${command()}&`}${parameters.toString()}`;
-}
-
-export function fillFrom(search: string): void {
-  const parameters = new URLSearchParams(search);
-  const wantsLaunch = parameters.get("command") === "recommend";
-  setCommand(wantsLaunch ? "recommend" : "query");
-  parameters.delete("command");
-  strays = [...parameters];
-  for (const control of controls().filter(applies)) {
-    const index = strays.findIndex(([name]) => name === control.name);
-    const [taken] = index < 0 ? [] : strays.splice(index, 1);
-    fill(control, taken ? taken[1] || (isFlag(control) ? "1" : "") : "");
-    if (taken) control.closest("details")?.toggleAttribute("open", true);
+  if (control instanceof HTMLInputElement && control.type === "checkbox") {
+    control.checked = value !== "";
+  } else if (control.value !== value) {
+    if (control instanceof HTMLSelectElement && ![...control.options].some((option) => option.value === value)) control.add(new Option(value));
+    control.value = value;
   }
 }
 
-export function dropStrays(): void {
-  strays = [];
+/** Where a message names the GPU, it may mean either field. */
+function faultyField(question: Question, fields: Field[], failure: string): Field | undefined {
+  const named = fields.filter(({ name, tabs }) => name === optionIn(failure) && tabs.includes(question.tab));
+  return named.find(({ key }) => failure.includes(`'${valueOf(question, key)}'`)) ?? named[0];
 }
 
-/** Puts the message beside the field that it names, and returns whether there is one. */
-export function showMessage(message: string): boolean {
-  const name = /--([a-z-]+)/.exec(message)?.[1];
-  const named = controls().filter((control) => control.name === name && control.closest(".field") && applies(control));
-  const faulty = named.find((control) => message.includes(`'${valueOf(control)}'`)) ?? named[0];
-  for (const control of controls()) {
-    const beside = control.closest(".field")?.querySelector(".message");
-    if (!beside) continue;
-    const text = control === faulty ? message.replace(`--${control.name}: `, "") : "";
-    if (beside.textContent !== text) beside.textContent = text;
-    control.ariaInvalid = text ? "true" : null;
+export interface FormView {
+  question: Question;
+  choice: Choice | undefined;
+  /** What the answer rests on, which shows where the file's figures are set aside. */
+  used: Values;
+  failure: string;
+  /** The field that is being typed in, which may be empty for now. */
+  editing: string;
+}
+
+export function drawForm(fields: Field[], { question, choice, used, failure, editing }: FormView): void {
+  tabs.value = question.tab;
+  const faulty = faultyField(question, fields, failure);
+  for (const field of fields) {
+    const { key } = field;
+    const control = controlOf(key);
+    const given = question.given.get(key);
+    const stated = choice?.stated[key];
+    const holds = stated !== undefined && (used[key] ?? stated) === stated;
+    const read = holds ? stated : "";
+    if (!control) continue;
+    fill(control, given?.value ?? (key === editing ? "" : read));
+    control.setAttribute("placeholder", read || (control.dataset.hint ?? ""));
+    control.classList.toggle("read", !given);
+    control.ariaInvalid = field === faulty ? "true" : null;
+    control.setAttribute("aria-describedby", field === faulty ? "failure" : `${key}-origin`);
+    const origin = byId(`${key}-origin`, HTMLElement);
+    origin.title = given ? originNames[given.origin] : read && `from ${choice?.files[0] ?? ""}`;
+    const overrides = given && stated !== undefined && !holds;
+    updateChildren(origin, [overrides ? offerButton(`file: ${stated}`, { [key]: "" }, "field") : new Text(origin.title)]);
+    const lacksCode = control.closest("#code") && !choice?.hasCode && !given && !(field.isForCheck && question.tab === "recommend" && choice);
+    control.closest(".field")?.toggleAttribute("hidden", !field.tabs.includes(question.tab) || Boolean(lacksCode));
   }
-  faulty?.closest("details")?.toggleAttribute("open", true);
-  return faulty !== undefined;
+  const hidden = fields.filter(({ key, tabs }) => question.given.has(key) && tabs.includes(question.tab) && more.contains(controlOf(key)));
+  byId("more-count", HTMLElement).textContent = hidden.length > 0 ? `${String(hidden.length)} set` : "";
+  if (faulty && more.contains(controlOf(faulty.key))) more.open = true;
 }

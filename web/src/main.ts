@@ -1,74 +1,235 @@
-import { showAnswer, showFailure, watchCharts } from "./answer.js";
-import { showFile, watchFiles } from "./files.js";
-import * as question from "./form.js";
+// Holds the question. Every act makes a new one, and everything on the page is then drawn from that.
+import { drawNotices, showAnswer, showFailure, watchAnswer, type Notice } from "./answer.js";
+import { watchCharts } from "./charts.js";
+import { byId, offerButton } from "./dom.js";
+import { choicesIn, held, hold, isExample, isMissing, isPicked, joined, lookUp, resolve } from "./files.js";
+import { buildFields, chosenTab, drawForm, form, labelOf, typedEarly, typedIn } from "./form.js";
+import { drawFiles, watchFiles } from "./kernels.js";
 import { ask, catalogue } from "./library.js";
+import type { Answer, Choice, Command, Values } from "./protocol.js";
+import * as questions from "./question.js";
+import type { Change, Field, NamedFile, Question } from "./question.js";
 
-const example = "?gpu=H100&block=256&regs=72";
-
-async function answerOnce(): Promise<void> {
-  question.showApplicableFields();
-  const missing = showFile();
-  const reply = missing
-    ? { error: `This question is about ${missing}, which a link does not carry. Drop that file here, or remove it.` }
-    : await ask(question.command(), question.settings());
-  const isBesideField = question.showMessage("error" in reply && !missing ? reply.error : "");
-  if ("error" in reply) showFailure(isBesideField ? "Correct the marked field to get an answer." : reply.error);
-  else showAnswer(reply);
+/** What came of a question. */
+interface Outcome {
+  question: Question;
+  choice?: Choice;
+  answers?: { main: Answer; check?: Answer; source: string };
+  failure?: string;
 }
 
-let changes = 0;
+let fields: Field[] = [];
+let question = questions.firstExample;
+let outcome: Outcome | undefined;
+/** About the last act alone. */
+let notices: Notice[] = [];
+let editing = "";
 
-/** Keystrokes that come during a slow answer are answered together. */
-async function update(): Promise<void> {
-  if (changes++ > 0) return;
-  document.body.ariaBusy = "true";
-  for (let answered = 0; answered < changes; ) {
-    answered = changes;
-    await answerOnce();
+const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+const isAnswered = () => outcome?.question === question;
+
+/** Where a profile is not judged on its own GPU, or names none; and what `smfit tune` found. */
+function noticesOn(choice: Choice, used: Values): Notice[] {
+  const { stated, likelyGpus, files, best } = choice;
+  const judged = used.gpu ? ` It is judged on ${used.gpu}.` : "";
+  const found: Notice[] = [];
+  if (choice.isProfiled && !stated.gpu && (!used.gpu || stated.sms !== used.sms)) {
+    const buttons = likelyGpus.map((gpu) => offerButton(gpu, { gpu }, "field"));
+    found.push({ text: `${files[0] ?? ""} names no GPU${stated.sms ? `, only ${stated.sms} SMs` : ""}.${judged}`, buttons });
+  } else if (choice.isProfiled && stated.gpu && judged && stated.gpu !== used.gpu) {
+    found.push({ text: `This launch ran on ${stated.gpu}.${judged}`, buttons: [offerButton(`Use ${stated.gpu}`, { gpu: "", sms: "" }, "field")] });
   }
-  changes = 0;
-  document.body.ariaBusy = "false";
+  if (best.block) found.push({ text: choice.finding, buttons: [offerButton("Check the tuned launch", best, "launch")] });
+  return found;
 }
 
-let typedIn: EventTarget | null = null;
-
-/** Typing in one field makes one step for Back. */
-function changed(field: EventTarget | null = null): void {
-  question.dropStrays();
-  const address = question.address();
-  void update();
-  if (address === location.search) return;
-  history[field && field === typedIn ? "replaceState" : "pushState"](null, "", address);
-  typedIn = field;
+function draw(): void {
+  const { listing, choice } = lookUp(question);
+  // Until the next answer comes, the last one about this kernel keeps the fields from flickering.
+  const last = outcome?.choice === choice ? outcome : undefined;
+  const used = { ...last?.answers?.main.used, ...last?.answers?.check?.used };
+  drawForm(fields, { question, choice, used, failure: last?.failure ?? "", editing });
+  drawFiles(question, listing, choice);
+  drawNotices("notices", notices);
+  drawNotices("remarks", [...(listing?.warnings ?? []).map((text) => ({ text })), ...(choice && last ? noticesOn(choice, used) : [])]);
 }
 
-function followAddress(): void {
-  typedIn = null;
-  question.fillFrom(location.search || example);
-  void update();
+async function outcomeOf(asked: Question): Promise<Outcome> {
+  try {
+    await resolve(asked);
+    draw();
+    const { choice } = lookUp(asked);
+    const files = await held(asked.files);
+    const answerTo = async (command: Command, taken: Field[]) => {
+      const reply = await ask(command, files, questions.settingsOf(asked, taken, choice));
+      if ("error" in reply) throw new Error(reply.error);
+      return reply;
+    };
+    if (!questions.valueOf(asked, "gpu") && !choice?.stated.gpu) throw new Error("--gpu: name the GPU to judge it on");
+    const source = asked.files.some(isExample) ? await (await fetch("scale.cu")).text() : "";
+    if (asked.tab === "recommend") return { question: asked, choice, answers: { main: await answerTo("recommend", fields), source } };
+    const main = await answerTo("query", fields.filter(({ isForCheck }) => !isForCheck));
+    const compares = fields.some(({ key, isForCheck, tabs }) => isForCheck && tabs.includes("query") && questions.valueOf(asked, key));
+    const checks = main.ok && (compares || choice?.hasCode === true) && asked === question;
+    return { question: asked, choice, answers: { main, check: checks ? await answerTo("check", fields) : undefined, source } };
+  } catch (error) {
+    return { question: asked, choice: lookUp(asked).choice, failure: messageOf(error) };
+  }
 }
 
-function take(name: string, value: string): void {
-  if (name === "dyn-smem") for (const part of ["thread", "warp"]) question.set(`dyn-smem-per-${part}`, "");
-  question.set(name, value);
-  question.setCommand("query");
-  changed();
+let tasks = 0;
+
+/** While anything is under way, the page says so and dims the answer. */
+async function busyWith(task: Promise<unknown>): Promise<void> {
+  ++tasks;
+  document.body.ariaBusy = "true";
+  await task;
+  document.body.ariaBusy = String(--tasks > 0);
 }
 
-const known = await catalogue();
-if ("error" in known) {
-  showFailure(known.error);
-} else {
-  question.buildFields(known);
-  question.form.addEventListener("input", ({ target }) => {
-    changed(target instanceof HTMLInputElement && target.type === "text" ? target : null);
+let isAnswering = false;
+
+/** An answer that is overtaken is never shown, and the questions in between are never asked. */
+async function answer(): Promise<void> {
+  if (isAnswering) return;
+  isAnswering = true;
+  let next;
+  do next = await outcomeOf(question);
+  while (next.question !== question);
+  outcome = next;
+  isAnswering = false;
+  draw();
+  if (next.answers) showAnswer(next.answers.main, next.answers.check, next.answers.source);
+  else showFailure(next.failure ?? "");
+}
+
+type Step = "pushState" | "replaceState";
+
+/** The history keeps the whole question, so that Back and a reload keep each value's origin. */
+function change({ question: next, setAside = {} }: Change, said: Notice[] = [], step: Step = "pushState", typingIn = ""): void {
+  const aside = Object.entries(setAside).map(([key, value = ""]) => `${labelOf(key)} ${value}`);
+  notices = aside.length === 0 ? said : [...said, { text: `Set aside: ${aside.join("; ")}.`, buttons: [offerButton("Put back", setAside, "field")] }];
+  question = next;
+  editing = typingIn;
+  history[step](question, "", questions.addressOf(question, fields));
+  draw();
+  void busyWith(answer());
+}
+
+function followAddress(typed: Values = {}, tab?: questions.Tab): void {
+  const { question: linked, ignored } = questions.fromAddress(location.search, fields);
+  const kept = history.state as Partial<Question> | null;
+  const found = kept?.given instanceof Map ? (kept as Question) : linked;
+  const said = ignored.length > 0 ? [{ text: `Ignored in the link: ${ignored.join(", ")}` }] : [];
+  change({ question: questions.withValues({ ...found, tab: tab ?? found.tab }, typed, "typed") }, said, "replaceState");
+}
+
+async function start(): Promise<void> {
+  const known = await catalogue();
+  if ("error" in known) throw new Error(known.error);
+  byId("library-style", HTMLStyleElement).textContent = known.style;
+  const typed = typedEarly();
+  fields = questions.fieldsIn(known);
+  buildFields(fields, known.gpus);
+  form.addEventListener("input", ({ target }) => {
+    if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement) || !target.name) return;
+    if (target.name !== "tab") {
+      // Typing in one field makes one step for Back.
+      const typedNow = questions.withValues(question, { [target.name]: typedIn(target) }, "typed");
+      change({ question: typedNow }, [], editing === target.name ? "replaceState" : "pushState", target.type === "text" ? target.name : "");
+    } else if (chosenTab() === "recommend") {
+      change(questions.toRecommend(question));
+    } else {
+      change(questions.withOffer(question, (isAnswered() ? outcome?.answers?.main.advised : undefined) ?? {}));
+    }
   });
-  question.form.addEventListener("change", () => (typedIn = null));
-  question.form.addEventListener("submit", (event) => {
-    event.preventDefault();
+  form.addEventListener("focusout", () => {
+    editing = "";
+    draw();
   });
-  addEventListener("popstate", followAddress);
-  watchCharts(take);
-  watchFiles(changed);
-  followAddress();
+  addEventListener("click", ({ target }) => {
+    const { kind, values } = target instanceof HTMLElement ? target.dataset : ({} as DOMStringMap);
+    if (!values || (kind === "launch" && !isAnswered())) return;
+    const offered = JSON.parse(values) as Values;
+    change(kind === "launch" ? questions.withOffer(question, offered) : { question: questions.withValues(question, offered, "typed") });
+  });
+  addEventListener("popstate", () => {
+    followAddress();
+  });
+  followAddress(typed, chosenTab() === "recommend" ? "recommend" : undefined);
 }
+
+const started = start();
+let queue: Promise<unknown> = started;
+void busyWith(started.catch((error: unknown) => {
+  showFailure(messageOf(error));
+}));
+
+/** Acts on files wait for the library and for one another, so that none is lost. */
+function inTurn(act: () => Promise<void> | void): void {
+  queue = queue.then(act).catch((error: unknown) => {
+    showFailure(messageOf(error));
+  });
+  void busyWith(queue);
+}
+
+async function changeFiles(files: NamedFile[], prefers: (choice: Choice) => boolean, said: Notice[]): Promise<void> {
+  const choices = files.length > 0 ? await choicesIn(files) : [];
+  const choice = choices.find(prefers) ?? choices[0];
+  const next = questions.withChoice(question, files, choice, fields);
+  // With code but no launch of the user's or the file's, there is nothing to check yet.
+  const lacksLaunch = choice?.hasCode && !choice.hasLaunch && next.question.given.get("block")?.origin === "example";
+  change(lacksLaunch ? { ...next, question: { ...next.question, tab: "recommend" } } : next, said);
+}
+
+async function add(dropped: File[]): Promise<void> {
+  const added: NamedFile[] = [];
+  const said: Notice[] = [];
+  for (const file of dropped) {
+    notices = [{ text: `Reading ${file.name}…` }];
+    draw();
+    await hold(file).then((named) => added.push(named), (error: unknown) => said.push({ text: messageOf(error), isFault: true }));
+  }
+  const awaited = (file: NamedFile) => (isMissing(file) ? added.find(({ name }) => name === file.name) : undefined);
+  if (added.length === 0) {
+    notices = said;
+    draw();
+  } else if (question.files.some(awaited)) {
+    // The question was about this file all along, so its values stay.
+    change({ question: { ...question, files: [...new Set([...question.files.map((file) => awaited(file) ?? file), ...added])] } }, said, "replaceState");
+  } else {
+    await changeFiles(await joined(question.files, added), ({ files }) => added.some(({ name }) => files.includes(name)), said);
+  }
+  if (said.length > 0) byId("notices", HTMLElement).scrollIntoView({ block: "nearest" });
+}
+
+/** Two pastes can be in one question, and a link may be waiting for one. */
+function pastedFile(text: string): File {
+  const isPasted = ({ name }: NamedFile) => /^pasted(-\d)?\.txt$/.test(name);
+  const free = ["pasted.txt", "pasted-2.txt", "pasted-3.txt"].find((name) => question.files.every((file) => file.name !== name));
+  return new File([text], question.files.filter(isPasted).find(isMissing)?.name ?? free ?? "pasted.txt");
+}
+
+watchCharts();
+watchAnswer();
+watchFiles({
+  add: (files) => { inTurn(() => add(files)); },
+  paste: (text) => { inTurn(() => add([pastedFile(text)])); },
+  pick: (choice) => { change(questions.withChoice(question, question.files, choice, fields)); },
+  remove: (index) => {
+    const removed = question.files[index];
+    inTurn(async () => {
+      const files = question.files.filter((file) => file !== removed);
+      if (files.some(isMissing)) change({ question: { ...question, files } });
+      else await changeFiles(files, (choice) => isPicked(choice, question.pick), []);
+    });
+  },
+});
+byId("bug", HTMLButtonElement).addEventListener("click", () => {
+  inTurn(() => {
+    change({ question: questions.bugExample }, [{ text: "This is an example. Back returns to your own question." }]);
+  });
+});
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+});

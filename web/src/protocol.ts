@@ -1,8 +1,10 @@
 // The calls of bindings.cpp.
 
-export type Command = "query" | "recommend";
+export type Command = "query" | "check" | "recommend";
 /** An option without its dashes, and its value. */
 export type Setting = [name: string, value: string];
+/** By option. An empty value stands for none. */
+export type Values = Readonly<Partial<Record<string, string>>>;
 
 export interface Option {
   name: string;
@@ -14,6 +16,7 @@ export interface Option {
 
 export interface Catalogue {
   gpus: string[];
+  style: string;
   options: Record<Command, Option[]>;
 }
 
@@ -21,26 +24,49 @@ export interface Answer {
   /** A whole document, in which the library has escaped all text. */
   html: string;
   commandLine: string;
+  ok: boolean;
+  used: Values;
+  advised: Values;
 }
 
-export interface KernelChoice {
+export interface Pick {
   pattern: string;
-  label: string;
-  gpu: string;
-  hasLaunch: boolean;
-  isPtx: boolean;
+  nth: string;
 }
 
-export interface OpenedFile {
-  kernels: KernelChoice[];
-  summary: string;
+/** ListedChoice of <smfit/form.hpp>. */
+export interface Choice extends Pick {
+  label: string;
+  details: string;
+  finding: string;
+  verdict: "" | "ok" | "wrong" | "unknown";
+  hasCode: boolean;
+  hasLaunch: boolean;
+  isProfiled: boolean;
+  files: string[];
+  stated: Values;
+  best: Values;
+  likelyGpus: string[];
+}
+
+export interface Listing {
+  choices: Choice[];
+  warnings: string[];
 }
 
 export interface Failure {
   error: string;
 }
 
-export type Request =
+export interface HeldFile {
+  key: string;
+  name: string;
+  content: Blob;
+}
+
+export type Request = { files: HeldFile[] } & (
   | { call: "catalogue" }
-  | { call: "open"; name: string; gpu: string; file: Blob }
-  | { call: Command; settings: Setting[] };
+  | { call: "list"; gpu: string; checkingMs: number }
+  | ({ call: "find"; gpu: string } & Pick)
+  | { call: Command; settings: Setting[] }
+);
