@@ -167,6 +167,7 @@ Json described_listing(const Json& request) {
                        {"verdict", choice.verdict ? name(*choice.verdict) : ""},
                        {"hasCode", choice.has_code},
                        {"hasLaunch", choice.has_launch},
+                       {"hasArguments", choice.kernel.profile && choice.kernel.profile->arguments},
                        {"isProfiled", choice.kernel.profile.has_value()},
                        {"files", choice.files},
                        {"stated", choice.stated},

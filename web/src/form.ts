@@ -85,12 +85,13 @@ export function drawForm(fields: Field[], { question, choice, used, failure, edi
     const read = holds ? stated : "";
     if (!control) continue;
     fill(control, given?.value ?? (key === editing ? "" : read));
-    control.setAttribute("placeholder", read || (control.dataset.hint ?? ""));
+    const recorded = key === "args" && choice?.hasArguments ? "as recorded" : "";
+    control.setAttribute("placeholder", read || recorded || (control.dataset.hint ?? ""));
     control.classList.toggle("read", !given);
     control.ariaInvalid = field === faulty ? "true" : null;
     control.setAttribute("aria-describedby", field === faulty ? "failure" : `${key}-origin`);
     const origin = byId(`${key}-origin`, HTMLElement);
-    origin.title = given ? originNames[given.origin] : read && `from ${choice?.files[0] ?? ""}`;
+    origin.title = given ? originNames[given.origin] : (read || recorded) && `from ${choice?.files[0] ?? ""}`;
     const overrides = given && stated !== undefined && !holds;
     updateChildren(origin, [overrides ? offerButton(`file: ${stated}`, { [key]: "" }, "field") : new Text(origin.title)]);
     const lacksCode = control.closest("#code") && !choice?.hasCode && !given && !(field.isForCheck && question.tab === "recommend" && choice);

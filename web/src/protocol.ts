@@ -42,6 +42,7 @@ export interface Choice extends Pick {
   verdict: "" | "ok" | "wrong" | "unknown";
   hasCode: boolean;
   hasLaunch: boolean;
+  hasArguments: boolean;
   isProfiled: boolean;
   files: string[];
   stated: Values;

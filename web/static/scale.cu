@@ -1,7 +1,8 @@
-extern "C" __global__ void scale(float* values, int n) {
-  const int i = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+__global__ void scale(float* values, unsigned n) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) {
     values[i] *= 2;
   }
 }
-// With n = 30000:  scale<<<n / 1024, 1024>>>(values, n);
+// Launched with n = 30000, as:
+// scale<<<n / 1024, 1024>>>(values, n);

@@ -27,7 +27,7 @@ p { margin: .3rem 0; max-width: 52rem; }
 pre { padding: .7rem; border: 1px solid var(--rule); border-radius: 6px; white-space: pre-wrap; max-width: 50rem; }
 .scroll { overflow-x: auto; margin: 1rem 0; /* a shadow shows where the table goes on */
   background: linear-gradient(to left, var(--paper) 40%, transparent) right / 4rem 100% no-repeat local,
-    linear-gradient(to left, var(--faint), transparent) right / 1.2rem 100% no-repeat; }
+    linear-gradient(to left, var(--faint), transparent) right / 1.2rem calc(100% - 4px) no-repeat; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap; }
 th, td { padding: .25rem 1.2rem .25rem 0; text-align: left; font-weight: 400; border-bottom: 1px solid var(--rule); }
 .bars { display: grid; grid-template-columns: max-content minmax(3rem, 28rem) max-content; gap: .25rem .7rem;
