@@ -69,7 +69,7 @@ TEST_CASE("the bound picked is no slower on an H100, and faster where the pressu
     const std::string best = bench::option_key(bounds.options.at(bounds.best.value()));
     const std::string compiled = bench::option_key(bounds.options[0]);
     if (!own_us.contains(best) || !own_us.contains(compiled)) {
-      skip("this ptxas gives other code than was timed for " << name);
+      skip("this ptxas gives other code than was timed for " + name);
       continue;
     }
     INFO(name);

@@ -1,15 +1,14 @@
 #include <algorithm>
-#include <chrono>
-#include <cmath>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include <smfit/cuda.hpp>
-#include <smfit/cuda/stopwatch.hpp>
 
-#include "memory_of_kernels.hpp"
+#include "choice_cache.hpp"
+#include "code/analysis.hpp"
 #include "model/geometry.hpp"
+#include "regions.hpp"
+#include "trials.hpp"
 
 namespace smfit::cuda::detail {
 namespace {
@@ -36,9 +35,22 @@ void respect_opt_in(const cudaFuncAttributes& attributes, Request& request) {
   }
 }
 
+Argument argument_of(const GivenArgument& given) {
+  const auto* first = static_cast<const std::byte*>(given.value);
+  const std::vector<std::byte> bytes(first, first + given.bytes);
+  // The answer is kept for other buffers.
+  const bool is_buffer = given.is_pointer && std::ranges::count(bytes, std::byte{}) < std::ssize(bytes);
+  return is_buffer ? Argument() : bytes;
+}
+
+Dim3 extents_of(const dim3& extents) {
+  return {extents.x, extents.y, extents.z};
+}
+
 /// The request with all that the runtime and the program know of the kernel.
-Request completed(const Subject& subject, const Dim3& problem, Request request) {
-  const void* function = subject.function;
+Request completed(const Call& call) {
+  Request request = *call.request;
+  const void* function = call.function;
   cudaFuncAttributes attributes{};
   smfit::detail::check_cuda(cudaFuncGetAttributes(&attributes, function), "cudaFuncGetAttributes");
   const Kernel given = std::exchange(request.kernel, kernel_of(function, request.kernel.barriers));
@@ -51,34 +63,60 @@ Request completed(const Subject& subject, const Dim3& problem, Request request) 
   respect_opt_in(attributes, request);
 
   request.non_portable_cluster = attributes.nonPortableClusterSizeAllowed != 0;
-  request.work = request.work.value_or(Work{});
-  request.work->size = problem;
-  if (subject.find_code != nullptr && !request.code.analysis) {
-    request.code.analysis = remembered_code(subject).analysis;
+  if (const LaunchConfig* own = call.own) {
+    const Dim3 cluster = request.kernel.grid_counts_clusters ? request.kernel.required_cluster : Dim3{};
+    request.old_launch = {extents_of(own->block), per_axis(extents_of(own->grid), cluster, std::multiplies{}), {static_cast<std::int64_t>(own->dynamic_shared_bytes)}};
+    request.dynamic_shared = request.old_launch->dynamic_shared;
+  } else {
+    request.work = request.work.value_or(Work{});
+    request.work->size = call.problem;
+  }
+  if (!request.code.analysis) {
+    const KernelCode code = cached_code(call);
+    request.code.analysis = code.analysis;
+    request.code.why_not_read = code.why_not_read;
+  }
+  if (call.argument_count > 0) {
+    request.code.arguments.clear();
+    std::transform(call.arguments, call.arguments + call.argument_count, std::back_inserter(request.code.arguments), argument_of);
+  }
+  if (call.own != nullptr && request.code.analysis && request.code.analysis->program.has_dynamic_shared()) {
+    request.dynamic_shared = {};  // the code sizes it for each block
   }
   return request;
 }
 
-std::vector<LaunchConfig> candidate_configs(const Request& request) {
-  const Recommendation recommendation = recommend(current_device(), request);
-  if (recommendation.candidates.empty()) {
-    const Problem& problem_found = recommendation.problems.front();
-    throw InputError("the kernel cannot launch: " + problem_found.message + ". " +
-                     problem_found.fix);
+/// The first is the caller's own, if there is one and `puts_own_first`.
+std::vector<LaunchConfig> candidate_configs(const Call& call, int most, bool puts_own_first) {
+  Request request = completed(call);
+  request.max_candidates = most;
+  request.diverse = most > 1;
+  Recommendation found = recommend(current_device(), request);
+  if (found.candidates.empty()) {
+    const Problem& problem = found.problems.front();
+    throw InputError("the kernel cannot launch: " + problem.message + (found.faults.empty() ? "" : ": " + found.faults[0].message) + ". " + problem.fix);
   }
+  std::erase_if(found.notes, [](const Note& note) { return note.severity != Severity::warning && note.code != NoteCode::code_not_read; });
+  for (const Fault& fault : found.faults) {
+    found.notes.insert(found.notes.begin(), {NoteCode::block_shape_unchecked, Severity::warning, fault.message});
+  }
+  std::ranges::stable_partition(found.candidates, [&](const Candidate& one) { return one.is_old && puts_own_first; });
+  cudaFuncAttributes attributes{};
+  smfit::detail::check_cuda(cudaFuncGetAttributes(&attributes, call.function), "cudaFuncGetAttributes");
+  // The code may have sized shared memory past what the function has opted in to.
+  const auto is_too_large = [&](const Candidate& one) { return one.dynamic_shared_bytes > attributes.maxDynamicSharedSizeBytes && !one.is_old; };
+  if (!std::ranges::all_of(found.candidates, is_too_large)) {
+    std::erase_if(found.candidates, is_too_large);
+  }
+  // Where the block may change the result, the clock must not choose it.
+  found.candidates.resize(found.doubt.empty() ? found.candidates.size() : 1);
   std::vector<LaunchConfig> configs;
-  configs.reserve(recommendation.candidates.size());
-  for (const Candidate& candidate : recommendation.candidates) {
-    configs.push_back({to_dim3(grid_argument(request.kernel, candidate.grid.value())),
-                       to_dim3(candidate.block),
-                       static_cast<std::size_t>(candidate.dynamic_shared_bytes)});
+  configs.reserve(found.candidates.size());
+  for (const Candidate& candidate : found.candidates) {
+    configs.push_back({to_dim3(grid_argument(request.kernel, candidate.grid.value())), to_dim3(candidate.block),
+                       static_cast<std::size_t>(candidate.dynamic_shared_bytes), candidate.verdict, found.notes});
   }
   return configs;
-}
-
-/// Lets a sample's launches queue up, or a short kernel would be timed at the host's launch rate.
-void CUDART_CB hold_stream(void* /*unused*/) {
-  std::this_thread::sleep_for(std::chrono::microseconds(300));
 }
 
 void check_ready_to_time(cudaStream_t stream) {
@@ -96,66 +134,72 @@ void check_ready_to_time(cudaStream_t stream) {
   }
 }
 
-std::vector<TimedLaunch> timed_candidates(Request request, const LaunchKernel& launch,
-                                          cudaStream_t stream) {
-  // A sample is long enough to dwarf the events' resolution of about a microsecond.
-  constexpr double sample_us = 300;
-  constexpr double most_launches_per_sample = 32;
-  constexpr int rounds = 5;
-
-  check_ready_to_time(stream);
-  request.max_candidates = max_tuning_candidates;
-  request.diverse = true;
-  const std::vector<LaunchConfig> configs = candidate_configs(request);
-  const smfit::detail::Stopwatch stopwatch;
-  const auto time_us = [&](const LaunchConfig& config, int launches) {
-    smfit::detail::check_cuda(cudaLaunchHostFunc(stream, hold_stream, nullptr),
-                              "cudaLaunchHostFunc");
-    launch(config);
-    return stopwatch.time_us(stream, [&] {
-      for (int index = 0; index < launches; ++index) {
-        launch(config);
-      }
-    });
-  };
-  const auto launches = static_cast<int>(std::clamp(
-      std::ceil(sample_us / time_us(configs.front(), 1)), 1.0, most_launches_per_sample));
-
-  // Candidates take turns, so that a drifting clock favours none.
-  std::vector<TimedLaunch> timings;
-  timings.reserve(configs.size());
-  for (const LaunchConfig& config : configs) {
-    timings.push_back({config, HUGE_VAL});
+/// What the arguments point into, also from within a struct.
+std::vector<Region> regions_of(const Call& call) {
+  std::vector<void*> words;
+  for (const GivenArgument& given : std::span(call.arguments, call.argument_count)) {
+    const std::size_t first = words.size();
+    words.resize(first + given.bytes / sizeof(void*));
+    std::memcpy(static_cast<void*>(words.data() + first), given.value, (words.size() - first) * sizeof(void*));
   }
-  for (int round = 0; round < rounds; ++round) {
-    for (TimedLaunch& timed : timings) {
-      timed.time_us = std::min(timed.time_us, time_us(timed.config, launches) / launches);
+  return regions_holding(words);
+}
+
+}  // namespace
+
+LaunchConfig configure(const Call& call) {
+  std::optional<LaunchConfig> config = cached_choice(call, Method::modelled);
+  if (!config) {
+    config = candidate_configs(call, 1, false).front();
+    cache_choice(call, Method::modelled, *config);
+  }
+  return *std::move(config);
+}
+
+std::vector<TimedLaunch> time_candidates(const Call& call, const LaunchKernel& launch, cudaStream_t stream) {
+  check_ready_to_time(stream);
+  const std::vector<LaunchConfig> configs = candidate_configs(call, max_tuning_candidates, true);
+  std::vector<void*> values;
+  for (const GivenArgument& given : std::span(call.arguments, call.argument_count)) {
+    values.push_back(const_cast<void*>(given.value));
+  }
+  std::vector<Contender> contenders;
+  contenders.reserve(configs.size());
+  for (const LaunchConfig& config : configs) {
+    contenders.push_back({[&] {
+      launch ? launch(config) : static_cast<void>(cudaLaunchKernel(call.function, config.grid, config.block, values.data(), config.dynamic_shared_bytes, stream));
+      return cudaGetLastError();
+    }});
+  }
+  const std::vector<Region> regions = regions_of(call);
+  smfit::detail::check_cuda(regions.empty() ? cudaSuccess : cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+  const Trials trials = run_trials(regions, contenders, {.stream = stream, .may_repeat = launch != nullptr});
+  if (!trials.results[0].has_run) {
+    TimedLaunch kept{configs[0]};
+    kept.config.notes.push_back({NoteCode::outputs_not_compared, Severity::warning, std::string(why_not_compared(trials.comparing))});
+    return {kept};
+  }
+  std::vector<TimedLaunch> timings;
+  for (std::size_t index = 0; index < configs.size(); ++index) {
+    const TrialResult& result = trials.results[index];
+    // The caller's own launch gives way only to one that is clearly faster.
+    const bool is_tie = call.own != nullptr && index > 0 && result.high_us >= trials.results[0].low_us;
+    if (result.has_run && result.same_output != false && !is_tie) {
+      timings.push_back({configs[index], result.time_us});
     }
   }
   std::ranges::stable_sort(timings, {}, &TimedLaunch::time_us);
   return timings;
 }
 
-}  // namespace
-
-LaunchConfig configure(const Subject& subject, const Dim3& problem, const Request& request) {
-  Request asked = completed(subject, problem, request);
-  asked.max_candidates = 1;
-  return remembered_choice(subject, Method::modelled, asked,
-                           [&] { return candidate_configs(asked).front(); });
-}
-
-LaunchConfig tune(const Subject& subject, const Dim3& problem, const LaunchKernel& launch,
-                  const Request& request, cudaStream_t stream) {
-  const Request asked = completed(subject, problem, request);
-  return remembered_choice(subject, Method::timed, asked,
-                           [&] { return timed_candidates(asked, launch, stream).front().config; });
-}
-
-std::vector<TimedLaunch> time_candidates(const Subject& subject, const Dim3& problem,
-                                         const LaunchKernel& launch, const Request& request,
-                                         cudaStream_t stream) {
-  return timed_candidates(completed(subject, problem, request), launch, stream);
+LaunchConfig tune(const Call& call, const LaunchKernel& launch, cudaStream_t stream) {
+  // Without the code it is not known which arguments matter.
+  std::optional<LaunchConfig> config = call.find_code != nullptr ? cached_choice(call, Method::timed) : std::nullopt;
+  if (!config) {
+    config = time_candidates(call, launch, stream).front().config;
+    cache_choice(call, Method::timed, *config);
+  }
+  return *std::move(config);
 }
 
 }  // namespace smfit::cuda::detail

@@ -8,6 +8,9 @@
 
 namespace smfit::cuda {
 
+/// Whether both the toolkit that built this and the runtime in use are that new.
+[[nodiscard]] bool can_load_libraries();
+
 /// A cubin, fat binary or PTX on the current device. With an older toolkit, making one throws
 /// GpuError.
 class Library {
@@ -19,6 +22,9 @@ class Library {
   [[nodiscard]] unsigned kernel_count() const { return kernel_count_; }
   /// What the runtime's functions take in place of a __global__ function; null if there is none.
   [[nodiscard]] const void* kernel(const std::string& name) const;
+
+  /// The memory of one of its variables; null if there is none.
+  [[nodiscard]] void* variable(const std::string& name) const;
 
  private:
   std::shared_ptr<void> handle_;

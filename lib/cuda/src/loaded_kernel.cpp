@@ -15,6 +15,7 @@
 #include "libraries.hpp"
 #include "support/text.hpp"
 #include "timing.hpp"
+#include "trials.hpp"
 
 namespace smfit::cuda {
 using smfit::detail::check_cuda;
@@ -52,24 +53,15 @@ void fill(const DeviceMemory& memory, const std::vector<float>& pattern) {
   }
 }
 
-/// ptxas may fuse other multiplications and additions under another bound. An integer reads as a
-/// subnormal, and has to be equal.
-template <class Real>
-bool are_close(const float* found, const float* expected, std::size_t bytes) {
-  const Real tolerance = std::sqrt(std::numeric_limits<Real>::epsilon());
-  for (std::size_t offset = 0; offset < bytes; offset += sizeof(Real)) {
-    std::array<Real, 2> both{};
-    const std::size_t size = std::min(sizeof(Real), bytes - offset);
-    std::memcpy(both.data(), found + offset / sizeof(float), size);
-    std::memcpy(&both[1], expected + offset / sizeof(float), size);
-    const bool is_same =
-        std::memcmp(found + offset / sizeof(float), expected + offset / sizeof(float), size) == 0;
-    if (!is_same && (!std::isnormal(both[0]) || !std::isnormal(both[1]) ||
-                     std::abs(both[0] - both[1]) > tolerance * std::abs(both[1]))) {
-      return false;
-    }
+void blame_fault_on(const Launch& launch) {
+  // Only a kernel's own fault lasts.
+  if (const cudaError_t fault = cudaDeviceSynchronize(); fault != cudaSuccess) {
+    throw InputError(
+        fmt::format("the kernel faulted at block {}, grid {}: {} ({}). Check --args, and give a "
+                    "pointer a size, such as 1GiB, if it needs more",
+                    text::dims(launch.block), text::dims(*launch.grid), cudaGetErrorString(fault),
+                    cudaGetErrorName(fault)));
   }
-  return true;
 }
 
 std::vector<float> random_fractions() {
@@ -107,7 +99,7 @@ struct LoadedKernel::State {
     values.emplace_back(pointer.begin(), pointer.end());
   }
 
-  void enqueue(const Launch& launch, cudaStream_t stream) {
+  cudaError_t launch_on(cudaStream_t stream, const Launch& launch) {
     std::vector<cudaLaunchAttribute> attributes;
     if (launch.cluster) {
       const dim3 cluster = to_dim3(*launch.cluster);
@@ -126,8 +118,10 @@ struct LoadedKernel::State {
                                     stream,
                                     attributes.data(),
                                     static_cast<unsigned>(attributes.size())};
-    check_cuda(cudaLaunchKernelExC(&config, kernel, arguments.data()), "the launch");
+    return cudaLaunchKernelExC(&config, kernel, arguments.data());
   }
+
+  void enqueue(const Launch& launch, cudaStream_t stream) { check_cuda(launch_on(stream, launch), "the launch"); }
 };
 
 LoadedKernel::LoadedKernel(const LoadableKernel& kernel) : state_(std::make_unique<State>()) {
@@ -171,16 +165,40 @@ double LoadedKernel::run_us(const Launch& launch) {
   try {
     return state_->stopwatch.time_us(nullptr, [&] { state_->enqueue(launch, nullptr); });
   } catch (const GpuError&) {
-    const cudaError_t fault = cudaDeviceSynchronize();  // only a kernel's own fault lasts
-    if (fault == cudaSuccess) {
-      throw;
-    }
-    throw InputError(
-        fmt::format("the kernel faulted at block {}, grid {}: {} ({}). Check --args, and give a "
-                    "pointer a size, such as 1GiB, if it needs more",
-                    text::dims(launch.block), text::dims(*launch.grid), cudaGetErrorString(fault),
-                    cudaGetErrorName(fault)));
+    blame_fault_on(launch);
+    throw;
   }
+}
+
+std::vector<Measured> LoadedKernel::measure(const std::vector<KernelVariant>& variants) {
+  if (variants.empty()) {
+    return {};
+  }
+  std::vector<Region> regions;
+  for (const DeviceMemory& memory : state_->memories) {
+    regions.push_back({reinterpret_cast<std::byte*>(memory.at(margin_bytes)), static_cast<std::size_t>(memory.described.bytes)});
+  }
+  std::vector<Contender> contenders;
+  contenders.reserve(variants.size());
+  for (const KernelVariant& variant : variants) {
+    contenders.push_back({[&] { return state_->launch_on(nullptr, variant.launch); }, [&] { use_image(variant.image); }});
+  }
+  std::size_t turn = 0;
+  Trials trials;
+  try {
+    trials = run_trials(regions, contenders, {.may_repeat = true, .on_turn = [&](std::size_t index) { turn = index; }});
+  } catch (const GpuError&) {
+    blame_fault_on(variants.at(turn).launch);
+    throw;
+  }
+  std::vector<Measured> measured;
+  for (const TrialResult& result : trials.results) {
+    if (!result.has_run) {
+      run_us(variants[measured.size()].launch);  // which says why
+    }
+    measured.push_back({result.time_us, result.same_output});
+  }
+  return measured;
 }
 
 double LoadedKernel::time_us(const Launch& launch, int samples) {
@@ -213,25 +231,28 @@ std::vector<std::vector<float>> LoadedKernel::buffers() const {
 }
 
 bool LoadedKernel::holds(const std::vector<std::vector<float>>& contents) const {
-  constexpr std::size_t chunk_floats = 1 << 20;
-  std::vector<float> chunk(chunk_floats);
-  for (std::size_t index = 0; index < contents.size(); ++index) {
-    for (std::size_t start = 0; start < contents[index].size(); start += chunk_floats) {
-      const std::size_t bytes =
-          std::min(chunk_floats, contents[index].size() - start) * sizeof(float);
-      check_cuda(cudaMemcpy(chunk.data(),
-                            state_->memories.at(index).at(margin_bytes + start * sizeof(float)),
-                            bytes, cudaMemcpyDeviceToHost),
-                 "cudaMemcpy");
-      const float* expected = &contents[index][start];
-      if (std::memcmp(chunk.data(), expected, bytes) != 0 &&
-          !are_close<float>(chunk.data(), expected, bytes) &&
-          !are_close<double>(chunk.data(), expected, bytes)) {
-        return false;
-      }
-    }
-  }
-  return true;
+  return std::ranges::equal(contents, buffers(), [](const auto& expected, const auto& found) {
+    Closeness closeness(usual_tolerance);
+    closeness.add(std::as_bytes(std::span(expected)), std::as_bytes(std::span(found)));
+    return closeness.holds();
+  });
+}
+
+std::vector<double> time_variants_us(LoadedKernel& kernel, const std::vector<KernelVariant>& variants) {
+  std::vector<double> times_us;
+  std::ranges::transform(kernel.measure(variants), std::back_inserter(times_us), &Measured::time_us);
+  return times_us;
+}
+
+std::vector<double> time_launches_us(const LoadableKernel& kernel, const std::vector<Launch>& launches) {
+  std::vector<KernelVariant> variants;
+  std::ranges::transform(launches, std::back_inserter(variants), [&](const Launch& launch) { return KernelVariant{kernel.image, launch}; });
+  LoadedKernel loaded(kernel);
+  return time_variants_us(loaded, variants);
+}
+
+std::vector<Measured> measure_variants(const LoadableKernel& kernel, const std::vector<KernelVariant>& variants) {
+  return LoadedKernel(kernel).measure(variants);
 }
 
 }  // namespace smfit::cuda

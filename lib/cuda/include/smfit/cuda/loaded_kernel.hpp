@@ -32,13 +32,15 @@ class LoadedKernel {
   /// Whether they hold that now, as floats or doubles, but for rounding.
   [[nodiscard]] bool holds(const std::vector<std::vector<float>>& contents) const;
 
+  /// Times each from what the buffers hold now, and compares what it leaves with the first.
+  [[nodiscard]] std::vector<Measured> measure(const std::vector<KernelVariant>& variants);
+
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
 
-/// The variants take turns, so that a drifting clock favours none. One that is far slower than the
-/// best is timed only once.
+/// The times of LoadedKernel::measure.
 [[nodiscard]] std::vector<double> time_variants_us(LoadedKernel& kernel,
                                                    const std::vector<KernelVariant>& variants);
 

@@ -29,7 +29,7 @@ class Stopwatch {
   static Event create_event() {
     cudaEvent_t event = nullptr;
     check_cuda(cudaEventCreate(&event), "cudaEventCreate");
-    return {event, cudaEventDestroy};
+    return {event, [](cudaEvent_t one) { return cudaEventDestroy(one); }};
   }
 
   Event start_ = create_event();

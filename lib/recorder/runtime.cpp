@@ -1,0 +1,85 @@
+#include "runtime.hpp"
+
+#include <cstdlib>
+#include <string_view>
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace smfit::recorder {
+namespace {
+
+Board* map_board() {
+  const char* const path = std::getenv(board_variable);
+  const int file = path != nullptr ? open(path, O_RDWR | O_CLOEXEC) : -1;
+  if (file < 0) {
+    return nullptr;
+  }
+  void* const start = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  close(file);
+  if (start == MAP_FAILED) {
+    return nullptr;
+  }
+  madvise(start, sizeof(Board), MADV_DONTDUMP);
+  return static_cast<Board*>(start);
+}
+
+/// Python loads its modules' libraries out of sight of a preloaded one.
+void reveal_runtime() {
+  const char* path = nullptr;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t /*size*/, void* found) {
+        const bool is_runtime = std::string_view(library->dlpi_name).find("libcudart") != std::string_view::npos;
+        *static_cast<const char**>(found) = is_runtime ? library->dlpi_name : nullptr;
+        return is_runtime ? 1 : 0;
+      },
+      static_cast<void*>(&path));
+  if (path != nullptr) {
+    dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+  }
+}
+
+}  // namespace
+
+Board* board() {
+  static Board* const mapped = map_board();
+  return mapped;
+}
+
+void* runtime_function(const char* name) {
+  if (dlsym(RTLD_NEXT, "cudaGetLastError") == nullptr) {
+    reveal_runtime();
+  }
+  if (board() != nullptr) {
+    board()->saw_runtime = true;
+  }
+  return dlsym(RTLD_NEXT, name);
+}
+
+int& OwnCalls::depth() {
+  static thread_local int calls = 0;
+  return calls;
+}
+
+Unnoticed::Unnoticed() : has_error(cudaPeekAtLastError() != cudaSuccess) {
+  if (!has_error) {
+    cudaThreadExchangeStreamCaptureMode(&mode_);
+  }
+}
+
+Unnoticed::~Unnoticed() {
+  if (!has_error) {
+    cudaThreadExchangeStreamCaptureMode(&mode_);
+    static_cast<void>(cudaGetLastError());
+  }
+}
+
+bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  return cudaStreamIsCapturing(stream, &status) != cudaSuccess || status != cudaStreamCaptureStatusNone;
+}
+
+}  // namespace smfit::recorder

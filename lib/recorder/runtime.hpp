@@ -1,0 +1,55 @@
+// The program's own CUDA runtime, and the board. The recorder links no runtime: its calls are bound
+// when first made, to whichever the program has loaded.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "board.hpp"
+
+namespace smfit::recorder {
+
+/// Null unless smfit started this program.
+[[nodiscard]] Board* board();
+
+/// The runtime's own function of this name; null if it has none.
+[[nodiscard]] void* runtime_function(const char* name);
+
+/// Marks the calls of this thread as the recorder's own, which pass straight to the runtime.
+class OwnCalls {
+ public:
+  OwnCalls() { ++depth(); }
+  OwnCalls(const OwnCalls&) = delete;
+  OwnCalls& operator=(const OwnCalls&) = delete;
+  ~OwnCalls() { --depth(); }
+
+  [[nodiscard]] static bool are_under_way() { return depth() > 0; }
+
+ private:
+  static int& depth();
+};
+
+/// While it lives, calls leave no error for the program to find, and spoil no other thread's capture.
+class Unnoticed {
+ public:
+  Unnoticed();
+  Unnoticed(const Unnoticed&) = delete;
+  Unnoticed& operator=(const Unnoticed&) = delete;
+  ~Unnoticed();
+
+  /// The program has yet to look at one, so no call that could fail may be made.
+  const bool has_error;
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+[[nodiscard]] bool is_capturing(cudaStream_t stream);
+
+/// It is never destroyed, as the program may call the runtime from any destructor.
+template <class State>
+State& lasting() {
+  static auto* const state = new State;
+  return *state;
+}
+
+}  // namespace smfit::recorder
