@@ -18,16 +18,21 @@ struct Command : OptionList {
   std::string name;
   std::string summary;
   std::vector<std::string> examples;
+  std::string details;  ///< for its help
   /// Owns the state that the options write to.
   std::function<ExitStatus(const Console&)> run;
 
   /// Returns the state that `body` will get, for options to write to. `body` returns whether the
-  /// answer is yes.
-  template <class State>
-  State& runs(bool (*body)(const State&, const Console&)) {
+  /// answer is yes, or the status of a program that it ran.
+  template <class State, class Outcome>
+  State& runs(Outcome (*body)(const State&, const Console&)) {
     const auto state = std::make_shared<State>();
     run = [state, body](const Console& console) {
-      return body(*state, console) ? ExitStatus::ok : ExitStatus::answer_is_no;
+      if constexpr (std::is_same_v<Outcome, bool>) {
+        return body(*state, console) ? ExitStatus::ok : ExitStatus::answer_is_no;
+      } else {
+        return body(*state, console);
+      }
     };
     return *state;
   }

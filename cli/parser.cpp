@@ -42,7 +42,7 @@ void declare_option(CLI::App& app, const Option& option) {
 
 void declare_command(CLI::App& app, const Command& command) {
   CLI::App* declared = app.add_subcommand(command.name, command.summary)->group("Commands");
-  std::string footer = "Examples:";
+  std::string footer = (command.details.empty() ? "" : command.details + "\n\n") + "Examples:";
   for (const std::string& example : command.examples) {
     footer += "\n  smfit " + command.name + " " + example;
   }
@@ -78,7 +78,7 @@ void check_values(const CLI::App& parsed, const Command& command) {
           if (option.name == "--html" || option.name == "--svg") {
             check_chart_path(value);
           }
-        } else if (option.value_name != "ARG" && value.starts_with("--") &&
+        } else if (option.value_name != "ARG" && option.value_name != "PROGRAM" && value.starts_with("--") &&
                    std::ranges::count(command.options, value, &Option::name) > 0) {
           throw InputError("its value is missing before " + value);
         }
@@ -89,11 +89,16 @@ void check_values(const CLI::App& parsed, const Command& command) {
   }
 }
 
+const Option* program_option(const Command& command) {
+  const auto found = std::ranges::find(command.options, "PROGRAM", &Option::name);
+  return found == command.options.end() ? nullptr : &*found;
+}
+
 [[noreturn]] void refuse_extra(const Command& command, const std::string& extra) {
   if (extra.starts_with("--")) {
     const std::string name = extra.substr(0, extra.find('='));
     throw InputError(command.name + " has no option " + name + "; the nearest is " +
-                     nearest_name(command.options, name));
+                     nearest_name(command.options, name) + (program_option(command) != nullptr ? ". The program's own options go after --" : ""));
   }
   throw InputError("unexpected argument '" + extra + "'; put quotes around a value with spaces");
 }
@@ -121,8 +126,11 @@ const Command* parse_arguments(const std::vector<std::string>& arguments,
       declare_command(app, *listed);
     }
   }
+  // A program's own words are not for CLI11, which would split some and drop others.
+  const Option* const program = command == commands.end() ? nullptr : program_option(*command);
+  const auto own_end = program != nullptr ? std::ranges::find(arguments, "--") : arguments.end();
   try {
-    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+    app.parse(std::vector(std::reverse_iterator(own_end), arguments.rend()));
   } catch (const CLI::Success& request) {
     app.exit(request, console.out, console.err);
     return nullptr;
@@ -142,6 +150,9 @@ const Command* parse_arguments(const std::vector<std::string>& arguments,
     refuse_extra(*command, extras.front());
   }
   check_values(*app.get_subcommand(command->name), *command);
+  if (own_end != arguments.end()) {
+    std::for_each(own_end + 1, arguments.end(), program->set);
+  }
   return &*command;
 }
 

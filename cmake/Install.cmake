@@ -8,7 +8,7 @@ if(TARGET smfit_cuda)
 endif()
 
 # One export a target, so that the package loads only those whose own dependencies it finds.
-foreach(part core lib ask inspect cuda)
+foreach(part core lib ask inspect tune cuda)
   if(TARGET smfit_${part})
     install(TARGETS smfit_${part} EXPORT smfit-${part})
     install(EXPORT smfit-${part} NAMESPACE smfit:: FILE smfit_${part}_targets.cmake
@@ -37,6 +37,8 @@ smfit_install_pkg_config(smfit_ask smfit-ask "Each command as a question and its
 smfit_install_pkg_config(smfit_inspect smfit-inspect "Reads binaries, logs and profiles"
                          REQUIRES smfit CFLAGS "-DSMFIT_READS_OWN_CODE"
                          LIBS "-lsmfit_inspect -lelf -lzstd -llz4 -lz -ldl -lpthread")
+smfit_install_pkg_config(smfit_tune smfit-tune "Records and tunes a running program"
+                         REQUIRES "smfit-ask smfit-inspect" LIBS "-lsmfit_tune")
 smfit_install_pkg_config(smfit_cuda smfit-cuda "Launches for the current device; link it with nvcc"
                          REQUIRES smfit LIBS "-lsmfit_cuda")
 

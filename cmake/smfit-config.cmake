@@ -1,5 +1,5 @@
-# Defines smfit::core, and whichever of smfit::smfit, ask, inspect, cuda and program were installed
-# and can be used here. Naming one as a component makes its absence an error.
+# Defines smfit::core, and whichever of smfit::smfit, ask, inspect, tune, cuda and program were
+# installed and can be used here. Naming one as a component makes its absence an error.
 include("${CMAKE_CURRENT_LIST_DIR}/smfit_core_targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/smfit_lib_targets.cmake" OPTIONAL)
 include("${CMAKE_CURRENT_LIST_DIR}/smfit_ask_targets.cmake" OPTIONAL)
@@ -9,6 +9,7 @@ if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/smfit_inspect_targets.cmake")
   find_package(Threads QUIET)
   if(Threads_FOUND)
     include("${CMAKE_CURRENT_LIST_DIR}/smfit_inspect_targets.cmake")
+    include("${CMAKE_CURRENT_LIST_DIR}/smfit_tune_targets.cmake" OPTIONAL)
   endif()
 endif()
 

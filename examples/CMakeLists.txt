@@ -14,6 +14,11 @@ if(SMFIT_WITH_INSPECT)
 endif()
 
 if(SMFIT_HAS_CUDA)
+  add_executable(example_pipeline pipeline.cu)
+  smfit_configure_target(example_pipeline)
+  set_target_properties(example_pipeline PROPERTIES CUDA_RUNTIME_LIBRARY Shared
+                        CUDA_ARCHITECTURES "${SMFIT_TEST_CUDA_ARCHITECTURES}")
+
   add_executable(example_launch launch.cu)
   # With smfit::inspect, configure and tune read the kernel's code.
   target_link_libraries(example_launch PRIVATE smfit::cuda $<TARGET_NAME_IF_EXISTS:smfit::inspect>)

@@ -39,11 +39,10 @@ int main() {
     return 77;
   }
 
-  const smfit::cuda::LaunchConfig modelled = smfit::cuda::configure(ramp, {width, height});
-
-  const smfit::cuda::LaunchConfig timed = smfit::cuda::tune(
-      ramp, {width, height},
-      [&](const smfit::cuda::LaunchConfig& config) { ramp<<<config.grid, config.block>>>(image); });
+  // Your own launch stays, unless another is shown to give the same result.
+  const smfit::cuda::LaunchConfig own{dim3((width + 7) / 8, (height + 7) / 8), dim3(8, 8)};
+  const smfit::cuda::LaunchConfig modelled = smfit::cuda::configure(ramp, own, image);
+  const smfit::cuda::LaunchConfig timed = smfit::cuda::tune(ramp, own, nullptr, image);
 
   return fills_image("configure", modelled, image) && fills_image("tune", timed, image)
              ? EXIT_SUCCESS

@@ -62,3 +62,21 @@ if(SMFIT_HAS_CUDA)
                              $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/cuda/include>)
   target_link_libraries(smfit_cuda PUBLIC smfit::smfit CUDA::cudart_static)
 endif()
+
+if(SMFIT_WITH_INSPECT AND NOT EMSCRIPTEN)
+  smfit_add_library(tune tune src/tune)
+  target_include_directories(smfit_tune PRIVATE recorder cuda/src)
+  target_link_libraries(smfit_tune PUBLIC smfit::ask smfit::inspect)
+  target_compile_options(smfit_tune PRIVATE ${SMFIT_LIGHT_OPTIMISATION})
+  if(SMFIT_HAS_CUDA)
+    add_subdirectory(recorder)
+    # A source that changes with the recorder, and so is compiled again.
+    set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_recorder.cpp)
+    add_custom_command(OUTPUT ${embedded} DEPENDS smfit_recorder recorder/embed.cmake VERBATIM
+                       COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:smfit_recorder> -DOUT=${embedded}
+                               -P ${CMAKE_CURRENT_SOURCE_DIR}/recorder/embed.cmake)
+    target_sources(smfit_tune PRIVATE ${embedded})
+    set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    target_compile_definitions(smfit_tune PRIVATE SMFIT_HAS_RECORDER)
+  endif()
+endif()

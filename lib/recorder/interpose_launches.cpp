@@ -74,7 +74,7 @@ SMFIT_LAUNCH_BY_CONFIG(cudaLaunchKernelExC_ptsz, per_thread)
 
 #define SMFIT_GET_KERNEL(name) \
   extern "C" cudaError_t name(cudaKernel_t* handle, const void* function) { \
-    return smfit::recorder::watch([&] { return SMFIT_REAL(name)(handle, function); }, [&] { lasting<Journal>().name(*handle, function); }); \
+    return smfit::recorder::watch([&] { return SMFIT_REAL(name)(handle, function); }, [&] { lasting<Journal>().add_handle(*handle, function); }); \
   }
 
 SMFIT_GET_KERNEL(__cudaGetKernel)

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <filesystem>
 #include <thread>
+#include <utility>
 
 #include <dlfcn.h>
 #include <link.h>
@@ -115,7 +116,7 @@ Shape LaunchCall::shape() const {
   return {extents(config.blockDim), extents(config.gridDim), config.dynamicSmemBytes};
 }
 
-void Journal::name(cudaKernel_t handle, const void* function) {
+void Journal::add_handle(cudaKernel_t handle, const void* function) {
   const std::lock_guard lock(mutex_);
   functions_[handle] = function;
 }

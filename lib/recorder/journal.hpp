@@ -34,7 +34,7 @@ struct Entry {
 class Journal {
  public:
   /// Launches may name a function by a handle.
-  void name(cudaKernel_t handle, const void* function);
+  void add_handle(cudaKernel_t handle, const void* function);
   void forget_kernels();
 
   /// Unless the runtime `may_be_asked`, only a launch that has been seen before finds its row.

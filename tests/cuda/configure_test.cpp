@@ -4,7 +4,9 @@
 
 #include "cuda/kernels.hpp"
 #include "gpu/device_buffer.hpp"
+#include "regions.hpp"
 #include "support/catch.hpp"
+#include "trials.hpp"
 
 namespace smfit::test {
 namespace {
@@ -41,6 +43,11 @@ TEST_CASE("a kernel's attributes give its required cluster") {
   attributes.requiredClusterWidth = attributes.requiredClusterHeight = 2;
   attributes.requiredClusterDepth = 1;
   CHECK(cuda::to_kernel(attributes).required_cluster == Dim3{2, 2, 1});
+}
+
+TEST_CASE("a launch unpacks into its grid, block and shared memory") {
+  const auto [grid, block, bytes] = cuda::LaunchConfig{dim3(3), dim3(4), 5};
+  CHECK(grid.x * 100 + block.x * 10 + bytes == 345);
 }
 
 TEST_CASE("configure and tune launch each kernel once for each element", "[gpu]") {
@@ -107,7 +114,58 @@ TEST_CASE("configure and tune read the running program's own code", "[gpu]") {
   std::vector<float> sums(9'000'000);
   REQUIRE(cudaMemcpy(sums.data(), data, sums.size() * sizeof(float), cudaMemcpyDeviceToHost) ==
           cudaSuccess);
-  CHECK(std::ranges::count(sums, static_cast<float>(launches)) == std::ssize(sums));
+  CHECK(std::ranges::count(sums, 0.0F) == std::ssize(sums));  // it was restored
+}
+
+TEST_CASE("the caller's own launch stays unless another gives its result", "[gpu]") {
+  if (lacks_clusters()) {
+    return;
+  }
+  const int side = 3008;
+  const gpu::DeviceBuffer<float> matrix(std::vector<float>(std::size_t{side} * side));
+  const MatrixKernel strided = kernel_with_rows_along_x();
+  const cuda::LaunchConfig own{dim3(side / 32, side / 8), dim3(32, 8)};
+  for (const cuda::LaunchConfig& config : {cuda::configure(strided, own, matrix.data(), side, side),
+                                           cuda::tune(strided, own, nullptr, matrix.data(), side, side)}) {
+    CHECK(config.block.x <= 8);
+    CHECK(config.verdict == Verdict::ok);
+  }
+  const cuda::LaunchConfig wired{dim3(side / 16, side / 16), dim3(16, 16)};
+  CHECK(cuda::configure(kernel_wired_to_16x16(), wired, matrix.data(), side, side).block.y == 16);
+  const cuda::LaunchConfig too_few{dim3(2, 2), dim3(32, 8)};
+  const cuda::LaunchConfig judged = cuda::configure(strided, too_few, matrix.data(), side, side);
+  CHECK(judged.verdict == Verdict::wrong);
+  CHECK_THAT(judged.notes.at(0).message, has_text("never written"));
+}
+
+TEST_CASE("a pointer leads to its whole allocation, and to no other", "[gpu]") {
+  const gpu::DeviceBuffer<std::byte> small(1000);
+  const gpu::DeviceBuffer<std::byte> next(1024);
+  const gpu::DeviceBuffer<std::byte> large(3'000'001);
+  int on_host = 0;
+  const std::vector<cuda::Region> regions = cuda::regions_holding(std::vector<void*>{small.data() + 999, &on_host, large.data() + 7, nullptr, large.data(), next.data()});
+  REQUIRE(regions.size() == 3);
+  CHECK((regions[0].start == small.data() && regions[1].start == large.data() && regions[2].start == next.data()));
+  CHECK(regions[0].bytes == 1000);
+  CHECK(regions[1].bytes == 3'000'001);
+  CHECK(regions[2].bytes == 1024);
+}
+
+TEST_CASE("trials notice one byte anywhere, and put it back", "[gpu]") {
+  constexpr std::size_t bytes = 5'000'003;
+  const gpu::DeviceBuffer<char> buffer(std::vector<char>(bytes + 1));
+  char* const start = buffer.data() + GENERATE(0, 1);
+  std::vector<cuda::Contender> contenders;
+  for (const std::size_t place : {std::size_t{5}, std::size_t{5}, std::size_t{0}, bytes / 2, bytes - 1}) {
+    contenders.push_back({[=] { return cudaMemsetAsync(start + 5, 1, 1), cudaMemsetAsync(start + place, 1, 1); }});
+  }
+  const cuda::Trials trials = cuda::run_trials({{reinterpret_cast<std::byte*>(start), bytes}}, contenders, {});
+  for (std::size_t index = 0; index < contenders.size(); ++index) {
+    CHECK(trials.results[index].same_output == (index < 2));
+  }
+  std::vector<char> left(bytes);
+  REQUIRE(cudaMemcpy(left.data(), start, bytes, cudaMemcpyDeviceToHost) == cudaSuccess);
+  CHECK(std::ranges::count(left, 0) == bytes);
 }
 #endif
 

@@ -100,6 +100,10 @@ enum class NoteCode {
   profiler_disagrees,
   shared_memory_rounded,
   near_cliff,
+  launch_kept,
+  not_tried,
+  no_launch_seen,
+  program_failed,
 };
 
 enum class Severity { info, warning };

@@ -45,7 +45,7 @@ struct TuneQuestion {
   int most_builds = 64;
 };
 
-struct TunedLaunch {
+struct TunedOption {
   Launch launch;
   std::optional<int> min_blocks;  ///< of __launch_bounds__, if it was assembled again with that
   std::optional<double> time_us;  ///< of one launch
@@ -61,8 +61,8 @@ struct TunedKernel {
   std::string label;
   std::int64_t count = 0;  ///< of all its launches, as is the time
   double time_us = 0;
-  TunedLaunch old;
-  std::vector<TunedLaunch> options;
+  TunedOption old;
+  std::vector<TunedOption> options;
   std::optional<std::size_t> best;  ///< absent if the old launch is to be kept
   /// One that is faster still and matched on this data, but which the checker does not vouch for.
   std::optional<std::size_t> unproved;

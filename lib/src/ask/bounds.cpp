@@ -1,3 +1,5 @@
+#include "ask/bounds.hpp"
+
 #include <fmt/format.h>
 
 #include "ask/kernel_file.hpp"
@@ -8,6 +10,7 @@
 #include "model/bounds/choice.hpp"
 #include "model/bounds/options.hpp"
 #include "model/requests.hpp"
+#include "model/rules.hpp"
 
 namespace smfit {
 namespace {
@@ -99,6 +102,24 @@ void measure_options(const KernelSource& source, const Query& query, const GpuOp
 }
 
 }  // namespace
+
+std::vector<BoundOption> nearest_bounds(const KernelSource& source, const Query& query, std::size_t most, const Environment& environment) try {
+  std::vector<BoundOption> options = bounds::cliff_options(source.device.architecture, query);
+  options.erase(options.begin());
+  const double blocks = block_occupancy(source.device.architecture, query).blocks_per_sm;
+  std::ranges::stable_sort(options, {}, [&](const BoundOption& option) { return std::abs(std::log(*option.min_blocks / blocks / 1.01)); });
+  options.resize(std::min(options.size(), 2 * most));
+  std::vector<BoundOption> distinct;
+  for (BoundOption& option : BoundAssembler(source, query, environment).assemble(std::move(options))) {
+    const auto is_like = [&](const Kernel& other) { return other.registers_per_thread == option.kernel.registers_per_thread; };
+    if (distinct.size() < most && !is_like(query.kernel) && std::ranges::none_of(distinct, is_like, &BoundOption::kernel)) {
+      distinct.push_back(std::move(option));
+    }
+  }
+  return distinct;
+} catch (const InputError&) {
+  return {};
+}
 
 BoundsAnswer ask(const BoundsQuestion& question, const Environment& environment) {
   if (!question.kernel.from) {

@@ -124,8 +124,9 @@ RecommendAnswer ask(const RecommendQuestion& question, const Environment& enviro
     if (question.measure) {
       measure_candidates(source, question.gpus, environment, result);
       std::vector<Candidate>& candidates = result.recommendation.candidates;
-      candidates.resize(std::min(candidates.size(),
-                                 static_cast<std::size_t>(std::max(question.max_candidates, 1))));
+      std::erase_if(candidates, [&, place = 0](const Candidate& candidate) mutable {
+        return place++ >= std::max(question.max_candidates, 1) && !candidate.is_old;
+      });
     }
     targets.push_back({source.device, request});
   }

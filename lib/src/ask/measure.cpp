@@ -1,6 +1,8 @@
 #include "ask/measure.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -10,6 +12,37 @@
 #include "support/text.hpp"
 
 namespace smfit {
+
+namespace {
+
+/// What is left of a recorded buffer from where the bytes point, if they do.
+std::optional<std::int64_t> recorded_bytes(const KernelCode& code, std::span<const std::byte> bytes) {
+  for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes = bytes.subspan(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    for (const Allocation& allocation : code.allocations) {
+      if (word - allocation.address < static_cast<std::uint64_t>(allocation.bytes)) {
+        return allocation.bytes - static_cast<std::int64_t>(word - allocation.address);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<Measured> measured_variants(const LoadableKernel& kernel, const std::vector<KernelVariant>& variants, const Environment& environment) {
+  if (environment.measure_variants) {
+    return environment.measure_variants(kernel, variants);
+  }
+  if (!environment.time_launches_us) {
+    throw GpuError("no usable GPU: Environment::measure_variants is not set");
+  }
+  std::vector<Launch> launches;
+  std::ranges::transform(variants, std::back_inserter(launches), &KernelVariant::launch);
+  std::vector<Measured> measured;
+  std::ranges::transform(environment.time_launches_us(kernel, launches), std::back_inserter(measured), [](double time_us) { return Measured{time_us}; });
+  return measured;
+}
+
+}  // namespace
 
 LoadableKernel loadable_kernel(const KernelImage& image, const Request& request) {
   if (!request.code.analysis) {
@@ -24,8 +57,13 @@ LoadableKernel loadable_kernel(const KernelImage& image, const Request& request)
   LoadableKernel kernel{image.machine_code ? image.machine_code : image.ptx, image.name};
   for (const ptx::Parameter& parameter : analysis.program.parameters) {
     const std::size_t index = kernel.arguments.size();
-    const Argument given =
-        request.code.arguments.empty() ? Argument() : request.code.arguments[index];
+    Argument given = request.code.arguments.empty() ? Argument() : request.code.arguments[index];
+    // A recorded address means nothing in this process.
+    if (const auto* recorded = std::get_if<std::vector<std::byte>>(&given)) {
+      if (const std::optional<std::int64_t> size = recorded_bytes(request.code, *recorded)) {
+        given = parameter.is_struct ? Argument() : Buffer{*size};
+      }
+    }
     const auto field = std::ranges::find(analysis.program.fields, index, &ptx::Field::parameter);
     const auto field_index = static_cast<std::size_t>(field - analysis.program.fields.begin());
     std::vector<std::byte> bytes = argument_bytes(analysis, index, given);
@@ -41,7 +79,7 @@ LoadableKernel loadable_kernel(const KernelImage& image, const Request& request)
     } else {
       throw InputError(parameter.is_struct
                            ? fmt::format("--measure cannot fill argument {}, a struct; "
-                                         "smfit::cuda::tune times such a kernel in its own program",
+                                         "`smfit tune` times such a kernel in its own program",
                                          index + 1)
                            : fmt::format("--measure needs the value of argument {} of {}; give all "
                                          "with --args, such as _,_,4000",
@@ -79,28 +117,39 @@ void measure_candidates(const KernelSource& source, const GpuOptions& gpus,
   if (candidates.empty()) {
     return;
   }
-  if (!result.request.work && !result.request.grid) {
+  if (!result.request.work && !result.request.grid && !result.request.old_launch) {
     throw InputError("--measure needs --problem or --grid");
   }
   const LoadableKernel kernel = loadable_kernel(source.image, result.request);
   const Device local = measuring_gpu(source.device, gpus, environment);
-  if (!environment.time_launches_us) {
-    throw GpuError("no usable GPU: Environment::time_launches_us is not set");
+  // The others' output is compared with the first's.
+  std::ranges::stable_partition(candidates, &Candidate::is_old);
+  std::vector<KernelVariant> variants;
+  std::ranges::transform(candidates, std::back_inserter(variants), [&](const Candidate& candidate) { return KernelVariant{kernel.image, launch_of(result.request, candidate)}; });
+  const std::vector<Measured> measured = measured_variants(kernel, variants, environment);
+  Recommendation& found = result.recommendation;
+  std::vector<std::string> differing;
+  for (Candidate& candidate : std::exchange(candidates, {})) {
+    const Measured& own = measured.at(candidates.size() + differing.size());
+    candidate.time_us = own.time_us;
+    own.same_output == false ? differing.push_back(text::dims(candidate.block)) : candidates.push_back(std::move(candidate));
   }
-  std::vector<Launch> launches(candidates.size());
-  std::ranges::transform(candidates, launches.begin(), [&](const Candidate& candidate) {
-    return launch_of(result.request, candidate);
-  });
-  const std::vector<double> times_us = environment.time_launches_us(kernel, launches);
-  for (std::size_t index = 0; index < candidates.size(); ++index) {
-    candidates[index].time_us = times_us.at(index);
+  if (!differing.empty()) {
+    found.notes.insert(found.notes.begin(), {NoteCode::outputs_differ, Severity::warning,
+        fmt::format("Passed over, as the output differs from that at a block of {}: {}", text::dims(candidates[0].block), text::list(differing, "and"))});
+    if (!candidates[0].is_old) {
+      found.depends_on_block = true;
+      found.doubt = found.notes[0].message;
+      std::ranges::for_each(candidates, [](Candidate& candidate) { candidate.verdict = Verdict::unknown; });
+    }
+  } else if (!measured[0].same_output && environment.measure_variants) {
+    found.notes.push_back({NoteCode::outputs_not_compared, Severity::warning, "The outputs could not be compared, so only the checker vouches for them"});
   }
-  std::ranges::stable_sort(candidates, {}, &Candidate::time_us);
+  constexpr double least_gain = 1.01;
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) { return *candidate.time_us / (candidate.is_old ? least_gain : 1); });
   for (Candidate& candidate : candidates) {
-    candidate.reason =
-        &candidate == candidates.data()
-            ? fmt::format("the fastest of {} timed on this machine's {}", candidates.size(),
-                          short_name(local))
+    candidate.reason = &candidate == candidates.data()
+            ? fmt::format("the fastest of {} timed on this machine's {}", variants.size(), short_name(local))
             : fmt::format("took {:.2f}x as long", *candidate.time_us / *candidates[0].time_us);
   }
 }

@@ -81,6 +81,10 @@ std::string_view name(NoteCode code) {
     case NoteCode::profiler_disagrees: return "profiler_disagrees";
     case NoteCode::shared_memory_rounded: return "shared_memory_rounded";
     case NoteCode::near_cliff: return "near_cliff";
+    case NoteCode::launch_kept: return "launch_kept";
+    case NoteCode::not_tried: return "not_tried";
+    case NoteCode::no_launch_seen: return "no_launch_seen";
+    case NoteCode::program_failed: return "program_failed";
   }
   return {};
 }

@@ -1,5 +1,6 @@
 // tune --try: builds the program with each combination of values, and compares the builds.
-#include <set>
+#include <chrono>
+#include <utility>
 
 #include <fmt/format.h>
 

@@ -24,6 +24,9 @@ TriedValues parse_tried(const std::string& typed) {
     }
     tried.values.push_back(value);
   }
+  if (tried.values.empty()) {
+    throw InputError(fmt::format("'{}' has no value", typed));
+  }
   return tried;
 }
 

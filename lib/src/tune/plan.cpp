@@ -139,10 +139,10 @@ void Plan::add_launches(search::Subject& subject) {
   }
 }
 
-void Plan::add_bounds(const search::Subject& subject, const Environment& environment) {
+void Plan::add_bounds(search::Subject& subject, const Environment& environment) {
   const Launch& old = *subject.request.old_launch;
   // A bound refuses larger blocks, and may leave too few resident for blocks that wait for others.
-  if (old.cooperative || subject.request.kernel.grid_counts_clusters || source_.compiled.debug || subject.checker->waits_for_grid(old) ||
+  if (old.cooperative || subject.request.kernel.grid_counts_clusters || source_.compiled.debug || subject.checker->judge(old).waits_for_grid ||
       std::ranges::any_of(recorded_, [&](const Recorded& other) { return volume(other.launch().block) > volume(old.block); })) {
     return;
   }

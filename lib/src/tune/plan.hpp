@@ -43,7 +43,7 @@ class Plan {
  private:
   [[nodiscard]] Request request_at(const Recorded& recorded) const;
   void add_launches(search::Subject& subject);
-  void add_bounds(const search::Subject& subject, const Environment& environment);
+  void add_bounds(search::Subject& subject, const Environment& environment);
   void add_site(search::Subject& subject, const Recorded& recorded);
 
   KernelSource source_;

@@ -11,13 +11,6 @@
 #include "support/text.hpp"
 
 // The program carries the recorder within it, so it is found wherever smfit is.
-asm(".pushsection .rodata\n"
-    "smfit_recorder_start:\n"
-#ifdef SMFIT_RECORDER_PATH
-    ".incbin \"" SMFIT_RECORDER_PATH "\"\n"
-#endif
-    "smfit_recorder_end:\n"
-    ".popsection");
 extern "C" [[gnu::visibility("hidden")]] const char smfit_recorder_start[], smfit_recorder_end[];
 
 namespace smfit::tuning {
@@ -27,11 +20,11 @@ using recorder::Board;
 using recorder::Row;
 
 std::string_view recorder_image() {
-  const std::string_view image(static_cast<const char*>(smfit_recorder_start), static_cast<const char*>(smfit_recorder_end));
-  if (image.empty()) {
-    throw GpuError("no usable GPU: this smfit was built without the CUDA toolkit (12.0 or later)");
-  }
-  return image;
+#ifdef SMFIT_HAS_RECORDER
+  return {static_cast<const char*>(smfit_recorder_start), static_cast<const char*>(smfit_recorder_end)};
+#else
+  throw GpuError("no usable GPU: this smfit was built without the CUDA toolkit (12.0 or later)");
+#endif
 }
 
 Board& mapped_board(const MemoryFile& file) {

@@ -25,11 +25,11 @@ bool is_worth_trying(const TunedKernel& kernel, double gpu_time_us) {
   return kernel.time_us >= least_share * gpu_time_us || kernel.old.time_us >= long_us;
 }
 
-TunedLaunch option_of(const Plan& plan, std::size_t index) {
+TunedOption option_of(const Plan& plan, std::size_t index) {
   // Less than this is not worth an edit, and may not outlast it.
   constexpr double least_gain = 0.02;
   const Change& change = plan.changes[index];
-  TunedLaunch option{change.proposal.launch, change.bound ? change.bound->min_blocks : std::nullopt, {}, change.proposal.same_result.value(), {}, 0, change.lines};
+  TunedOption option{change.proposal.launch, change.bound ? change.bound->min_blocks : std::nullopt, {}, change.proposal.same_result.value(), {}, 0, change.lines};
   double old_us = 0;
   double surely_saved_us = 0;
   bool has_run = !change.has_faulted;
@@ -56,7 +56,7 @@ TunedLaunch option_of(const Plan& plan, std::size_t index) {
 /// The one that saves most, of those with this answer from the checker.
 std::optional<std::size_t> leader_of(const Plan& plan, SameResult same_result, TunedKernel& kernel) {
   for (int tries = 0; tries < 4; ++tries) {
-    const auto saving = [&](const TunedLaunch& option) { return option.same_result == same_result ? option.saved_us : 0; };
+    const auto saving = [&](const TunedOption& option) { return option.same_result == same_result ? option.saved_us : 0; };
     const auto leader = std::ranges::max_element(kernel.options, {}, saving);
     const auto index = static_cast<std::size_t>(leader - kernel.options.begin());
     if (saving(*leader) == 0) {

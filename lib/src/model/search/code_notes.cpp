@@ -162,17 +162,22 @@ void add_guess_note(const Subject& subject, Notes& notes) {
 
 }  // namespace
 
+std::optional<Note> fixed_block_note(const Subject& subject, const Vetted& vetted) {
+  const Proposal& best = vetted.offered.at(0);
+  const Dim3& block = best.launch.block;
+  const bool has_no_other = std::ranges::all_of(vetted.offered, [&](const Proposal& other) { return other.launch.block == block; });
+  const bool is_fixed = block == subject.mapping.fixed_block ? best.is_old || vetted.turned_down > 0 || !subject.request.block
+                                                             : best.is_old && has_no_other && vetted.turned_down > 0 && vetted.unproved.empty();
+  return is_fixed ? std::optional(Note{NoteCode::block_shape_fixed, Severity::info,
+         fmt::format("The code seems written for a block of {}. If that is a constant of the build, `smfit tune --try` rebuilds the program with others", text::dims(block))}) : std::nullopt;
+}
+
 void add_recommendation_notes(Subject& subject, const Vetted& vetted, Notes& notes) {
   const Proposal& best = vetted.offered.at(0);
   if (!vetted.doubt.empty()) {
     notes.push_back({NoteCode::block_shape_unchecked, Severity::warning, vetted.doubt});
-  } else if (best.launch.block == subject.mapping.fixed_block &&
-             (vetted.turned_down > 0 || best.is_old)) {
-    notes.push_back(
-        {NoteCode::block_shape_fixed, Severity::info,
-         fmt::format("The code seems written for a block of {}. If that is a constant of the "
-                     "build, `smfit tune --try` rebuilds the program with others",
-                     text::dims(best.launch.block))});
+  } else if (const std::optional<Note> note = fixed_block_note(subject, vetted)) {
+    notes.push_back(*note);
   }
   if (best.blocks_per_sm == 0) {
     return;

@@ -5,6 +5,9 @@
 
 namespace smfit::search {
 
+/// If the code seems to allow one block only.
+[[nodiscard]] std::optional<Note> fixed_block_note(const Subject& subject, const Vetted& vetted);
+
 /// On the first of those offered.
 void add_recommendation_notes(Subject& subject, const Vetted& vetted, std::vector<Note>& notes);
 

@@ -176,24 +176,27 @@ std::vector<Proposal> Subject::proposals_at(const Dim3& block) {
     return {};
   }
   const Dim3 covering = request.grid ? *request.grid : covering_grid_at(block);
-  std::vector<Dim3> grids;
+  std::vector<std::pair<Dim3, int>> grids;
   const bool may_loop = !request.grid && (uses_resident_grid(request) || mapping.loops);
   // Without an SM count the grid is not given, but the blocks are still ranked as if it were.
   const std::int64_t wave = blocks_per_wave(device, blocks_per_sm, request.cluster)
                                 .value_or(std::max<std::int64_t>(
                                     128 * blocks_per_sm, volume(request.cluster.value_or(Dim3{}))));
-  if (may_loop && wave > 0 && (device.sm_count || uses_resident_grid(request))) {
-    grids.push_back(grid_within(covering, wave, request.cluster.value_or(Dim3{}),
-                                device.architecture.max_grid));
+  for (const int waves : {1, 4, 16}) {
+    const bool is_wanted = waves == 1 ? device.sm_count || uses_resident_grid(request)
+                                      : device.sm_count && !uses_resident_grid(request) && request.old_launch && 2 * waves * wave < volume(covering);
+    if (may_loop && wave > 0 && is_wanted) {
+      grids.emplace_back(grid_within(covering, waves * wave, request.cluster.value_or(Dim3{}), device.architecture.max_grid), waves);
+    }
   }
-  if (!uses_resident_grid(request) &&
-      (grids.empty() || (grids[0] != covering && (request.work || pattern_)))) {
-    grids.push_back(covering);
+  if (!uses_resident_grid(request) && (grids.empty() || (grids[0].first != covering && (request.work || pattern_)))) {
+    grids.emplace_back(covering, 0);
   }
   std::vector<Proposal> proposals;
-  for (const Dim3& grid : grids) {
+  for (const auto& [grid, waves] : grids) {
     launch.grid = grid;
     if (Proposal proposal = weigh(launch); proposal.blocks_per_sm > 0) {
+      proposal.waves = waves;
       proposals.push_back(proposal);
     }
   }

@@ -17,6 +17,7 @@ struct Proposal {
   Verdict verdict = Verdict::unknown;
   std::optional<SameResult> same_result;
   bool is_old = false;
+  int waves = 0;  ///< the grid is meant to fill the GPU so many times; 0 if it is to cover the problem
 };
 
 /// The device must outlive it.

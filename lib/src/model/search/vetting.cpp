@@ -24,6 +24,10 @@ double ratio_of(std::int64_t a, std::int64_t b) {
   return static_cast<double>(std::max(a, b)) / static_cast<double>(std::min(a, b));
 }
 
+bool is_safe_to_run(const checking::Judgement& judged) {
+  return judged.verdict != Verdict::wrong && !judged.suspects_fault && !judged.waits_for_grid;
+}
+
 /// Lower is better.
 using Rank = std::tuple<std::int64_t, std::int64_t, double>;
 
@@ -186,11 +190,16 @@ class Vetter {
                               : found_.offered.empty() ? proposal.launch
                                                        : found_.offered[0].launch;
     checker.relate(reference, proposal.launch);
+    const int waves = proposal.waves;
     proposal = subject_.weigh(subject_.completed(proposal.launch));
+    proposal.waves = waves;
     if (request_.old_launch) {
       const ResultComparison comparison = checker.compare(reference, proposal.launch);
       proposal.verdict = checker.judge(proposal.launch).plain_verdict();
       proposal.same_result = comparison.result;
+      if (constexpr std::size_t most_unproved = 4; comparison.result == SameResult::unknown && found_.unproved.size() < most_unproved && is_safe_to_run(checker.judge(proposal.launch))) {
+        found_.unproved.push_back(proposal);
+      }
       return comparison.result == SameResult::same ||
              turn_down(proposal, checker.judge(proposal.launch).faults, comparison.reason);
     }
@@ -289,6 +298,20 @@ class Vetter {
 
 Vetted vet(Subject& subject) {
   return Vetter(subject).vet();
+}
+
+std::optional<Launch> counterpart(Subject& subject, const Proposal& proposal) {
+  const std::vector<Proposal> proposals = subject.proposals_at(proposal.launch.block);
+  if (proposals.empty() || !subject.mapping.divides(proposal.launch.block)) {
+    return std::nullopt;
+  }
+  const auto alike = std::ranges::find(proposals, proposal.waves, &Proposal::waves);
+  checking::Checker& checker = subject.checker.value();
+  checker.ration(steps_per_launch);
+  const Launch launch = subject.completed((alike == proposals.end() ? proposals.back() : *alike).launch);
+  const SameResult result = checker.compare(subject.request.old_launch.value(), launch).result;
+  const bool holds = result == SameResult::same || (result == proposal.same_result && is_safe_to_run(checker.judge(launch)));
+  return holds ? std::optional(launch) : std::nullopt;
 }
 
 std::optional<Launch> cure_for(Subject& subject, const Launch& launch) {

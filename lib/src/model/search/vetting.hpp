@@ -11,6 +11,8 @@ inline constexpr double clear_gain = 1.05;
 struct Vetted {
   std::vector<Proposal> offered;  ///< the best first
   std::vector<Proposal> weighed;  ///< all that were ranked, but for those that were turned down
+  /// With an old launch, a few that show no fault, but were not shown to give its result.
+  std::vector<Proposal> unproved;
   /// Without an old launch: why those offered are not known to be right.
   std::string doubt;
   bool depends_on_block = false;
@@ -24,6 +26,10 @@ struct Vetted {
 /// With an old launch, that and those that give its result. Without one, those that have no fault.
 /// Without code, nothing is turned down.
 [[nodiscard]] Vetted vet(Subject& subject);
+
+/// The same choice of block and grid on this subject's problem, if the checker has as much to say
+/// for it against the old launch.
+[[nodiscard]] std::optional<Launch> counterpart(Subject& subject, const Proposal& proposal);
 
 /// For a query's launch that is wrong or refused: one near it that passes the check.
 [[nodiscard]] std::optional<Launch> cure_for(Subject& subject, const Launch& launch);

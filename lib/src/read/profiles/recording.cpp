@@ -76,7 +76,7 @@ void read_tuning(const JsonFields& fields, ProfiledLaunch& launch) {
     launch.tuning_notes.push_back(
         located("\"notes\"", [&] { return JsonFields(note).text("message"); }));
   }
-  if (fields.find("best") == nullptr) {
+  if (fields.find("best") == nullptr || fields.flag("changed") == false) {
     return;
   }
   const Json* old = fields.find("old");

@@ -62,44 +62,6 @@ void write_compiled_resources(JsonWriter& json, const CompiledKernel& kernel) {
   });
 }
 
-/// With the keys of a recording, which alone has these.
-void write_recorded(JsonWriter& json, const ProfiledLaunch& launch) {
-  if (launch.arguments) {
-    std::vector<std::string> arguments;
-    std::ranges::transform(*launch.arguments, std::back_inserter(arguments), text::hexadecimal);
-    json.field("arguments", arguments);
-  }
-  if (!launch.allocations.empty()) {
-    json.objects("buffers", launch.allocations, [&](const Allocation& allocation) {
-      json.field("address", fmt::format("{:#x}", allocation.address));
-      json.field("bytes", allocation.bytes);
-    });
-  }
-  if (launch.cooperative) {
-    json.field("cooperative", true);
-  }
-  if (launch.cluster) {
-    json.field("cluster", launch.cluster);
-  }
-  if (!launch.module.empty()) {
-    json.field("module", launch.module);
-  }
-  if (launch.captured) {
-    json.field("captured", true);
-  }
-  if (const std::optional<TunedLaunch>& best = launch.best) {
-    json.object("best", [&] {
-      write_launch(json, {best->block, best->grid, {best->dynamic_shared_bytes}});
-      json.field("min_blocks", best->min_blocks);
-      json.field("speedup", best->speedup);
-    });
-  }
-  if (!launch.tuning_notes.empty()) {
-    json.objects("notes", launch.tuning_notes,
-                 [&](const std::string& message) { json.field("message", message); });
-  }
-}
-
 void write_profiled_launch(JsonWriter& json, const ProfiledLaunch& launch) {
   const bool has_shape = launch.detail >= ProfileDetail::shape;
   const auto write_totals = [&] {
@@ -152,6 +114,43 @@ void write_assessment(JsonWriter& json, const Assessment& fit) {
 }
 
 }  // namespace
+
+void write_recorded(JsonWriter& json, const ProfiledLaunch& launch) {
+  if (launch.arguments) {
+    std::vector<std::string> arguments;
+    std::ranges::transform(*launch.arguments, std::back_inserter(arguments), text::hexadecimal);
+    json.field("arguments", arguments);
+  }
+  if (!launch.allocations.empty()) {
+    json.objects("buffers", launch.allocations, [&](const Allocation& allocation) {
+      json.field("address", fmt::format("{:#x}", allocation.address));
+      json.field("bytes", allocation.bytes);
+    });
+  }
+  if (launch.cooperative) {
+    json.field("cooperative", true);
+  }
+  if (launch.cluster) {
+    json.field("cluster", launch.cluster);
+  }
+  if (!launch.module.empty()) {
+    json.field("module", launch.module);
+  }
+  if (launch.captured) {
+    json.field("captured", true);
+  }
+  if (const std::optional<TunedLaunch>& best = launch.best) {
+    json.object("best", [&] {
+      write_launch(json, {best->block, best->grid, {best->dynamic_shared_bytes}});
+      json.field("min_blocks", best->min_blocks);
+      json.field("speedup", best->speedup);
+    });
+  }
+  if (!launch.tuning_notes.empty()) {
+    json.objects("notes", launch.tuning_notes,
+                 [&](const std::string& message) { json.field("message", message); });
+  }
+}
 
 void write_kernel_identity(JsonWriter& json, const CompiledKernel& kernel) {
   json.field("name", unless_empty(kernel.name));

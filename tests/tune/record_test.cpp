@@ -1,0 +1,100 @@
+#include <set>
+
+#include "tune/shell.hpp"
+
+namespace smfit::test {
+namespace {
+
+std::int64_t launch_count(const nlohmann::json& launches) {
+  std::int64_t count = 0;
+  for (const nlohmann::json& launch : launches) {
+    count += launch.at("count").get<std::int64_t>();
+  }
+  return count;
+}
+
+void check_every_way_to_launch(const Shell& shell) {
+  const std::string steps = "./app add forms threads capture host refused add";
+  const Outcome plain = shell.run(steps);
+  const Outcome recorded = shell.run("smfit record -o run.json -- " + steps);
+  CHECK(recorded.out == plain.out);
+  CHECK_THAT(plain.out, has_text("capture 0") && has_text("error 1"));
+  CHECK(recorded.status == 0);
+
+  const nlohmann::json launches = nlohmann::json::parse(shell.text("run.json")).at("launches");
+  CHECK(launch_count(launches) == 2 + 3 + 2000 + 1 + 1 + 1);
+  for (const nlohmann::json& launch : launches) {
+    INFO(launch);
+    CHECK(launch.at("kernel") == "add_one");
+    CHECK(launch.contains("cooperative") == (launch.at("block")[0] == 50));
+    CHECK(launch.at("dynamic_smem") == (launch.at("block")[0] == 25 ? 64 : 0));
+    CHECK(launch.contains("captured") == (launch.at("grid")[0] == 128));
+    CHECK(launch.at("time_us").is_null() == launch.contains("captured"));
+    CHECK(launch.at("buffers").at(0).at("bytes") == (launch.at("grid")[0] == 32 ? 4096 : 4 << 20));
+  }
+  CHECK(shell.run("smfit check --strict --from run.json").status == 0);
+}
+
+}  // namespace
+
+TEST_CASE("a recording has each launch's arguments, buffers, count and time") {
+  const Shell shell;
+  const nlohmann::json launch = shell.record("./app add add add").at(0);
+  CHECK(launch.at("block") == nlohmann::json{32, 1, 1});
+  CHECK(launch.at("grid") == nlohmann::json{32'768, 1, 1});
+  CHECK(launch.at("count") == 3);
+  CHECK(launch.at("time_us").get<double>() == Approx(3 * 400));  // by the stand-in's clock
+  CHECK(launch.at("arguments").at(1) == "00001000");
+  for (const std::string command : {"inspect run.json", "check --from app --from run.json", "recommend --from run.json", "bounds --from run.json"}) {
+    INFO(command);
+    CHECK(shell.run("smfit " + command).status == 0);
+  }
+}
+
+TEST_CASE("every way to launch is recorded, unnoticed by the program") {
+  check_every_way_to_launch(Shell());
+}
+
+TEST_CASE("every way to launch is recorded with the real runtime", "[gpu]") {
+  check_every_way_to_launch(Shell("cudart"));
+}
+
+TEST_CASE("children are recorded, and the program's words reach it as they are") {
+  const Shell shell;
+  CHECK(launch_count(shell.record("sh -c './app add & ./app add tile; wait'")) == 3);
+  CHECK(shell.run("LD_BIND_NOW=1 smfit record -o run.json -- printf '%s|' --json '' '[a,b]' -- -o").out == "--json||[a,b]|--|-o|");
+}
+
+TEST_CASE("a failure, a crash or Ctrl-C leaves a recording, the program's status, and no other file") {
+  const auto [step, status] = GENERATE(std::pair("fail", 7), std::pair("crash", 128 + SIGABRT), std::pair("interrupt", 128 + SIGINT));
+  INFO(step);
+  const Shell shell;
+  const Outcome outcome = shell.run(std::string("mkdir tmp; ulimit -c 0; TMPDIR=tmp env --default-signal=INT smfit record -o run.json -- ./app add ") + step);
+  CHECK(outcome.status == status);
+  CHECK(nlohmann::json::parse(shell.text("run.json")).at("launches").at(0).at("time_us") == 400);
+  CHECK(shell.run("ls -A . tmp | xargs").out == ".: app err out run.json script tmp tmp:\n");
+}
+
+TEST_CASE("a million launches are all counted in a few rows") {
+  const nlohmann::json launches = Shell().record("./app many");
+  CHECK(launch_count(launches) == 1'000'000);
+  CHECK(launches.size() == 400);  // 100 grids, with four sets of arguments each
+}
+
+TEST_CASE("what cannot be recorded is named before anything runs") {
+  const Shell with_static("cudart_static");
+  for (const std::string command : {"record -o run.json", "tune"}) {
+    const Outcome outcome = with_static.run("smfit " + command + " -- ./app add");
+    CHECK(outcome.status == 2);
+    CHECK_THAT(outcome.err, has_text("-cudart shared") && has_text("CMAKE_CUDA_RUNTIME_LIBRARY"));
+  }
+  const Shell shell;
+  CHECK_THAT(shell.run("smfit record -o run.json -- app").err, has_text("write ./app"));
+  CHECK_THAT(shell.run("smfit record -o run.json").err, has_text("name the program"));
+  CHECK_THAT(shell.run("smfit record -o missing/run.json -- ./app").err, has_text("cannot write"));
+  CHECK_THAT(shell.run("smfit record -o script -- ./app").err, has_text("is no recording"));
+  CHECK_FALSE(std::filesystem::exists(shell.folder.path("sums.txt")));
+  CHECK_THAT(unwrapped(shell.run("smfit record -o run.json -- true").err), has_text("No launch was seen") && has_text("Python"));
+}
+
+}  // namespace smfit::test
