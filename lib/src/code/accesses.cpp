@@ -82,12 +82,20 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
     location.address =
         (location.address & UINT32_MAX) | (is_shared ? 0 : std::uint64_t{lane} << 32);
     shared_is_doubtful_ |= is_shared && base.is(unsteady);
+    if (is_shared && in.op == Op::load && base.is(trait::data)) {
+      // Other data would read another element, so all of them matter.
+      trace_.decisions.push_back(hashed(base.print, digest_at(location.address)));
+    }
     return location;
   }
   if (base.is(trait::data)) {
     location.address = elusive_region + (std::uint64_t{1} << 32) + base.print +
                        static_cast<std::uint64_t>(in.offset);
     location.is_elusive = true;
+  }
+  if (options_.renews_memory && location.space == Space::global &&
+      location.address >> buffer_shift != 0) {
+    location.address += grid_barriers_ << 36;
   }
   if (location.space == Space::global) {
     location.memory = &trace_.global;
@@ -100,6 +108,7 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
     if (!cell.is_written() || cell.place != place_) {
       const bool has_arrived =
           cell.is_atomic && cell.written_at >= start_time_ && in.mode != Mode::exchange;
+      meets_grid_ = has_arrived;
       report(has_arrived ? Event::grid_barrier : Event::wait, place_, lane, 0, true);
     }
   }
@@ -177,6 +186,19 @@ Value Runner::first_contents(const Instruction& in, const Location& location, in
   return value;
 }
 
+std::uint32_t& Runner::digest_at(std::uint64_t address) {
+  return shared_digests_[std::min(part_of(address, shared_array_shift).index,
+                                  shared_digests_.size() - 1)];
+}
+
+/// `then` is when the other thread came.
+void Runner::report_race(Event event, const Location& location, std::uint32_t then, Lane lane,
+                         bool is_certain) {
+  // Blocks run one after the other, so a barrier between them may have put the two in order.
+  report(event, place_, lane, location.address | generic_base(location.space),
+         is_certain && (then >= start_time_ || !trace_.has(Event::grid_barrier)));
+}
+
 bool Runner::is_unordered(std::uint32_t then, Lane other, Lane lane) const {
   if (then < start_time_ || then <= barrier_time_) {
     return then != 0 && then < start_time_;
@@ -208,7 +230,7 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
   const bool is_contested =
       location.space != Space::local && is_unordered(cell.written_at, cell.writer, lane);
   if (is_contested && !cell.is_atomic && !location.is_elusive && !layout_.polls[place_]) {
-    report(Event::race, place_, lane, location.address, !location.is_doubtful && !cell.is_doubtful);
+    report_race(Event::race, location, cell.written_at, lane, !location.is_doubtful && !cell.is_doubtful);
   }
   if (!cell.is_touched()) {
     cell.place = static_cast<std::uint16_t>(place_);
@@ -262,10 +284,9 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
     const bool others_read = !is_atomic && is_unordered(cell.read_at, cell.reader, lane);
     if (is_unordered(cell.written_at, cell.writer, lane) && !(is_atomic && cell.is_atomic) &&
         (is_new || (others_read && cell.was_updated))) {
-      report(is_atomic || cell.is_atomic ? Event::race : Event::collision, place_, lane,
-             location.address | generic_base(location.space), is_certain);
+      report_race(is_atomic || cell.is_atomic ? Event::race : Event::collision, location, cell.written_at, lane, is_certain);
     } else if (others_read && is_new) {
-      report(Event::race, place_, lane, location.address, is_certain);
+      report_race(Event::race, location, cell.read_at, lane, is_certain);
     }
     cell.was_updated = others_read && (is_new || cell.was_updated);
   }
@@ -274,6 +295,12 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
     shared_sums_[location.address] = {
         value.print,
         {Event::lost_shared, place_, threads_[lane], location.address, !location.is_doubtful}};
+  }
+  if (location.space == Space::shared) {
+    const auto share = [&](const Value& one) {
+      return hashed(location.address, print_of(one, {Kind::unsigned_integer, 8 * bytes}));
+    };
+    digest_at(location.address) += share(value) - (cell.is_written() ? share(cell.value) : 0);
   }
   cell.value = value;
   cell.written_at = machine_.clock_;
@@ -287,9 +314,11 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
 
 Value Runner::updated(const Instruction& in, const Value& old, const Value& a, const Value& b) {
   if (in.mode == Mode::exchange || in.mode == Mode::compare_and_swap) {
-    const bool swaps =
-        in.mode == Mode::exchange || extended(old.bits, in.type) == extended(a.bits, in.type);
-    Value value = !swaps ? old : in.mode == Mode::exchange ? a : b;
+    Value value = in.mode == Mode::exchange ? a : b;
+    if (in.mode == Mode::compare_and_swap && likeness(old, a, in.type.bytes()) != Likeness::same) {
+      const Value swaps = derived({Op::compare, {.bits = 1}, in.type, {.equal = true}}, old, a);
+      value = derived({Op::select, in.type, in.type}, b, old, swaps);
+    }
     value.traits |= trait::ticket;
     return value;
   }

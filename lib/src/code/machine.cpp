@@ -40,6 +40,7 @@ Runner::Runner(Machine& machine, const Geometry& geometry, std::span<const Threa
       doubt_until_(threads.size()),
       shared_(layout_.shared_grain),
       local_(layout_.local_grain),
+      shared_digests_(program_.shared_arrays.size() + 1),
       start_time_(++machine.clock_),
       barrier_time_(start_time_) {
   std::iota(active_.begin(), active_.end(), 0);
@@ -104,7 +105,7 @@ void Runner::set_registers() {
            warp_size;
   });
   set(dynamic_shared_size, number(geometry_.dynamic_shared_bytes.value_or(0)));
-  set(grid_workspace, number(geometry_.cooperative ? 1 : 0));
+  set(grid_workspace, {geometry_.cooperative ? grid_workspace_address >> 32 : 0});
   set(unrepeatable, {0, 1, trait::data | trait::printed | trait::invented});
   for (std::size_t index = 0; index < program_.fields.size(); ++index) {
     set(program_.fields[index].reg, machine_.inputs_.fields[index]);
@@ -218,14 +219,17 @@ void Runner::apply_guard(const Instruction& in) {
     return;
   }
   steps_ += std::ssize(active_) / 2;
-  int outcomes = 0;
+  Outcomes* outcomes = nullptr;
   for (const Lane lane : active_) {
     const Value& condition = guard[lane];
     bool holds = ((condition.bits & 1) != 0) != in.guard_is_negated;
     if (condition.is(steering)) {
       rely_on(condition, lane, false);
       if (condition.is(trait::data)) {
-        outcomes |= holds ? 1 : 2;
+        if (outcomes == nullptr) {
+          outcomes = &trace_.outcomes.try_emplace(place_, Outcomes{condition.print}).first->second;
+        }
+        (holds ? outcomes->has_held : outcomes->has_failed) = true;
         holds = decide_by_data(condition, holds);
       }
       doubt_until_[lane] = std::max(doubt_until_[lane], layout_.joins[place_]);
@@ -235,17 +239,15 @@ void Runner::apply_guard(const Instruction& in) {
     }
     (holds ? passing_ : failing_).push_back(lane);
   }
-  if (outcomes != 0) {
-    trace_.outcomes[place_] |= outcomes;
-  }
 }
 
 bool Runner::decide_by_data(const Value& condition, bool holds) {
-  // Which of two data is larger is asked of other pairs in another tree, to the same end.
-  if (!condition.is(trait::contest | trait::ticket)) {
+  if (!condition.is(trait::ticket)) {
     trace_.decisions.push_back(condition.print);
   }
-  const bool flips = hashed(condition.print) % 4 == 0 && options_.flipped.contains(place_);
+  const auto flipped = options_.flipped.find(place_);
+  const bool flips = flipped != options_.flipped.end() &&
+                     hashed(condition.print) % 4 == hashed(flipped->second) % 4;
   trace_.is_forced |= flips;
   return holds != flips;
 }
@@ -292,7 +294,10 @@ void Runner::watch_loop(const Instruction& in) {
     const Value condition = staying.empty() ? Value{} : column_of(in.guard)[staying[0]];
     int& rounds = data_rounds_[place_];
     rounds = condition.is(trait::data | trait::ticket) ? rounds + 1 : 0;
-    if (rounds > (condition.is(trait::ticket) ? most_ticket_rounds : most_data_rounds) ||
+    if (std::exchange(meets_grid_, false)) {
+      merge(jump_stays ? failing_ : passing_, std::exchange(staying, {}));
+      ++grid_barriers_;
+    } else if (rounds > (condition.is(trait::ticket) ? most_ticket_rounds : most_data_rounds) ||
         (rounds > 1 && condition.is(trait::invented | trait::undefined) &&
          !machine_.analysis_.shape_use.is_repeatable)) {
       merge(jump_stays ? failing_ : passing_, std::exchange(staying, {}));

@@ -65,15 +65,20 @@ struct Finding {
   bool is_certain = false;   ///< it would happen with any data
 };
 
+struct Outcomes {
+  std::uint32_t condition = 0;  ///< the print of one that it had
+  bool has_held = false;
+  bool has_failed = false;
+};
+
 /// What one or more runs did.
 struct Trace {
   Memory global;
   /// The first of each event at each place, a certain one if there is any.
   std::map<std::pair<Event, std::size_t>, Finding> findings;
-  /// The prints of the conditions on data that were branched on.
+  /// The prints of the conditions on data that were branched on, and of the tables that data indexed.
   std::vector<std::uint32_t> decisions;
-  /// By place, for each branch on data: 1 if it was taken, plus 2 if it was passed.
-  std::map<std::size_t, int> outcomes;
+  std::map<std::size_t, Outcomes> outcomes;  ///< by place, for each branch on data
   std::int64_t global_accesses = 0;
   std::int64_t dynamic_shared_bytes = 0;  ///< as far as it reached
   bool data_steers = false;               ///< data decided a branch or an address
@@ -92,8 +97,11 @@ struct RunOptions {
   std::int64_t most_steps = INT64_MAX;
   std::int64_t most_accesses = INT64_MAX;  ///< it stops, unfinished, past so many to global memory
   bool finds_lost_sums = false;
-  /// Branches on data at these places now and then go the other way.
-  std::set<std::size_t> flipped;
+  /// By place: the branch goes the other way for a condition with this print, and for some others.
+  std::map<std::size_t, std::uint32_t> flipped;
+  /// After each barrier across the grid, a block finds new memory, as other blocks may have changed
+  /// all of it.
+  bool renews_memory = false;
 };
 
 class Machine {

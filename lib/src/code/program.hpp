@@ -141,6 +141,9 @@ inline constexpr int shared_array_shift = 24;  ///< shared and local addresses h
 inline constexpr int local_array_shift = 20;
 inline constexpr std::size_t first_variable = 2048;  ///< the buffers of parameters come before
 
+/// Where the barrier of a cooperative launch counts blocks.
+inline constexpr std::uint64_t grid_workspace_address = std::uint64_t{1} << 32;
+
 [[nodiscard]] constexpr std::uint64_t generic_base(Space space) {
   return space == Space::global ? 0 : static_cast<std::uint64_t>(space) << space_shift;
 }

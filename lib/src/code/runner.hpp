@@ -76,6 +76,8 @@ class Runner {
   [[nodiscard]] Value updated(const Instruction& in, const Value& old, const Value& a,
                               const Value& b);
   [[nodiscard]] bool is_unordered(std::uint32_t then, Lane other, Lane lane) const;
+  [[nodiscard]] std::uint32_t& digest_at(std::uint64_t address);
+  void report_race(Event event, const Location& location, std::uint32_t then, Lane lane, bool is_certain);
   void find_lost_sums();
 
   // exchanges.cpp
@@ -114,10 +116,13 @@ class Runner {
   bool has_doubt_ = false;
   std::map<std::size_t, int> data_rounds_;
   std::int64_t jumps_back_ = 0;
+  bool meets_grid_ = false;  ///< it waits for other blocks, which are taken to arrive at once
+  std::uint64_t grid_barriers_ = 0;
   std::pair<std::size_t, std::uint32_t> watched_loop_{};
 
   Memory shared_;
   Memory local_;
+  std::vector<std::uint32_t> shared_digests_;  ///< by array: of all that it holds
   std::uint32_t start_time_;
   std::uint32_t barrier_time_;
   bool shared_is_doubtful_ = false;  ///< other data might have had more of it written

@@ -35,8 +35,14 @@ Print print_of_real(double number) {
   return number < 0 ? minus(0, size) : size;
 }
 
+/// In half precision, the order of a sum is more than a matter of rounding.
+bool is_coarse(Type type) {
+  return type.is_real() && type.bits < 32;
+}
+
 bool is_linear(const Operation& in) {
   return in.op <= Op::convert && !in.saturates && in.rounding == Rounding::none &&
+         !is_coarse(in.type) &&
          (in.op != Op::convert || in.source_count == 1);
 }
 
@@ -45,15 +51,34 @@ Print print_of_pair(Print a, Print b) {
   return hashed(a, b) & ~Print{15};
 }
 
-/// Of min and max. Among equal numbers the print decides, so that the order does not.
-Print print_of_extreme(const Operation& in, const Value& a, const Value& b, Print x, Print y) {
-  const double first = can_evaluate(in) ? number_in(a.bits, in.source_type) : 0;
-  const double second = can_evaluate(in) ? number_in(b.bits, in.source_type) : 0;
-  const bool is_first = first < second || first > second ? (first < second) == (in.op == Op::least)
-                        : a.is(trait::data) != b.is(trait::data) ? a.is(trait::data)
-                                                                 : x < y;
-  // A constant that wins must not hide the data, which would win in another run.
-  return (is_first ? a : b).is(trait::data) ? (is_first ? x : y) : hashed(x ^ y, in.spelling);
+/// A number that starts a search for the least or greatest, and is not meant to win.
+bool always_loses(const Value& value, Type type, bool seeks_least) {
+  if (value.is(trait::data) || is_coarse(type)) {
+    return false;
+  }
+  const double number = number_in(value.bits, type) * (seeks_least ? 1 : -1);
+  return number >= (type.is_real() ? 1e4 : 0x1p30);
+}
+
+/// The print of an extreme stands for all that took part, and not for the winner on made-up data.
+/// Their order does not change it, nor how often 0 was among them.
+void print_extreme(const Value& a, const Value& b, Type type, bool seeks_least, Value& result) {
+  constexpr Print zero_mark = 0x1B873593;
+  bool has_zero = false;
+  const auto print_without_zero = [&](const Value& value) {
+    const Print print = print_of(value, type);
+    has_zero |= print == 0 || value.is(trait::with_zero);
+    return value.is(trait::with_zero)             ? minus(print, zero_mark)
+           : always_loses(value, type, seeks_least) ? 0
+                                                    : print;
+  };
+  const Print x = print_without_zero(a);
+  const Print y = print_without_zero(b);
+  const Print both =
+      x == y ? x : minus(plus(x, y), times(seeks_least ? 0x4C9E2D51 : 0x05EBCA6B, times(x, y)));
+  result.print = plus(both, has_zero ? zero_mark : 0);
+  result.traits = static_cast<Traits>((result.traits & ~trait::with_zero) | trait::printed |
+                                      (has_zero ? trait::with_zero : 0));
 }
 
 Print print_of_result(const Operation& in, const Value& a, const Value& b, const Value& c,
@@ -62,6 +87,10 @@ Print print_of_result(const Operation& in, const Value& a, const Value& b, const
   const Print x = print_of(a, type);
   const Print y = print_of(b, type);
   const bool is_logic = type.bits == 1;
+  if (in.op == Op::convert && type.is_real() && (is_coarse(in.type) || !in.type.is_real())) {
+    // Rounding so coarsely can make the order of an earlier sum show, as the bits do.
+    return hashed(std::uint64_t{x} << 32 | y, hashed(a.bits, b.bits) ^ in.spelling);
+  }
   switch (in.op <= Op::convert && !is_linear(in) ? Op::opaque : in.op) {
     case Op::add: return plus(x, y);
     case Op::subtract: return minus(x, y);
@@ -74,12 +103,6 @@ Print print_of_result(const Operation& in, const Value& a, const Value& b, const
     case Op::bit_not: return minus(is_logic ? 1 : prime - 1, x);
     case Op::bit_and: return is_logic ? times(x, y) : hashed(std::min(x, y), std::max(x, y));
     case Op::bit_or: return minus(plus(x, y), times(is_logic ? 1 : half_weight, times(x, y)));
-    case Op::least:
-    case Op::greatest:
-      if (in.source_count <= 2 && type.bits != 31) {
-        return print_of_extreme(in, a, b, x, y);
-      }
-      break;
     case Op::compare: {
       const auto [less, equal, greater, unordered] = in.comparison;
       return print_of_pair(x, y) | (less ? 1U : 0U) | (equal ? 2U : 0U) | (greater ? 4U : 0U);
@@ -101,11 +124,14 @@ Value selected(const Operation& in, const Value& a, const Value& b, const Value&
     const Print x = print_of(a, in.type);
     const Print y = print_of(b, in.type);
     const Print pair = condition.print & ~Print{15};
-    const bool is_extreme = condition.is(trait::contest) &&
-                            (pair == print_of_pair(x, y) || pair == print_of_pair(y, x));
-    result.print =
-        is_extreme ? print_of(result, in.type) : plus(y, times(condition.print, minus(x, y)));
-    result.traits |= trait::printed;
+    const Print order = condition.print & 5;  // 1 for less, 4 for greater
+    const bool is_in_order = pair == print_of_pair(x, y);
+    if ((order == 1 || order == 4) && (is_in_order || pair == print_of_pair(y, x))) {
+      print_extreme(a, b, in.type, (order == 1) == is_in_order, result);
+    } else {
+      result.print = plus(y, times(condition.print, minus(x, y)));
+      result.traits = static_cast<Traits>((result.traits & ~trait::with_zero) | trait::printed);
+    }
   }
   result.inherit(condition);
   return result;
@@ -225,7 +251,10 @@ Value derive(const Operation& in, std::size_t place, const Value& a, const Value
     watch_width(in, place, a, b, c, result);
     return result;
   }
-  if (result.is(trait::data) || !is_followed || (is_linear(in) && in.type.is_real())) {
+  const bool is_extreme = (in.op == Op::least || in.op == Op::greatest) && in.source_count <= 2;
+  if (is_extreme && result.is(trait::data) && in.type.bits != 31) {
+    print_extreme(a, b, in.type, in.op == Op::least, result);
+  } else if (result.is(trait::data) || !is_followed || (is_linear(in) && in.type.is_real())) {
     result.print = print_of_result(in, a, b, c, d);
     result.traits |= trait::printed;
   }
@@ -237,12 +266,10 @@ Value derive(const Operation& in, std::size_t place, const Value& a, const Value
                                                   (is_guess ? trait::guessed : 0)),
                     .origin = static_cast<std::uint16_t>(place)});
   }
-  const bool are_both_data = a.is(trait::data) && b.is(trait::data);
-  const bool sums = in.op == Op::add || in.op == Op::least || in.op == Op::greatest;
-  result.traits |= static_cast<Traits>(
-      (in.type.is_real() ? trait::real : 0) |
-      (sums && are_both_data && result.is(trait::exchanged) ? trait::gathered : 0) |
-      (are_both_data && in.comparison.less != in.comparison.greater ? trait::contest : 0));
+  result.mark_if(in.type.is_real(), trait::real);
+  result.mark_if((in.op == Op::add || is_extreme) && a.is(trait::data) && b.is(trait::data) &&
+                     result.is(trait::exchanged),
+                 trait::gathered);
   return result;
 }
 

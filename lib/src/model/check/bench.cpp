@@ -48,6 +48,10 @@ std::int64_t first_failing(std::int64_t low, std::int64_t high,
   return high;
 }
 
+Dim3 threads_of(const Geometry& geometry) {
+  return per_axis(geometry.block, geometry.grid, detail::capped_product);
+}
+
 Thread middle_of(const Geometry& geometry) {
   const auto half = [](std::int64_t extent, std::int64_t /*unused*/) { return (extent - 1) / 2; };
   // A guard on the thread alone most often lets the first one through.
@@ -139,21 +143,31 @@ std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const R
 }
 
 Thread Bench::last_at_work(const Geometry& geometry) {
-  Thread inner = middle_of(geometry);
-  inner = activity(geometry, inner) < activity(geometry, {}) ? Thread{} : inner;
+  // A guard may leave out the border. If none does, a block's first thread is the last to go idle.
+  const Thread middle = middle_of(geometry);
+  Thread inner;
+  for (const Thread& other : {Thread{middle.block}, middle}) {
+    inner = activity(geometry, other) > activity(geometry, inner) ? other : inner;
+  }
   Thread last;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    Thread start = inner;
-    along(start.index, axis) = 0;
-    for (const auto& [level, extents] :
-         {std::pair(&Thread::block, geometry.grid), {&Thread::index, geometry.block}}) {
+  const auto search = [&](Dim3 Thread::* level, const Dim3& extents) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      Thread start = inner;
+      along(start.index, axis) = 0;
+      // A corner block may have no work, as in a triangle.
+      if (const Thread corner{last.block, start.index}; level == &Thread::index) {
+        along(start.block, axis) = along(last.block, axis);
+        start = activity(geometry, corner) > 0 ? corner : start;
+      }
       const std::int64_t extent = along(extents, axis);
-      along(last.*level, axis) = along(start.*level, axis) =
+      along(last.*level, axis) =
           end_of_work(geometry, {start, level, axis}, along(start.*level, axis), extent - 1)
               .value_or(extent) -
           1;
     }
-  }
+  };
+  search(&Thread::block, geometry.grid);
+  search(&Thread::index, geometry.block);
   return last;
 }
 

@@ -67,6 +67,9 @@ class Bench {
   ptx::Machine machine_;
 };
 
+/// Along each axis.
+[[nodiscard]] Dim3 threads_of(const Geometry& geometry);
+
 /// In the middle of the launch, where no guard at an edge stops it.
 [[nodiscard]] Thread middle_of(const Geometry& geometry);
 

@@ -263,7 +263,9 @@ ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch
     return {SameResult::unknown, Basis::sampled,
             "It indexes dynamic shared memory by data, and has less of it than the old launch"};
   }
-  if (has_made_up_sizes() && has_grid_ && !agree) {
+  // Sizes that were taken from a launch say nothing of what its last threads do.
+  const bool keeps_threads = fits_within(threads_of(old_geometry), threads_of(geometry));
+  if (has_made_up_sizes() && has_grid_ && !(agree && keeps_threads)) {
     return {SameResult::unknown, Basis::sampled,
             "The kernel's sizes were not given. Give them with --args, or from a recording"};
   }

@@ -9,7 +9,7 @@
 namespace smfit::checking {
 
 /// The steps of the machine that all answers of one Checker may take: about two seconds' worth.
-inline constexpr std::int64_t most_steps = 120'000'000;
+inline constexpr std::int64_t most_steps = 90'000'000;
 
 struct Judgement {
   Verdict verdict = Verdict::unknown;

@@ -19,11 +19,8 @@ namespace {
 // In steps.
 constexpr double cheap_whole_steps = 400'000;
 constexpr double most_whole_steps = 30'000'000;
+constexpr double most_cover_steps = 5'000'000;
 constexpr std::int64_t ample_steps = 2'000'000;
-
-Dim3 threads_of(const Geometry& geometry) {
-  return per_axis(geometry.block, geometry.grid, detail::capped_product);
-}
 
 /// Along an axis on which threads cannot tell where a block ends, each becomes a block of its own.
 Side unblocked(const ptx::ShapeUse& use, Side side) {
@@ -83,16 +80,21 @@ class Comparer {
       : bench_(bench),
         use_(bench.analysis.shape_use),
         old_(unblocked(use_, old_side)),
-        new_(unblocked(use_, new_side)) {}
+        new_(unblocked(use_, new_side)) {
+    bench_.options.renews_memory = true;
+  }
 
   ResultComparison compare(bool is_proved_within) && {
+    if (!is_proved_within) {
+      drop_repeats();
+    }
     bool is_same = is_proved_within ? rims_are_idle() : run_parts();
     // A branch that made-up data always sent one way is now and then sent the other.
     for (int round = 0; is_same && !is_proved_within && add_flips(); ++round) {
       is_same = round < 3 && run_parts();
       witness_.reset();
     }
-    bench_.options.flipped.clear();
+    bench_.options = {};
     if (is_same) {
       return {SameResult::same, is_exhaustive_ ? Basis::proved : Basis::sampled};
     }
@@ -119,31 +121,39 @@ class Comparer {
   bool add_flips() {
     const std::size_t before = bench_.options.flipped.size();
     for (const auto& [place, outcomes] : outcomes_) {
-      if (outcomes != 3) {
-        bench_.options.flipped.insert(place);
+      if (!outcomes.has_held || !outcomes.has_failed) {
+        bench_.options.flipped.try_emplace(place, outcomes.condition);
       }
     }
     return bench_.options.flipped.size() > before;
   }
 
+  Trace run(const Geometry& geometry, std::span<const Dim3> blocks) {
+    Trace trace = bench_.new_trace();
+    bench_.run_blocks(geometry, blocks, trace);
+    for (const auto& [place, outcomes] : trace.outcomes) {
+      ptx::Outcomes& known = outcomes_.try_emplace(place, outcomes).first->second;
+      known.has_held |= outcomes.has_held;
+      known.has_failed |= outcomes.has_failed;
+    }
+    ran_out_ |= !trace.is_finished;
+    is_exhaustive_ &= !trace.data_steers;
+    return trace;
+  }
+
+  /// One may lie in a block, or on a path, that the launch's survey did not reach.
+  static bool adds_no_fault(const Trace& old_trace, const Trace& new_trace) {
+    return std::ranges::all_of(new_trace.findings, [&](const auto& one) {
+      return old_trace.findings.contains(one.first);
+    });
+  }
+
   Difference run_both(const Geometry& a, std::span<const Dim3> old_blocks, const Geometry& b,
                       std::span<const Dim3> new_blocks, bool is_whole = false) {
-    Trace old_trace = bench_.new_trace();
-    Trace new_trace = bench_.new_trace();
-    bench_.run_blocks(a, old_blocks, old_trace);
-    bench_.run_blocks(b, new_blocks, new_trace);
-    for (const Trace* trace : {&old_trace, &new_trace}) {
-      std::ranges::for_each(trace->outcomes,
-                            [&](const auto& one) { outcomes_[one.first] |= one.second; });
-      ran_out_ |= !trace->is_finished;
-      is_exhaustive_ &= !trace->data_steers;
-    }
+    Trace old_trace = run(a, old_blocks);
+    Trace new_trace = run(b, new_blocks);
     Difference difference = difference_between(old_trace, new_trace, is_whole);
-    // A fault that only the new launch has, in a block or on a path that its survey did not reach.
-    difference.is_none &=
-        &b != &new_.geometry || std::ranges::all_of(new_trace.findings, [&](const auto& one) {
-          return old_trace.findings.contains(one.first);
-        });
+    difference.is_none &= adds_no_fault(old_trace, new_trace);
     return difference;
   }
 
@@ -168,7 +178,7 @@ class Comparer {
       return std::span(rim).first(std::min<std::size_t>(rim.size(), 2));
     };
     if (run_both(old_.geometry, first(old_rim), new_.geometry, first(new_rim)).is_none &&
-        run_both(old_.geometry, old_rim, new_.geometry, new_rim).is_none) {
+        run_both(old_.geometry, old_rim, new_.geometry, new_rim).is_none && outcomes_.empty()) {
       return true;
     }
     // They may only repeat the work of those at the edge.
@@ -230,6 +240,27 @@ class Comparer {
       along(end, axis) = along(common, axis);
     }
     return rim;
+  }
+
+  /// Blocks that cannot tell one another apart all do the same, so one more is as good as many,
+  /// unless they count with atomics.
+  void drop_repeats() {
+    const bool counts = std::ranges::any_of(
+        bench_.analysis.program.instructions,
+        [](const ptx::Instruction& in) { return in.op == ptx::Op::atomic && in.may_access_global(); });
+    for (std::size_t axis = 0; axis < 3 && !counts; ++axis) {
+      const auto reads = [&](int first) {
+        return reads_register(bench_.analysis.program, first + static_cast<int>(axis));
+      };
+      std::int64_t& a = along(old_.geometry.grid, axis);
+      std::int64_t& b = along(new_.geometry.grid, axis);
+      if (a != b && !reads(ptx::block_index) && !reads(ptx::grid_size)) {
+        const auto [fewer, more] = a < b ? std::tie(a, b) : std::tie(b, a);
+        fewer = std::min<std::int64_t>(fewer, 2);
+        more = fewer + 1;
+        is_exhaustive_ = false;
+      }
+    }
   }
 
   bool run_parts() {
@@ -301,16 +332,24 @@ class Comparer {
     return parts;
   }
 
+  /// With `margin` more parts on each side.
   [[nodiscard]] static std::vector<Dim3> blocks_in(const Side& side, const Dim3& part,
-                                                   const Dim3& blocks, std::int64_t margin = 0) {
-    const auto bound = [&](std::int64_t shift) {
-      return per_axis(per_axis(part, blocks,
-                               [&](auto index, auto count) {
-                                 return std::max<std::int64_t>(index + shift, 0) * count;
-                               }),
-                      side.geometry.grid, detail::least<std::int64_t>);
+                                                   const Dim3& blocks,
+                                                   const Dim3& margin = {0, 0, 0}) {
+    const auto bound = [&](const Dim3& parts) {
+      const auto in_blocks = [](auto index, auto count) {
+        return std::max<std::int64_t>(index, 0) * count;
+      };
+      return per_axis(per_axis(parts, blocks, in_blocks), side.geometry.grid,
+                      detail::least<std::int64_t>);
     };
-    return points_between(bound(-margin), bound(1 + margin));
+    return points_between(bound(per_axis(part, margin, std::minus{})),
+                          bound(per_axis(per_axis(part, margin, std::plus{}), {}, std::plus{})));
+  }
+
+  /// How many blocks of `b` one of `a` could reach into, if they overlap.
+  [[nodiscard]] static std::int64_t overlap_of(const Side& a, const Side& b) {
+    return detail::divide_up(volume(a.geometry.block), volume(b.geometry.block));
   }
 
   /// With `are_local`, what a block does is near what those beside it do.
@@ -338,8 +377,9 @@ class Comparer {
         }
         lone = lone ? lone : difference.lone;
         if (lone && !difference.is_none && can_afford(8 * part_steps)) {
-          std::ranges::copy(lone->is_of_old ? blocks_in(b, part, cut.new_blocks, 1)
-                                            : blocks_in(a, part, cut.old_blocks, 1),
+          const Dim3 margin{cut == Cut{} ? std::max(overlap_of(a, b), overlap_of(b, a)) : 1};
+          std::ranges::copy(lone->is_of_old ? blocks_in(b, part, cut.new_blocks, margin)
+                                            : blocks_in(a, part, cut.old_blocks, margin),
                             std::back_inserter(suspects));
         }
         return !difference.is_none;
@@ -348,12 +388,58 @@ class Comparer {
         return !witness_;
       }
     }
+    if (covers(a, b, true) && covers(b, a, false)) {
+      return true;
+    }
     if (lone && are_local && !suspects.empty() &&
         cells_written(lone->is_of_old ? a : b) > 1.001 * cells_written(lone->is_of_old ? b : a) &&
         none_writes(lone->is_of_old ? b : a, suspects, lone->address)) {
       accuse(*lone, true);
     }
     return false;
+  }
+
+  /// For blocks that overlap, or whose shares have no plain ratio: what a few of `a` do is done by
+  /// those of `b` that lie as far along its work.
+  bool covers(const Side& a, const Side& b, bool is_old) {
+    const auto at_work = [&](const Side& side) {
+      return per_axis(bench_.last_at_work(side.geometry).block, {}, std::plus{});
+    };
+    const Dim3 own = at_work(a);
+    const Dim3 other = at_work(b);
+    const auto is_covered = [&](const Dim3& block) {
+      std::array<Dim3, 2> inner;
+      std::array<Dim3, 2> outer;
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        const double ratio =
+            static_cast<double>(along(other, axis)) / static_cast<double>(along(own, axis));
+        const bool is_alike =
+            ratio == 1 && along(a.geometry.block, axis) == along(b.geometry.block, axis);
+        // Enough to span a border between the other's blocks, where work could be dropped.
+        const auto reach = static_cast<std::int64_t>(is_alike ? 0 : std::ceil(1 / ratio));
+        const std::int64_t first = std::max<std::int64_t>(along(block, axis) - reach, 0);
+        const std::int64_t end = std::min(first + reach + 1, along(a.geometry.grid, axis));
+        const auto image = [&](std::int64_t position, std::int64_t side) {
+          const double margin = is_alike ? 0 : static_cast<double>(overlap_of(a, b)) + std::ceil(ratio);
+          return static_cast<std::int64_t>(
+              std::clamp(static_cast<double>(position) * ratio + static_cast<double>(side) * margin,
+                         0.0, static_cast<double>(along(b.geometry.grid, axis))));
+        };
+        along(inner[0], axis) = first;
+        along(inner[1], axis) = end;
+        along(outer[0], axis) = image(first, -1);
+        along(outer[1], axis) = image(end, 1);
+      }
+      const double steps = steps_of(a, per_axis(inner[1], inner[0], std::minus{})) +
+                           steps_of(b, per_axis(outer[1], outer[0], std::minus{}));
+      if (steps > most_cover_steps || !can_afford(steps)) {
+        return false;
+      }
+      Trace few = run(a.geometry, points_between(inner[0], inner[1]));
+      Trace more = run(b.geometry, points_between(outer[0], outer[1]));
+      return is_done_within(few, more) && (is_old || adds_no_fault(more, few));
+    };
+    return std::ranges::all_of(sample_parts(a, a, {}), is_covered);
   }
 
   /// If all blocks at work were like one among them.
@@ -426,7 +512,7 @@ class Comparer {
   const ptx::ShapeUse& use_;
   Side old_;
   Side new_;
-  std::map<std::size_t, int> outcomes_;
+  std::map<std::size_t, ptx::Outcomes> outcomes_;
   std::optional<std::string> witness_;
   bool is_exhaustive_ = true;
   bool ran_out_ = false;

@@ -23,4 +23,7 @@ struct Difference {
 /// With `is_whole`, every thread of both was run.
 [[nodiscard]] Difference difference_between(Trace& old_trace, Trace& new_trace, bool is_whole);
 
+/// Whether `outer` does all that `inner` does, and no later thread could add to it.
+[[nodiscard]] bool is_done_within(Trace& inner, Trace& outer);
+
 }  // namespace smfit::checking

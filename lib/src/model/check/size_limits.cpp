@@ -14,6 +14,9 @@ bool overflows(const Trace& trace) {
   return trace.has(ptx::Event::overflow) || trace.has(ptx::Event::outside_buffer);
 }
 
+/// How much of the last block at work is run.
+enum class Depth { starts, threads, block };
+
 /// Tries other values of one argument, each with the grid that the kernel's guards then admit.
 class Stretcher {
  public:
@@ -33,10 +36,9 @@ class Stretcher {
     return ends;
   }
 
-  /// Unless `is_thorough`, only the start of a long thread is run.
   [[nodiscard]] std::optional<SizeCause> failure_at(std::int64_t size,
                                                     const std::array<bool, 3>& grows,
-                                                    bool is_thorough = true) {
+                                                    Depth depth) {
     value_ = static_cast<std::uint64_t>(size);
     Geometry covering = geometry_;
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -46,12 +48,19 @@ class Stretcher {
       }
     }
     const Thread last = bench_.last_at_work(covering);
-    for (const Thread& thread : {last, {last.block, per_axis(covering.block, {}, std::minus{})}}) {
-      Trace trace = is_thorough ? bench_.new_trace() : bench_.glance(covering, thread);
-      bench_.run_threads(covering, std::span(&thread, is_thorough ? 1 : 0), trace);
-      if (overflows(trace)) {
-        return SizeCause::index_overflow;
+    const auto fails = [&](const Thread& thread) {
+      Trace trace = depth == Depth::starts ? bench_.glance(covering, thread) : bench_.new_trace();
+      if (depth == Depth::threads) {
+        bench_.run_threads(covering, {&thread, 1}, trace);
+      } else if (depth == Depth::block) {
+        bench_.run_blocks(covering, {&thread.block, 1}, trace);
       }
+      return overflows(trace);
+    };
+    const Thread corner{last.block, per_axis(covering.block, {}, std::minus{})};
+    const Thread end{per_axis(covering.grid, {}, std::minus{})};
+    if (fails(last) || (depth == Depth::block ? end.block != last.block && fails(end) : fails(corner))) {
+      return SizeCause::index_overflow;
     }
     return std::nullopt;
   }
@@ -127,26 +136,27 @@ std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const 
   if (grows == std::array<bool, 3>{}) {
     return std::nullopt;
   }
-  const auto starts_right = [&](std::int64_t size) {
-    return bench.steps_left > 0 && size <= most && !stretcher.failure_at(size, grows, false);
-  };
+  Depth depth = Depth::starts;
   const auto is_right = [&](std::int64_t size) {
-    return bench.steps_left > 0 && !stretcher.failure_at(size, grows);
+    return bench.steps_left > 0 && size <= most && !stretcher.failure_at(size, grows, depth);
   };
   std::int64_t low = given;
-  while (starts_right(2 * low)) {
+  while (is_right(2 * low)) {
     low *= 2;
   }
-  // Whole threads are slow to run, and mostly break at or just below the size at which their start
-  // does.
-  std::int64_t broken = first_failing(low, 2 * low, starts_right);
-  low = broken - 1;
-  for (std::int64_t step = 1; low > 0 && !is_right(low); step *= 8) {
-    broken = std::exchange(low, std::max<std::int64_t>(low - step, 0));
+  std::int64_t broken = first_failing(low, 2 * low, is_right);
+  // More is slow to run, and mostly breaks at or just below the size at which less does.
+  for (const Depth deeper : {Depth::threads, Depth::block}) {
+    depth = deeper;
+    low = broken - 1;
+    for (std::int64_t step = 1; low > 0 && !is_right(low); step *= 8) {
+      broken = std::exchange(low, std::max<std::int64_t>(low - step, 0));
+    }
+    broken = first_failing(low, broken, is_right);
   }
-  broken = first_failing(low, broken, is_right);
-  const SizeCause cause = broken > most ? SizeCause::index_overflow
-                                        : stretcher.failure_at(broken, grows).value_or(SizeCause{});
+  const bool outgrows_grid =
+      broken <= most && stretcher.failure_at(broken, grows, Depth::starts) == SizeCause::grid_dimension;
+  const SizeCause cause = outgrows_grid ? SizeCause::grid_dimension : SizeCause::index_overflow;
   return bench.steps_left > 0 && broken > 1 && broken <= largest_size
              ? std::optional(SizeLimit{field.parameter, broken - 1, cause})
              : std::nullopt;

@@ -281,7 +281,7 @@ std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
       std::optional<Leftover> one;
       for (const auto& [level, is_read] : {std::pair(&Thread::block, use.block || use.global_index),
                                            {&Thread::index, use.thread}}) {
-        for (Thread start : {Thread{}, middle_of(geometry)}) {
+        for (Thread start : {Thread{}, middle_of(geometry), Thread{seen.last_at_work.block}}) {
           along(start.index, axis) = 0;
           one = one || !is_read ? one : finder.along_ray({start, level, axis}, needs_guard);
         }
