@@ -1,6 +1,6 @@
 // Draws the library's answers, or why there is none, and the notices above them.
 import { prepareChart, withoutSpots } from "./charts.js";
-import { byId, element, offerButton, updateChildren, valuesOn } from "./dom.js";
+import { byId, element, offerButton, updateChildren, valuesOn, type Offer } from "./dom.js";
 import type { Answer } from "./protocol.js";
 import { inPageWords } from "./wording.js";
 
@@ -11,14 +11,14 @@ const peek = byId("peek", HTMLAnchorElement);
 export interface Notice {
   text: string;
   isFault?: boolean;
-  buttons?: HTMLButtonElement[];
+  offers?: Offer[];
 }
 
 /** "notices" are about the last act, and "remarks" about the answer. */
 export function drawNotices(place: "notices" | "remarks", notices: Notice[]): void {
   updateChildren(
     byId(place, HTMLElement),
-    notices.map(({ text, isFault, buttons = [] }) => element("p", { className: isFault ? "fault" : "" }, element("span", {}, inPageWords(text)), ...buttons)),
+    notices.map(({ text, isFault, offers = [] }) => element("p", { className: isFault ? "fault" : "" }, element("span", {}, inPageWords(text)), ...offers.map((offer) => offerButton(...offer)))),
   );
 }
 
@@ -69,7 +69,7 @@ export function showAnswer(main: Answer, check: Answer | undefined, source: stri
   for (const section of sections) section.querySelectorAll<HTMLElement>(":not(#source) > pre").forEach(addCopyButton);
   failure.textContent = "";
   updateChildren(answer, sections);
-  const spoken = sections.flatMap((section) => (section.querySelector(".verdict") ? [...section.querySelectorAll("h2, .verdict")] : []));
+  const spoken = [...answer.querySelectorAll("section:has(.verdict) :is(h2, .verdict)")];
   announce(answer.querySelector(".verdict"), spoken.map(({ textContent }) => textContent).join(". "));
 }
 

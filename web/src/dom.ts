@@ -30,11 +30,11 @@ export function updateChildren(parent: Node, wanted: Node[]): void {
   }
 }
 
-/** A launch to check, or values for the fields as they are. */
-export type OfferKind = "launch" | "field";
+/** A button's text, the values that it sets, and whether they are a launch to check or only fields. */
+export type Offer = [action: string, values: Values, kind: "launch" | "field"];
 
 /** main.ts acts on it. */
-export function offerButton(action: string, values: Values, kind: OfferKind): HTMLButtonElement {
+export function offerButton(...[action, values, kind]: Offer): HTMLButtonElement {
   const button = element("button", { type: "button" }, action);
   Object.assign(button.dataset, { kind, values: JSON.stringify(values) });
   return button;

@@ -1,7 +1,7 @@
 // Holds the question. Every act makes a new one, and everything on the page is then drawn from that.
 import { drawNotices, showAnswer, showFailure, watchAnswer, type Notice } from "./answer.js";
 import { watchCharts } from "./charts.js";
-import { byId, offerButton } from "./dom.js";
+import { byId, type Offer } from "./dom.js";
 import { choicesIn, held, hold, isExample, isMissing, isPicked, joined, lookUp, resolve } from "./files.js";
 import { buildFields, chosenTab, drawForm, form, labelOf, typedEarly, typedIn } from "./form.js";
 import { drawFiles, watchFiles } from "./kernels.js";
@@ -34,12 +34,12 @@ function noticesOn(choice: Choice, used: Values): Notice[] {
   const judged = used.gpu ? ` It is judged on ${used.gpu}.` : "";
   const found: Notice[] = [];
   if (choice.isProfiled && !stated.gpu && (!used.gpu || stated.sms !== used.sms)) {
-    const buttons = likelyGpus.map((gpu) => offerButton(gpu, { gpu }, "field"));
-    found.push({ text: `${files[0] ?? ""} names no GPU${stated.sms ? `, only ${stated.sms} SMs` : ""}.${judged}`, buttons });
+    const offers = likelyGpus.map((gpu): Offer => [gpu, { gpu }, "field"]);
+    found.push({ text: `${files[0] ?? ""} names no GPU${stated.sms ? `, only ${stated.sms} SMs` : ""}.${judged}`, offers });
   } else if (choice.isProfiled && stated.gpu && judged && stated.gpu !== used.gpu) {
-    found.push({ text: `This launch ran on ${stated.gpu}.${judged}`, buttons: [offerButton(`Use ${stated.gpu}`, { gpu: "", sms: "" }, "field")] });
+    found.push({ text: `This launch ran on ${stated.gpu}.${judged}`, offers: [[`Use ${stated.gpu}`, { gpu: "", sms: "" }, "field"]] });
   }
-  if (best.block) found.push({ text: choice.finding, buttons: [offerButton("Check the tuned launch", best, "launch")] });
+  if (best.block) found.push({ text: choice.finding, offers: [["Check the tuned launch", best, "launch"]] });
   return found;
 }
 
@@ -108,7 +108,7 @@ type Step = "pushState" | "replaceState";
 /** The history keeps the whole question, so that Back and a reload keep each value's origin. */
 function change({ question: next, setAside = {} }: Change, said: Notice[] = [], step: Step = "pushState", typingIn = ""): void {
   const aside = Object.entries(setAside).map(([key, value = ""]) => `${labelOf(key)} ${value}`);
-  notices = aside.length === 0 ? said : [...said, { text: `Set aside: ${aside.join("; ")}.`, buttons: [offerButton("Put back", setAside, "field")] }];
+  notices = aside.length === 0 ? said : [...said, { text: `Set aside: ${aside.join("; ")}.`, offers: [["Put back", setAside, "field"]] }];
   question = next;
   editing = typingIn;
   history[step](question, "", questions.addressOf(question, fields));

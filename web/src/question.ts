@@ -69,9 +69,9 @@ export function withValues(question: Question, values: Values, origin: Origin): 
 
 export const firstExample = withValues(empty, { gpu: exampleGpu, block: "256", regs: "72" }, "example");
 
-/** The launch in static/scale.cu. */
+/** The launch in static/scale.cu, whose PTX is from `nvcc -ptx -arch=sm_75 -lineinfo`. */
 export const bugExample = withValues(
-  { ...empty, files: [{ name: "scale.ptx", key: "example" }] },
+  { ...empty, files: [{ name: "smfit-example.ptx", key: "example" }] },
   { gpu: exampleGpu, block: "1024", grid: "29", args: "120000B,30000", regs: "8" },
   "example",
 );

@@ -85,14 +85,17 @@ async function equals(page, line, checked) {
   const [shown, expected] = await page.evaluate(async ([mainHtml, checkHtml]) => {
     const { inPageWords } = await import("./wording.js");
     document.querySelector(".chart svg")?.dispatchEvent(new PointerEvent("pointerdown", { bubbles: true })); // which brings the points
+    const spelling = / --(gpu|kernel|nth) ('.*?'|\S+)/g; // a command that it offers repeats these as they were given
     const sections = (html, selector) => [...new DOMParser().parseFromString(html, "text/html").querySelectorAll(selector)];
     const lines = (all, worded) => [...new Set(all.flatMap((section) => [...section.querySelectorAll("h2, p:not(.readout), pre, td, .bars > *, text, title")])
-      .map((one) => (one.matches("p, td") ? worded(one.textContent) : one.textContent)))].sort();
+      .map((one) => (one.matches("p, td") ? worded(one.textContent) : one.textContent.replace(spelling, ""))))];
     const commands = [...sections(checkHtml, "section"), ...sections(mainHtml, checkHtml ? "section:not(.checked)" : "section")];
     return [lines([...document.querySelectorAll("#answer section:not(#command, #source)")], String), lines(commands, inPageWords)];
   }, [htmlOf(words), check]);
   assert.equal(await page.locator("#failure").textContent(), "");
-  assert.deepEqual(shown, expected, words.join(" "));
+  const lacking = (some, others) => some.filter((one) => !others.includes(one)).slice(0, 5);
+  assert.deepEqual({ words, lines: lacking(shown, expected) }, { words, lines: [] });
+  assert.deepEqual({ words, lines: lacking(expected, shown) }, { words, lines: [] });
 }
 
 async function fails(page, pattern) {
@@ -160,13 +163,13 @@ pageTest("an example never overrides a file, and each paste is a new file", "", 
 pageTest("a profile that names no GPU asks for one", "?gpu=h100&block=256&regs=72", async (page) => {
   await add(page, ["report.txt", fixture("reports/ncu-text-headless-230k.txt")]);
   await fails(page, /name the GPU/);
-  await says(page, "#remarks", /names no GPU, only 132 SMs/);
+  await says(page, "#remarks", /names no GPU, only 78 SMs/);
   assert.equal(await field(page, "GPU").getAttribute("aria-invalid"), "true");
   await type(page, "GPU", "t4");
-  await says(page, "#answer", /profiled on a GPU with 132 SMs/);
-  await press(page, "NVIDIA H100 80GB HBM3");
+  await says(page, "#answer", /profiled on a GPU with 78 SMs/);
+  await press(page, "NVIDIA H20");
   await holds(page, "Registers", "255", "from report.txt");
-  await equals(page, "query --from report.txt --gpu h100");
+  await equals(page, "query --from report.txt --gpu h20");
 });
 
 pageTest("files are replaced, removed and brought back without a trace of one another", "", async (page) => {
@@ -254,8 +257,8 @@ pageTest("a link's kernel pattern is followed, or else refused", "?from=grown.lo
 });
 
 pageTest("the example's bug is found, cured by a button, and compared with an old launch", "", async (page) => {
-  writeFileSync(join(directory, "scale.ptx"), readFileSync(join(site, "scale.ptx")));
-  const query = "query --from scale.ptx --gpu h100 --regs 8 --args 120000B,30000 --block 1024 --grid";
+  writeFileSync(join(directory, "smfit-example.ptx"), readFileSync(join(site, "smfit-example.ptx")));
+  const query = "query --from smfit-example.ptx --gpu h100 --regs 8 --args 120000B,30000 --block 1024 --grid";
   await press(page, "See a launch bug");
   await says(page, "#answer section >> nth=0", /Wrong[^]*29,696 to 29,999[^]*scale.cu:4/);
   await equals(page, `${query} 29`, "");
@@ -300,7 +303,7 @@ pageTest("charts draw the launch that the text names", "", async (page) => {
   for (const options of ["1000000&grid-stride", "1920x1080&cooperative", "100000&cluster=8"]) {
     await follow(page, `?command=recommend&gpu=h100&problem=${options}`);
     const [, grid] = /grid (\w+)/.exec(await textOf(page, ".verdict"));
-    assert.match(await page.locator("#answer").textContent(), new RegExp(`How grid ${grid} covers[^]*${grid.split("x")[0]} blocks`));
+    assert.match(await page.locator("#answer").textContent(), new RegExp(`How grid ${grid} covers[^]*${Number(grid.split("x")[0]).toLocaleString("en")} blocks`));
   }
   await follow(page, "?gpu=t4&block=256&cluster=2");
   assert.equal(await page.locator(".ring").count(), 0);
