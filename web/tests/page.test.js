@@ -335,7 +335,7 @@ pageTest("the keyboard alone gets from a problem size to code", "", async (page)
   await page.getByRole("button", { name: "Copy" }).first().press("Enter");
   await page.getByText("Copied").waitFor();
   assert.match(await page.evaluate(() => navigator.clipboard.readText()), /dim3 block\(.*\n.*dim3 grid/);
-}, { permissions: ["clipboard-read", "clipboard-write"], skip: isFirefox && "Firefox's driver grants no clipboard" });
+}, { permissions: ["clipboard-read", "clipboard-write"], skip: isFirefox && "needs Chromium's clipboard permissions" });
 
 pageTest("a link's stray parameters are named, and the form agrees with the answer", "?gpu=h100&gpu=t4&gpu=a100&block=64&block=128&utm_source=x&no-opt-in=off&dyn-smem=50K", async (page) => {
   await says(page, "#notices", /gpu=a100, block=128, utm_source=x/);
