@@ -1,4 +1,6 @@
 // Every form in which the runtime launches a kernel.
+#include <utility>
+
 #include "interpose.hpp"
 #include "retrial.hpp"
 
@@ -21,15 +23,12 @@ cudaError_t record_launch(LaunchCall call, DefaultStream default_stream, const L
   std::shared_lock turn(gpu_turns(), std::defer_lock);
   {
     const Unnoticed unnoticed;
-    entry = journal.find(call, !unnoticed.has_error);
-    if (Trial* const trial = unnoticed.has_error ? nullptr : claim_trial(call, entry)) {
-      const std::lock_guard alone(gpu_turns());
-      run_trial(*trial, call, entry.gpu);
+    entry = journal.find(call);
+    if (Trial* const trial = claim_trial(call, entry)) {
+      run_trial(*trial, {entry.function, call.config, call.arguments}, entry.gpu);
     }
     turn.lock();
-    if (!unnoticed.has_error) {
-      journal.start_clock(call, entry);
-    }
+    journal.start_clock(call, entry);
   }
   const cudaError_t status = launch();
   status == cudaSuccess ? journal.close(call, entry) : journal.abandon(entry);
@@ -45,22 +44,20 @@ cudaLaunchAttribute cooperative_attribute() {
 }  // namespace
 }  // namespace smfit::recorder
 
-using smfit::recorder::DefaultStream;
-using smfit::recorder::Journal;
-using smfit::recorder::lasting;
+using namespace smfit::recorder;
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
 #define SMFIT_LAUNCH(name, Handle, default_stream, attribute_count) \
   extern "C" cudaError_t name(Handle function, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes, cudaStream_t stream) { \
-    cudaLaunchAttribute cooperative = smfit::recorder::cooperative_attribute(); \
-    return smfit::recorder::record_launch({function, {grid, block, shared_bytes, stream, &cooperative, attribute_count}, arguments}, DefaultStream::default_stream, \
+    cudaLaunchAttribute cooperative = cooperative_attribute(); \
+    return record_launch({function, {grid, block, shared_bytes, stream, &cooperative, attribute_count}, arguments}, DefaultStream::default_stream, \
                          [&] { return SMFIT_REAL(name)(function, grid, block, arguments, shared_bytes, stream); }); \
   }
 
 #define SMFIT_LAUNCH_BY_CONFIG(name, default_stream) \
   extern "C" cudaError_t name(const cudaLaunchConfig_t* config, const void* function, void** arguments) { \
     const auto launch = [&] { return SMFIT_REAL(name)(config, function, arguments); }; \
-    return config == nullptr ? launch() : smfit::recorder::record_launch({function, *config, arguments}, DefaultStream::default_stream, launch); \
+    return config == nullptr ? launch() : record_launch({function, *config, arguments}, DefaultStream::default_stream, launch); \
   }
 
 SMFIT_LAUNCH(cudaLaunchKernel, const void*, legacy, 0)
@@ -74,16 +71,27 @@ SMFIT_LAUNCH_BY_CONFIG(cudaLaunchKernelExC_ptsz, per_thread)
 
 #define SMFIT_GET_KERNEL(name) \
   extern "C" cudaError_t name(cudaKernel_t* handle, const void* function) { \
-    return smfit::recorder::watch([&] { return SMFIT_REAL(name)(handle, function); }, [&] { lasting<Journal>().add_handle(*handle, function); }); \
+    return watch([&] { return SMFIT_REAL(name)(handle, function); }, [&] { lasting<Journal>().add_handle(*handle, function); }); \
   }
 
 SMFIT_GET_KERNEL(__cudaGetKernel)
 SMFIT_GET_KERNEL(cudaGetKernel)
 
+extern "C" cudaError_t cudaPeekAtLastError() {
+  const cudaError_t error = SMFIT_REAL(cudaPeekAtLastError)();
+  return error == cudaSuccess && is_watched() ? Unnoticed::held_error() : error;
+}
+
+extern "C" cudaError_t cudaGetLastError() {
+  const cudaError_t error = SMFIT_REAL(cudaGetLastError)();
+  const cudaError_t held = is_watched() ? std::exchange(Unnoticed::held_error(), cudaSuccess) : cudaSuccess;
+  return error == cudaSuccess ? held : error;
+}
+
 // These only wait for their turn. A program that crashes after a synchronisation keeps its times.
 #define SMFIT_IN_TURN(name, parameters, arguments) \
   extern "C" cudaError_t name parameters { \
-    return smfit::recorder::watch([&] { return SMFIT_REAL(name) arguments; }, [] { lasting<Journal>().collect_times(); }); \
+    return watch([&] { return SMFIT_REAL(name) arguments; }, [] { lasting<Journal>().collect_times(); }); \
   }
 
 SMFIT_IN_TURN(cudaDeviceSynchronize, (), ())

@@ -16,7 +16,7 @@ void add_block(void* start, std::size_t bytes, Place place) {
 
 /// A graph's allocation exists only while the graph runs.
 void add_pooled_block(void* start, std::size_t bytes, cudaStream_t stream) {
-  if (const Unnoticed unnoticed; unnoticed.has_error || !is_capturing(stream)) {
+  if (const Unnoticed unnoticed; !is_capturing(stream)) {
     add_block(start, bytes, Place::device);
   }
 }

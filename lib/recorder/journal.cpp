@@ -140,31 +140,32 @@ const Row& Journal::facts_of(int gpu) {
   return known->second.facts;
 }
 
-Journal::Kernel* Journal::kernel_of(const void* handle, int gpu, bool may_be_asked) {
-  if (const auto known = kernels_.find({handle, gpu}); known != kernels_.end() || !may_be_asked) {
-    return known == kernels_.end() ? nullptr : &known->second;
+Journal::Kernel* Journal::kernel_of(const void* handle, int gpu) {
+  if (const auto known = kernels_.find({handle, gpu}); known != kernels_.end()) {
+    return &known->second;
   }
   Row facts = facts_of(gpu);
-  const auto function = functions_.find(handle);
-  if (!describe_function(function == functions_.end() ? handle : function->second, facts)) {
+  const void* const function = functions_.contains(handle) ? functions_.at(handle) : handle;
+  if (!describe_function(function, facts)) {
     return nullptr;
   }
   // Now that the runtime has set up its own ending, this one comes before it.
   if (std::exchange(process_, getpid()) == 0) {
     static_cast<void>(std::atexit([] { lasting<Journal>().finish(); }));
   }
-  return &(kernels_[{handle, gpu}] = {facts});
+  return &(kernels_[{handle, gpu}] = {facts, function});
 }
 
-Entry Journal::find(const LaunchCall& call, bool may_be_asked) {
+Entry Journal::find(const LaunchCall& call) {
   Entry entry;
-  const bool is_captured = may_be_asked && is_capturing(call.config.stream);
+  const bool is_captured = is_capturing(call.config.stream);
   const bool has_gpu = cudaGetDevice(&entry.gpu) == cudaSuccess;
   const std::lock_guard lock(mutex_);
-  Kernel* const kernel = has_gpu ? kernel_of(call.function, entry.gpu, may_be_asked) : nullptr;
+  Kernel* const kernel = has_gpu ? kernel_of(call.function, entry.gpu) : nullptr;
   if (kernel == nullptr || (call.arguments == nullptr && kernel->facts.argument_sizes.count > 0)) {
     return entry;
   }
+  entry.function = kernel->function;
   void** value = call.arguments;
   for (const std::uint32_t size : (*board())[kernel->facts.argument_sizes]) {
     entry.arguments.append(static_cast<const char*>(*value++), size);
@@ -232,7 +233,7 @@ void Journal::close(const LaunchCall& call, const Entry& entry) {
   ++entry.row->count;
   entry.row->unlike_count += entry.is_unlike ? 1 : 0;
   if (entry.start != nullptr) {
-    timed_.push_back({entry.row, false, {}, entry.gpu, entry.start, entry.stop});
+    timed_.push_back({entry.row, nullptr, false, {}, entry.gpu, entry.start, entry.stop});
   }
 }
 
@@ -264,9 +265,8 @@ void Journal::collect_locked() {
 void Journal::collect_times() {
   const std::lock_guard lock(mutex_);
   if (!timed_.empty()) {
-    if (const Unnoticed unnoticed; !unnoticed.has_error) {
-      collect_locked();
-    }
+    const Unnoticed unnoticed;
+    collect_locked();
   }
 }
 

@@ -24,6 +24,7 @@ struct LaunchCall {
 /// From before a launch until after it.
 struct Entry {
   Row* row = nullptr;  ///< null if it could get none
+  const void* function = nullptr;  ///< as the program declared it
   bool is_unlike = false;
   std::string arguments;
   int gpu = 0;
@@ -37,8 +38,7 @@ class Journal {
   void add_handle(cudaKernel_t handle, const void* function);
   void forget_kernels();
 
-  /// Unless the runtime `may_be_asked`, only a launch that has been seen before finds its row.
-  [[nodiscard]] Entry find(const LaunchCall& call, bool may_be_asked);
+  [[nodiscard]] Entry find(const LaunchCall& call);
   void start_clock(const LaunchCall& call, Entry& entry);
   /// After a launch that the runtime accepted.
   void close(const LaunchCall& call, const Entry& entry);
@@ -57,10 +57,11 @@ class Journal {
   };
   struct Kernel {
     Row facts;
+    const void* function = nullptr;
     std::unordered_map<std::string, std::vector<Row*>> rows_by_shape;
   };
 
-  [[nodiscard]] Kernel* kernel_of(const void* handle, int gpu, bool may_be_asked);
+  [[nodiscard]] Kernel* kernel_of(const void* handle, int gpu);
   [[nodiscard]] const Row& facts_of(int gpu);
   [[nodiscard]] cudaEvent_t take_event(int gpu);
   void collect_locked();

@@ -8,6 +8,7 @@
 
 #include <smfit/cuda/check.hpp>
 
+#include "interpose.hpp"
 #include "memory_map.hpp"
 #include "trials.hpp"
 
@@ -116,6 +117,7 @@ cudaError_t launch_as(const Entrant& entrant, const void* function, const Launch
 
 void try_entrants(Trial& trial, const LaunchCall& call, int gpu) {
   const Watchdog watchdog(trial.limit_s);
+  const std::lock_guard alone(gpu_turns());
   check_cuda(cudaDeviceSynchronize(), "the program's earlier work");
   const std::vector<Variable> variables = variables_for(trial);
   const std::span<Entrant> entrants = (*board())[trial.entrants];

@@ -64,17 +64,21 @@ int& OwnCalls::depth() {
   return calls;
 }
 
-Unnoticed::Unnoticed() : has_error(cudaPeekAtLastError() != cudaSuccess) {
-  if (!has_error) {
-    cudaThreadExchangeStreamCaptureMode(&mode_);
+cudaError_t& Unnoticed::held_error() {
+  static thread_local cudaError_t error = cudaSuccess;
+  return error;
+}
+
+Unnoticed::Unnoticed() {
+  if (const cudaError_t error = cudaGetLastError(); error != cudaSuccess) {
+    held_error() = error;
   }
+  cudaThreadExchangeStreamCaptureMode(&mode_);
 }
 
 Unnoticed::~Unnoticed() {
-  if (!has_error) {
-    cudaThreadExchangeStreamCaptureMode(&mode_);
-    static_cast<void>(cudaGetLastError());
-  }
+  cudaThreadExchangeStreamCaptureMode(&mode_);
+  static_cast<void>(cudaGetLastError());
 }
 
 bool is_capturing(cudaStream_t stream) {

@@ -36,10 +36,11 @@ class Unnoticed {
   Unnoticed& operator=(const Unnoticed&) = delete;
   ~Unnoticed();
 
-  /// The program has yet to look at one, so no call that could fail may be made.
-  const bool has_error;
+  /// An error of this thread's that the program has yet to look at, and that the runtime has lost.
+  [[nodiscard]] static cudaError_t& held_error();
 
  private:
+  OwnCalls own_;
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 

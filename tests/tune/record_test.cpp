@@ -71,7 +71,7 @@ TEST_CASE("a failure, a crash or Ctrl-C leaves a recording, the program's status
   const Shell shell;
   const Outcome outcome = shell.run(std::string("mkdir tmp; ulimit -c 0; TMPDIR=tmp env --default-signal=INT smfit record -o run.json -- ./app add ") + step);
   CHECK(outcome.status == status);
-  CHECK(nlohmann::json::parse(shell.text("run.json")).at("launches").at(0).at("time_us") == 400);
+  CHECK(nlohmann::json::parse(shell.text("run.json")).at("launches").at(0).at("time_us").get<double>() == Approx(400));
   CHECK(shell.run("ls -A . tmp | xargs").out == ".: app err out run.json script tmp tmp:\n");
 }
 

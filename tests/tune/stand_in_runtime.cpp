@@ -65,7 +65,7 @@ cudaError_t run_twin(const void* function, const cudaLaunchConfig_t& config, voi
   for (unsigned index = 0; index < count; ++index) {
     data[index] += adds_block_index ? std::floor(static_cast<float>(index) / static_cast<float>(block)) : added;
   }
-  offset_total += name == "add_offset" ? 1 : 0;
+  offset_total += name == "add_offset" ? 1.0F : 0.0F;
   clock_us += 100 * (1 + std::abs(std::log2(block / 256.0)));
   return cudaSuccess;
 }

@@ -34,7 +34,7 @@ TEST_CASE("tune finds the fastest launch, and leaves the program's results alone
   CHECK(answer.at("gpu_time_us").get<double>() == Approx(4 * 400));
   CHECK(answer.at("saved_us").get<double>() == Approx(4 * 300));
   CHECK(shell.text("sums.txt") == "3670017\n3670017\n");  // 3.5 * 2^20 + 1, with trials or without
-  CHECK_THAT(shell.text("page.html"), has_text("4.00x as fast"));
+  CHECK(shell.run("grep -q '4.00x as fast' page.html").status == 0);
 
   const Outcome text = shell.run("smfit tune --kernel offset -- ./app add offset");
   CHECK_THAT(text.out, has_text("offsets 1\nsum 2097152\nChanging 1 kernel saves 300") && !has_text("add_one"));

@@ -98,7 +98,7 @@ void budget(std::string_view data) {
     kernel.spills = false;
     kernel.stack_bytes = 16;
     std::vector<Violation> violations;
-    rules.check({kernel, {}, assessor.assess(kernel, {}, rules.match(kernel))}, violations);
+    rules.check({kernel, {}, assessor.assess(kernel, {}, rules.match(kernel).choice)}, violations);
     rules.require_every_rule_matched();
   });
 }

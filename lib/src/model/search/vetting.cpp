@@ -61,18 +61,22 @@ class Queue {
     return taken;
   }
 
-  /// One grid for a block is enough, and a list to be timed wants unlike blocks.
-  void note_offered(const Dim3& offered, bool wants_diversity) {
-    std::erase_if(entries_, [&](const Entry& entry) {
-      return !wants_diversity && entry.proposal.launch.block == offered;
-    });
+  /// One grid for a block is enough, and one shape for a size nearly so.
+  void note_offered(const Dim3& offered) {
+    std::erase_if(entries_, [&](const Entry& entry) { return entry.proposal.launch.block == offered; });
     for (Entry& entry : entries_) {
-      const Dim3& block = entry.proposal.launch.block;
-      const double distance =
-          ratio_of(volume(block), volume(offered)) * ratio_of(block.x, offered.x);
-      entry.penalty = std::max(entry.penalty, wants_diversity ? 1 + 0.4 / (distance * distance)
-                                              : volume(block) == volume(offered) ? 1.02
-                                                                                 : 1);
+      entry.penalty = std::max(entry.penalty, volume(entry.proposal.launch.block) == volume(offered) ? 1.02 : 1);
+    }
+  }
+
+  /// A list to be timed spreads out over the usual blocks, as the model may be far off.
+  void spread_from(const Proposal& offered) {
+    const Launch& taken = offered.launch;
+    for (Entry& entry : entries_) {
+      const Launch& launch = entry.proposal.launch;
+      const double distance = ratio_of(volume(launch.block), volume(taken.block)) * ratio_of(launch.block.x, taken.block.x) *
+                              (entry.proposal.waves == offered.waves ? 1 : 2);
+      entry.penalty *= (1 + 0.8 / distance) * (is_power_of_two(launch.block) ? 1 : 1.08);
     }
   }
 
@@ -141,7 +145,7 @@ class Vetter {
     found_.weighed.insert(found_.weighed.end(), proposals.begin(), proposals.end());
     Queue queue(proposals, [&](const Proposal& proposal) { return rank_of(proposal, request_); });
     if (request_.old_launch && request_.diverse) {
-      queue.note_offered(request_.old_launch->block, true);
+      queue.spread_from(found_.offered[0]);
     }
     // The old launch must not use up the place of one that is clearly faster.
     const auto wanted =
@@ -157,7 +161,8 @@ class Vetter {
         continue;
       }
       if (!subject_.checker || passes(*next)) {
-        queue.note_offered(found_.offered.emplace_back(*next).launch.block, request_.diverse);
+        found_.offered.push_back(*next);
+        request_.diverse ? queue.spread_from(*next) : queue.note_offered(next->launch.block);
       } else {
         ++failures;
         queue.note_turned_down(proposed.block);
