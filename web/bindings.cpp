@@ -159,20 +159,22 @@ Json described_listing(const Json& request) {
       listing_for(request, std::chrono::milliseconds(request.at("checkingMs")));
   Json choices = Json::array();
   for (const ListedChoice& choice : listing.choices) {
-    choices.push_back({{"pattern", choice.pattern},
-                       {"nth", choice.nth ? std::to_string(*choice.nth) : ""},
-                       {"label", choice.label},
-                       {"details", choice.details},
-                       {"finding", choice.finding},
-                       {"verdict", choice.verdict ? name(*choice.verdict) : ""},
-                       {"hasCode", choice.has_code},
-                       {"hasLaunch", choice.has_launch},
-                       {"hasArguments", choice.kernel.profile && choice.kernel.profile->arguments},
-                       {"isProfiled", choice.kernel.profile.has_value()},
-                       {"files", choice.files},
-                       {"stated", choice.stated},
-                       {"best", choice.best},
-                       {"likelyGpus", choice.likely_gpus}});
+    choices.push_back(
+        {{"pattern", choice.pattern},
+         {"nth", choice.nth ? std::to_string(*choice.nth) : ""},
+         {"label", choice.label},
+         {"details", choice.details},
+         {"finding", choice.finding},
+         {"verdict", choice.verdict ? name(*choice.verdict) : ""},
+         {"hasCode", choice.has_code},
+         {"hasLaunch", choice.has_launch},
+         {"hasArguments", choice.kernel.profile && choice.kernel.profile->arguments},
+         {"isProfiled", choice.kernel.profile.has_value()},
+         {"files", choice.files},
+         {"stated", choice.stated},
+         {"best", choice.best},
+         {"tuningNotes", choice.kernel.profile.value_or(ProfiledLaunch{}).tuning_notes},
+         {"likelyGpus", choice.likely_gpus}});
   }
   return {{"choices", choices}, {"warnings", listing.warnings}};
 }

@@ -65,7 +65,7 @@ TEST_CASE("the JSON of tune is a recording, with the best launch beside each") {
   CHECK_FALSE(rows[1].profile->best);
   CHECK(inspect_bytes(run_smfit({"inspect", fixture("tuned.json"), "--json"}).out).kernels == rows);
   CHECK_THAT(unwrapped(run_smfit({"inspect", fixture("tuned.json")}).out),
-             has_text("block 8x32, grid 512x128 1.50 times as fast"));
+             has_text("1.50 times as fast: block 8x32, grid 512x128"));
   CHECK(json_of({"check", "--from", fixture("tuned.json"), "--from", built("transpose.ptx")})
             .at("results")
             .at(0)

@@ -39,7 +39,8 @@ function noticesOn(choice: Choice, used: Values): Notice[] {
   } else if (choice.isProfiled && stated.gpu && judged && stated.gpu !== used.gpu) {
     found.push({ text: `This launch ran on ${stated.gpu}.${judged}`, offers: [[`Use ${stated.gpu}`, { gpu: "", sms: "" }, "field"]] });
   }
-  if (best.block) found.push({ text: choice.finding, offers: [["Check the tuned launch", best, "launch"]] });
+  const tuning = [...(best.block ? ["`smfit tune` found a faster launch"] : []), ...choice.tuningNotes].join(". ");
+  if (tuning) found.push({ text: tuning, offers: best.block ? [["Check the tuned launch", best, "launch"]] : [] });
   return found;
 }
 
@@ -65,7 +66,7 @@ async function outcomeOf(asked: Question): Promise<Outcome> {
       if ("error" in reply) throw new Error(reply.error);
       return reply;
     };
-    if (!questions.valueOf(asked, "gpu") && !choice?.stated.gpu) throw new Error("--gpu: name the GPU to judge it on");
+    if (!questions.valueOf(asked, "gpu") && !choice?.stated.gpu) throw new Error("--gpu: name the one to judge it on");
     const source = asked.files.some(isExample) ? await (await fetch("scale.cu")).text() : "";
     if (asked.tab === "recommend") return { question: asked, choice, answers: { main: await answerTo("recommend", fields), source } };
     const main = await answerTo("query", fields.filter(({ isForCheck }) => !isForCheck));
@@ -88,10 +89,10 @@ async function busyWith(task: Promise<unknown>): Promise<void> {
 }
 
 let isAnswering = false;
+let answered = Promise.resolve();
 
 /** An answer that is overtaken is never shown, and the questions in between are never asked. */
 async function answer(): Promise<void> {
-  if (isAnswering) return;
   isAnswering = true;
   let next;
   do next = await outcomeOf(question);
@@ -113,7 +114,7 @@ function change({ question: next, setAside = {} }: Change, said: Notice[] = [], 
   editing = typingIn;
   history[step](question, "", questions.addressOf(question, fields));
   draw();
-  void busyWith(answer());
+  answered = isAnswering ? answered : busyWith(answer());
 }
 
 function followAddress(typed: Values = {}, tab?: questions.Tab): void {
@@ -228,6 +229,9 @@ watchFiles({
 byId("bug", HTMLButtonElement).addEventListener("click", () => {
   inTurn(() => {
     change({ question: questions.bugExample }, [{ text: "This is an example. Back returns to your own question." }]);
+    void answered.then(() => {
+      document.querySelector("#answer section")?.scrollIntoView({ block: "nearest" });
+    });
   });
 });
 form.addEventListener("submit", (event) => {

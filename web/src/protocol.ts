@@ -47,6 +47,7 @@ export interface Choice extends Pick {
   files: string[];
   stated: Values;
   best: Values;
+  tuningNotes: string[];
   likelyGpus: string[];
 }
 

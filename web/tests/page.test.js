@@ -162,7 +162,7 @@ pageTest("an example never overrides a file, and each paste is a new file", "", 
 
 pageTest("a profile that names no GPU asks for one", "?gpu=h100&block=256&regs=72", async (page) => {
   await add(page, ["report.txt", fixture("reports/ncu-text-headless-230k.txt")]);
-  await fails(page, /name the GPU/);
+  await fails(page, /“GPU”: name the one/);
   await says(page, "#remarks", /names no GPU, only 78 SMs/);
   assert.equal(await field(page, "GPU").getAttribute("aria-invalid"), "true");
   await type(page, "GPU", "t4");
@@ -227,7 +227,8 @@ pageTest("a recording opens on its wrong launch once it has its PTX", "", async 
 
 pageTest("tune's best launch can be checked against the program's own", "", async (page) => {
   await add(page, "tuned.json", "built/transpose.ptx");
-  await says(page, "#remarks", /block 8x32, grid 512x128 1.50 times as fast/);
+  await says(page, "#rows", /1.50 times as fast: block 8x32, grid 512x128/);
+  await says(page, "#remarks", /Two launches were timed/);
   await press(page, "Check the tuned launch");
   await says(page, "#answer", /Same result as block 32x8, grid 128x512/);
   await holds(page, "Old block", "32x8", "from tuned.json");

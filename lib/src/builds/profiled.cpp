@@ -41,14 +41,15 @@ void add_near_cliff(const Query& query, const Report& report, std::vector<Note>&
 
 std::string tuned_text(const TunedLaunch& best) {
   return fmt::format(
-      "Tuning found block {}, grid {}{}{} {}", text::dims(best.block), text::dims(best.grid),
+      "Tuning found a launch that is {}: block {}, grid {}{}{}",
+      best.speedup ? fmt::format("{:.2f} times as fast", *best.speedup) : "faster",
+      text::dims(best.block), text::dims(best.grid),
       best.dynamic_shared_bytes > 0
           ? ", " + text::bytes(best.dynamic_shared_bytes) + " of dynamic shared memory"
           : "",
       best.min_blocks
-          ? fmt::format(", with __launch_bounds__({}, {}),", volume(best.block), *best.min_blocks)
-          : "",
-      best.speedup ? fmt::format("{:.2f} times as fast", *best.speedup) : "faster");
+          ? fmt::format(", with __launch_bounds__({}, {})", volume(best.block), *best.min_blocks)
+          : "");
 }
 
 void add_disagreement(const ProfiledLaunch& launch, const Architecture& arch, const Query& query,
