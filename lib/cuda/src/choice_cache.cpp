@@ -32,16 +32,25 @@ struct KnownKernel {
   std::unordered_map<Question, LaunchConfig, QuestionHash> choices;
 };
 
+struct Cache {
+  std::mutex mutex;
+  std::map<std::pair<const void*, int>, KnownKernel> by_kernel_and_gpu;
+  Question question;  ///< kept, to save allocating it
+};
+
+Cache& process_cache() {
+  static Cache cache;
+  return cache;
+}
+
 /// Calls `use` with what is known of the kernel on the current device, and room for a question.
 template <class Use>
 auto with_known(const Call& call, const Use& use) {
-  static std::mutex mutex;
-  static std::map<std::pair<const void*, int>, KnownKernel> by_kernel_and_gpu;
-  static Question question;
+  Cache& cache = process_cache();
   int ordinal = 0;
   smfit::detail::check_cuda(cudaGetDevice(&ordinal), "cudaGetDevice");
-  const std::lock_guard lock(mutex);
-  return use(by_kernel_and_gpu[{call.function, ordinal}], question);
+  const std::lock_guard lock(cache.mutex);
+  return use(cache.by_kernel_and_gpu[{call.function, ordinal}], cache.question);
 }
 
 /// All of a call that can change its answer.

@@ -1,5 +1,6 @@
 #include "tune/source_lines.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include <fmt/ranges.h>
@@ -15,18 +16,24 @@ struct AxisFormula {
   std::string legend;
 };
 
-/// ", argument 3", if one has this value.
-std::string argument_with(const KernelCode& code, std::int64_t value) {
+/// The values that the size may have, each with where it is from, the likeliest first. A guard may
+/// stop short of the size by a border, and the old launch reach past it.
+std::vector<std::pair<std::int64_t, std::string>> sizes_between(const KernelCode& code, std::int64_t guarded, std::int64_t launched) {
+  std::vector<std::pair<std::int64_t, std::string>> sizes;
   for (std::size_t index = 0; index < code.arguments.size(); ++index) {
-    std::int64_t own = 0;
-    if (const auto* bytes = std::get_if<std::vector<std::byte>>(&code.arguments[index]); bytes != nullptr && bytes->size() <= sizeof own) {
-      std::memcpy(&own, bytes->data(), bytes->size());
+    std::int64_t value = 0;
+    if (const auto* bytes = std::get_if<std::vector<std::byte>>(&code.arguments[index]); bytes != nullptr && bytes->size() <= sizeof value) {
+      std::memcpy(&value, bytes->data(), bytes->size());
     }
-    if (own == value) {
-      return fmt::format(" (argument {})", index + 1);
+    if (value >= guarded && value <= std::max(guarded, launched)) {
+      sizes.emplace_back(value, fmt::format(" (argument {})", index + 1));
     }
   }
-  return "";
+  std::ranges::sort(sizes);
+  const bool is_ambiguous = sizes.size() > 1 && sizes[0].first == sizes[1].first;
+  sizes.resize(is_ambiguous ? 0 : std::min<std::size_t>(sizes.size(), 1));
+  sizes.insert(sizes.end(), {{guarded, " threads"}, {launched, " threads"}});
+  return sizes;
 }
 
 AxisFormula formula_along(const search::Subject& subject, const Launch& launch, std::size_t axis, const std::string& size) {
@@ -40,9 +47,9 @@ AxisFormula formula_along(const search::Subject& subject, const Launch& launch, 
     return {blocks == 1 ? "1" : fmt::format("old_grid.{}", "xyz"[axis])};
   }
   const std::string extent = fmt::format("block.{}", "xyz"[block_axis]);
-  for (const std::int64_t count : {mapped.extent, detail::capped_product(along(*old.grid, axis), old_threads)}) {
+  for (const auto& [count, origin] : sizes_between(subject.request.code, mapped.extent, detail::capped_product(along(*old.grid, axis), old_threads))) {
     if (detail::divide_up(count, threads) == blocks) {
-      const std::string legend = fmt::format("{} = {}{}", size, count, argument_with(subject.request.code, count));
+      const std::string legend = fmt::format("{} = {}{}", size, count, origin);
       return mapped.is_unguarded ? AxisFormula{fmt::format("{} / {}", size, extent), legend + ", which the block must divide"}
                                  : AxisFormula{fmt::format("({0} + {1} - 1) / {1}", size, extent), legend};
     }
