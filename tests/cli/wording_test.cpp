@@ -10,9 +10,9 @@ namespace smfit::test {
 
 TEST_CASE("with a fixed grid, the block covers the problem or a note says that it cannot") {
   const std::string recommend = "recommend --gpu h100 --regs 32 --problem ";
-  CHECK_THAT(run_line(recommend + "1000000 --grid 3907").out, has_text("Use block 256,"));
-  CHECK_THAT(run_line(recommend + "1920x1080 --grid 60x135").out, has_text("Use block 32x8,"));
-  CHECK_THAT(run_line(recommend + "64x64x64 --grid 8x8x8").out, has_text("Use block 8x8x8,"));
+  CHECK_THAT(run_line(recommend + "1000000 --grid 3907").out, has_text("use block 256,"));
+  CHECK_THAT(run_line(recommend + "1920x1080 --grid 60x135").out, has_text("use block 32x8,"));
+  CHECK_THAT(run_line(recommend + "64x64x64 --grid 8x8x8").out, has_text("use block 8x8x8,"));
   CHECK_THAT(run_line(recommend + "1000000 --grid 100").out, has_text("must loop"));
 }
 

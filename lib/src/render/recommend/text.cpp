@@ -104,7 +104,7 @@ std::string advice_text(const RecommendResult& result, const Candidate& candidat
   if (candidate.same_result == SameResult::same || candidate.verdict == Verdict::ok) {
     return "Use " + launch;
   }
-  return !result.request.code.analysis ? "If the kernel is right at any block: " + launch
+  return !result.request.code.analysis ? "If the kernel is right at any block, use " + launch
          : result.recommendation.depends_on_block
              ? "The result depends on the block: give a launch that is right with --old-block"
              : "No launch is known to be right: give one that is with --old-block";
