@@ -128,6 +128,9 @@ Operand Builder::register_named(std::string_view name) {
   if (constexpr std::string_view mask = "%lanemask_"; name.starts_with(mask)) {
     return lane_mask(name.substr(mask.size()));
   }
+  if (name == "%reserved_smem_offset_1") {  // where cooperative groups keep their own
+    return address_of({"reserved", Space::shared, {}, true, 1024});
+  }
   if (name != "_" && !names->declared.contains(without_number(name))) {
     emit_unknown(fmt::format("the name {:.80}", name));
     return {new_register()};

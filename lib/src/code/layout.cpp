@@ -85,8 +85,9 @@ void find_polls(const std::vector<Instruction>& code, const Flow& flow, Layout& 
     if (body.size() > longest_wait) {
       continue;
     }
-    const auto reads_anew = [](const Instruction& in) {
-      return in.op == Op::atomic || (in.op == Op::load && in.is_volatile);
+    const auto reads_anew = [&](const Instruction& in) {
+      return (in.op == Op::atomic || (in.op == Op::load && in.is_volatile)) &&
+             !in.results.empty() && flow.deciding_registers[at(in.results[0])];
     };
     // A counter of its own, or an update that is tried again, would end it.
     const bool moves_on = std::ranges::any_of(body, [&](const Instruction& in) {
