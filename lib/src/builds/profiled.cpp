@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "devices/names.hpp"
 #include "model/rules.hpp"
 #include "support/text.hpp"
 
@@ -36,6 +37,18 @@ void add_near_cliff(const Query& query, const Report& report, std::vector<Note>&
        fmt::format("With {}, an SM would hold {} in place of {}{}", text::list(cuts, "and"),
                    text::count(gain->blocks_per_sm, "block"), report.occupancy.blocks_per_sm,
                    gain->registers_per_thread ? "; `smfit bounds` tells whether that pays" : "")});
+}
+
+std::string tuned_text(const TunedLaunch& best) {
+  return fmt::format(
+      "Tuning found block {}, grid {}{}{} {}", text::dims(best.block), text::dims(best.grid),
+      best.dynamic_shared_bytes > 0
+          ? ", " + text::bytes(best.dynamic_shared_bytes) + " of dynamic shared memory"
+          : "",
+      best.min_blocks
+          ? fmt::format(", with __launch_bounds__({}, {}),", volume(best.block), *best.min_blocks)
+          : "",
+      best.speedup ? fmt::format("{:.2f} times as fast", *best.speedup) : "faster");
 }
 
 void add_disagreement(const ProfiledLaunch& launch, const Architecture& arch, const Query& query,
@@ -78,6 +91,19 @@ std::optional<Device> profiled_gpu(const ProfiledLaunch& launch, const DeviceDat
   return gpu && launch.sm_count ? with_sm_count(*gpu, *launch.sm_count) : gpu;
 }
 
+void add_other_gpu_note(const ProfiledLaunch& launch, const Device& device,
+                        std::vector<Note>& notes) {
+  const std::optional<Device> own = profiled_gpu(launch, DeviceDatabase());
+  const std::optional<int> sms = own ? own->sm_count : launch.sm_count;
+  if ((own && own->architecture.compute_capability != device.architecture.compute_capability) ||
+      (sms && sms != device.sm_count)) {
+    notes.push_back({NoteCode::profiled_launch, Severity::warning,
+                     fmt::format("It was profiled on {}, and is judged on {}",
+                                 own ? title_of(*own) : "a GPU with " + text::count(*sms, "SM"),
+                                 title_of(device))});
+  }
+}
+
 Launch launch_of(const CompiledKernel& profiled, const Architecture* arch) {
   const ProfiledLaunch& seen = profiled.profile.value();
   Launch launch{seen.block,
@@ -103,6 +129,12 @@ Launch launch_of(const CompiledKernel& profiled, const Architecture* arch) {
 
 void add_profile_notes(const ProfiledLaunch& launch, const Device& device, const Query& query,
                        const Report& report, std::vector<Note>& notes) {
+  if (launch.best) {
+    notes.push_back({NoteCode::faster_block, Severity::info, tuned_text(*launch.best)});
+  }
+  for (const std::string& message : launch.tuning_notes) {
+    notes.push_back({NoteCode::profiled_launch, Severity::info, message});
+  }
   std::ranges::copy_if(report.notes, std::back_inserter(notes), is_worth_fixing);
   add_near_cliff(query, report, notes);
   add_disagreement(launch, device.architecture, query, report.occupancy, notes);
@@ -115,7 +147,7 @@ void add_profile_notes(const ProfiledLaunch& launch, const Device& device, const
 
 bool is_worth_fixing(const Note& note) {
   return note.code == NoteCode::idle_sms || note.code == NoteCode::large_tail ||
-         note.code == NoteCode::near_cliff;
+         note.code == NoteCode::near_cliff || note.code == NoteCode::faster_block;
 }
 
 }  // namespace smfit
