@@ -1,4 +1,4 @@
-// How much of the PTX in some files can be followed, and how fast?
+// What does the checker make of all the PTX in some files, with no arguments, and how fast?
 //   bench_code GPU FILE...
 #include <algorithm>
 #include <chrono>
@@ -6,39 +6,38 @@
 
 #include <fmt/format.h>
 
+#include <smfit/check.hpp>
 #include <smfit/devices.hpp>
+#include <smfit/error.hpp>
 #include <smfit/inspect.hpp>
-#include <smfit/recommend.hpp>
 
 namespace {
 
+/// Of a block of 128 for a problem of 100,000, against one of 64.
 std::string outcome_of(const smfit::Device& device, const smfit::KernelImage& image) {
-  const smfit::Request request{.code = smfit::read_code(*image.ptx, image.name)};
-  if (!request.code.analysis) {
-    return "not read: " + request.code.why_not_read;
+  const smfit::Query query{.launch = {{128}, {}, {16'384}},
+                           .work = smfit::Work{{100'000}},
+                           .code = smfit::read_code(*image.ptx, image.name)};
+  if (!query.code.analysis) {
+    return query.code.why_not_read;
   }
-  const std::vector<smfit::Note> notes = recommend(device, request).notes;
-  const auto read = std::ranges::find(notes, smfit::NoteCode::code_read, &smfit::Note::code);
-  const bool is_whole = read != notes.end() && read->message.find("too long") == std::string::npos;
-  const bool is_unchecked =
-      std::ranges::count(notes, smfit::NoteCode::block_shape_unchecked, &smfit::Note::code) > 0;
-  return read == notes.end() ? "read, no launch"
-                             : fmt::format("followed {}, {}", is_whole ? "whole" : "in part",
-                                           is_unchecked ? "unchecked" : "checked");
+  const smfit::Check found = check(device, query, smfit::Launch{{64}, {}, {16'384}});
+  return fmt::format("{}, result {}", name(found.verdict), name(found.comparison->result));
 }
 
 void survey(const std::string& gpu, const std::vector<std::string>& files) {
   const smfit::Device device = smfit::DeviceDatabase().get(gpu);
   std::map<std::string, int> outcomes;
-  std::vector<double> times_ms;
+  std::vector<std::pair<double, std::string>> times_ms;
   smfit::KernelFilter filter{.gpus = {device.architecture.compute_capability}};
   filter.image_sink = [&](const smfit::KernelImage& image) {
     const auto start = std::chrono::steady_clock::now();
     if (image.ptx) {
       ++outcomes[outcome_of(device, image)];
-      times_ms.push_back(
+      times_ms.emplace_back(
           std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-              .count());
+              .count(),
+          image.name);
     }
   };
   static_cast<void>(read_kernels(files, filter, [](const auto& /*kernel*/, auto /*gpu*/) {}));
@@ -47,8 +46,8 @@ void survey(const std::string& gpu, const std::vector<std::string>& files) {
   }
   std::ranges::sort(times_ms);
   if (!times_ms.empty()) {
-    fmt::print("{} kernels: median {:.1f} ms, slowest {:.0f} ms\n", times_ms.size(),
-               times_ms[times_ms.size() / 2], times_ms.back());
+    fmt::print("{} kernels: median {:.1f} ms, slowest {:.0f} ms ({})\n", times_ms.size(),
+               times_ms[times_ms.size() / 2].first, times_ms.back().first, times_ms.back().second);
   }
 }
 

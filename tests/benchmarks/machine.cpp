@@ -28,9 +28,9 @@ std::vector<std::uint64_t> words_on_gpu(const RandomKernel& kernel) {
                 static_cast<unsigned>(size.z));
   };
   void* arguments[] = {static_cast<void*>(&out)};
-  check_cuda(cudaLaunchKernel(library.kernel("k"), dims(kernel.grid), dims(kernel.block), arguments, 0,
-                         nullptr),
-        "cudaLaunchKernel");
+  check_cuda(cudaLaunchKernel(library.kernel("k"), dims(kernel.grid), dims(kernel.block), arguments,
+                              0, nullptr),
+             "cudaLaunchKernel");
   check_cuda(cudaMemcpy(words.data(), out, bytes, cudaMemcpyDeviceToHost), "cudaMemcpy");
   return words;
 }

@@ -1,4 +1,5 @@
-// Kernels whose faults, or whose dependence on the launch, show only on some data or in some blocks.
+// Kernels whose faults, or whose dependence on the launch, show only on some data or in some
+// blocks.
 #include <cfloat>
 
 #include <cooperative_groups.h>
@@ -19,7 +20,7 @@ KERNEL running_max(int* most, const int* in) {
   atomicMax(most, in[INDEX]);
 }
 
-// Reads the first 32 warps' results of at most 31.
+// The 32nd warp's result is dropped.
 KERNEL max_of_31_warps(float* out, const float* in, int cols) {
   __shared__ float slots[32];
   float most = -FLT_MAX;
@@ -90,7 +91,7 @@ KERNEL rare_mode(int* out, const int* mode) {
   }
 }
 
-// A small count hides the other operand.
+// With small counts, the block's size never wins.
 KERNEL capped_count(int* out, const int* counts) {
   out[INDEX] = min(counts[INDEX] & 0xFFF, static_cast<int>(blockDim.x) << 2);
 }
@@ -129,6 +130,12 @@ KERNEL each_block_adds(float* out, const float* in, int n) {
   __syncthreads();
 }
 
+// Three blocks of 256 would count as far as two of 384.
+KERNEL count_threads(int* count) {
+  __syncthreads();
+  atomicAdd(count, 1);
+}
+
 // A block takes whole groups of five, so its share is no multiple of its size.
 KERNEL groups_of_five(int* out, const int* in, int n) {
   const int share = blockDim.x / 5 * 5;
@@ -162,7 +169,7 @@ KERNEL block_after_grid_sync(int* out, int* tmp, int n) {
   }
 }
 
-// The first threads of a grid do more than the others, until a stride's end.
+// Only the last block shows how long the grid is.
 KERNEL last_block_finishes(float* out, const float* in, int n) {
   if (INDEX < n) {
     out[INDEX] = in[INDEX];
@@ -180,7 +187,7 @@ KERNEL stream_a_thread(unsigned* out, int n) {
   }
 }
 
-// Its threads stride over the grid, but only in the last rows.
+// Only the last rows need all of a large block.
 KERNEL triangle(float* out, int n) {
   const int row = blockIdx.x;
   if (threadIdx.x <= row / 8 && row < n) {

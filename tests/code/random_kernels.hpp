@@ -177,8 +177,9 @@ class Writer {
     } else if (kind == 1) {
       body_ += expanded(fmt::format("and.b32 %r{}, $r, 3;\nloop{}:\n", 10 + depth, label));
       add_region(depth + 1);
-      body_ += fmt::format("sub.s32 %r{0}, %r{0}, 1; setp.ge.s32 %p9, %r{0}, 0; @%p9 bra loop{1};\n",
-                           10 + depth, label);
+      body_ +=
+          fmt::format("sub.s32 %r{0}, %r{0}, 1; setp.ge.s32 %p9, %r{0}, 0; @%p9 bra loop{1};\n",
+                      10 + depth, label);
     } else {
       add_step(random_.element_of(std::span(lone_patterns)));
     }

@@ -230,7 +230,8 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
   const bool is_contested =
       location.space != Space::local && is_unordered(cell.written_at, cell.writer, lane);
   if (is_contested && !cell.is_atomic && !location.is_elusive && !layout_.polls[place_]) {
-    report_race(Event::race, location, cell.written_at, lane, !location.is_doubtful && !cell.is_doubtful);
+    report_race(Event::race, location, cell.written_at, lane,
+                !location.is_doubtful && !cell.is_doubtful);
   }
   if (!cell.is_touched()) {
     cell.place = static_cast<std::uint16_t>(place_);
@@ -284,7 +285,8 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
     const bool others_read = !is_atomic && is_unordered(cell.read_at, cell.reader, lane);
     if (is_unordered(cell.written_at, cell.writer, lane) && !(is_atomic && cell.is_atomic) &&
         (is_new || (others_read && cell.was_updated))) {
-      report_race(is_atomic || cell.is_atomic ? Event::race : Event::collision, location, cell.written_at, lane, is_certain);
+      report_race(is_atomic || cell.is_atomic ? Event::race : Event::collision, location,
+                  cell.written_at, lane, is_certain);
     } else if (others_read && is_new) {
       report_race(Event::race, location, cell.read_at, lane, is_certain);
     }

@@ -298,8 +298,8 @@ void Runner::watch_loop(const Instruction& in) {
       merge(jump_stays ? failing_ : passing_, std::exchange(staying, {}));
       ++grid_barriers_;
     } else if (rounds > (condition.is(trait::ticket) ? most_ticket_rounds : most_data_rounds) ||
-        (rounds > 1 && condition.is(trait::invented | trait::undefined) &&
-         !machine_.analysis_.shape_use.is_repeatable)) {
+               (rounds > 1 && condition.is(trait::invented | trait::undefined) &&
+                !machine_.analysis_.shape_use.is_repeatable)) {
       merge(jump_stays ? failing_ : passing_, std::exchange(staying, {}));
       trace_.is_forced = true;
       rounds = 0;

@@ -76,7 +76,8 @@ struct Trace {
   Memory global;
   /// The first of each event at each place, a certain one if there is any.
   std::map<std::pair<Event, std::size_t>, Finding> findings;
-  /// The prints of the conditions on data that were branched on, and of the tables that data indexed.
+  /// The prints of the conditions on data that were branched on, and of the tables that data
+  /// indexed.
   std::vector<std::uint32_t> decisions;
   std::map<std::size_t, Outcomes> outcomes;  ///< by place, for each branch on data
   std::int64_t global_accesses = 0;

@@ -77,7 +77,8 @@ class Runner {
                               const Value& b);
   [[nodiscard]] bool is_unordered(std::uint32_t then, Lane other, Lane lane) const;
   [[nodiscard]] std::uint32_t& digest_at(std::uint64_t address);
-  void report_race(Event event, const Location& location, std::uint32_t then, Lane lane, bool is_certain);
+  void report_race(Event event, const Location& location, std::uint32_t then, Lane lane,
+                   bool is_certain);
   void find_lost_sums();
 
   // exchanges.cpp

@@ -42,8 +42,7 @@ bool is_coarse(Type type) {
 
 bool is_linear(const Operation& in) {
   return in.op <= Op::convert && !in.saturates && in.rounding == Rounding::none &&
-         !is_coarse(in.type) &&
-         (in.op != Op::convert || in.source_count == 1);
+         !is_coarse(in.type) && (in.op != Op::convert || in.source_count == 1);
 }
 
 /// The print of a comparison, but for its last four bits, which say which comparison.
@@ -68,7 +67,7 @@ void print_extreme(const Value& a, const Value& b, Type type, bool seeks_least, 
   const auto print_without_zero = [&](const Value& value) {
     const Print print = print_of(value, type);
     has_zero |= print == 0 || value.is(trait::with_zero);
-    return value.is(trait::with_zero)             ? minus(print, zero_mark)
+    return value.is(trait::with_zero)               ? minus(print, zero_mark)
            : always_loses(value, type, seeks_least) ? 0
                                                     : print;
   };

@@ -25,7 +25,15 @@ for parser in "${parsers[@]}"; do
     cubin) cp "$fixtures"/{built,triton}/*.cubin "$corpus" ;;
     log) cp "$fixtures"/logs/*.txt "$fixtures"/built/*.log "$corpus" ;;
     budget) cp "$fixtures/budget.toml" "$corpus" ;;
-    ptx) cp "$fixtures"/built/*.ptx "$corpus" ;;
+    ptx)
+      cp "$fixtures"/built/*.ptx "$corpus"
+      # With nvcc, also each of the checker's kernels, as a module of its own.
+      for source in $(command -v nvcc >/dev/null && ls "$root"/tests/check/*.cu); do
+        nvcc -arch=sm_90 -ptx "$source" -o /dev/stdout |
+          awk -v stem="$corpus/${source##*/}" '/\.entry/ { file = stem (++n); printf "%s", head >file }
+                                               { if (n) print >file; else head = head $0 "\n" }'
+      done
+      ;;
     report) cp "$fixtures"/reports/* "$fixtures"/h100/{summary.txt,res-usage.txt,trace.json.gz} "$corpus" ;;
     recording) cp "$fixtures/recording.json" "$corpus" ;;
     json)
@@ -35,6 +43,6 @@ for parser in "${parsers[@]}"; do
       done
       ;;
   esac
-  "$build/bin/fuzz_$parser" "$corpus" -max_total_time="$seconds" -timeout=20 \
+  "$build/bin/fuzz_$parser" "$corpus" -max_total_time="$seconds" -timeout=60 \
     -artifact_prefix="$build/$parser-"
 done

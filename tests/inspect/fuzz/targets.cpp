@@ -10,6 +10,7 @@
 #include "builds/budget.hpp"
 #include "devices/device_query.hpp"
 #include "kernels/names.hpp"
+#include "model/search/subject.hpp"
 #include "read/binary.hpp"
 #include "read/cubin.hpp"
 #include "read/json_input.hpp"
@@ -44,6 +45,19 @@ void assess(const CompiledKernel& kernel, std::optional<std::size_t> /*gpu_index
   static const Assessor assessor(DeviceDatabase(), {}, {});
   use(kernel);
   (void)assessor.assess(kernel, {}, {});
+}
+
+/// With a small budget, as damage often makes a loop endless. Returns whether that was ample.
+bool is_quickly_checked(const Device& device, const Query& query) {
+  constexpr std::int64_t steps = 100'000;
+  search::Subject subject(device, query);
+  checking::Checker& checker = subject.checker.value();
+  checker.ration(steps);
+  const checking::Judgement& judged = checker.judge(query.launch);
+  checker.ration(steps);
+  (void)checker.compare(query.launch, {{32}, {{9000}}, {128}, {}, query.launch.cooperative});
+  (void)checker.size_limits(query.launch, steps);
+  return judged.verdict == Verdict::ok && judged.block_steps < steps / 10;
 }
 
 /// Varies with the input, so that selection is covered too.
@@ -109,11 +123,16 @@ void ptx(std::string_view data) {
   const std::size_t start = std::min(data.find(marker), data.size());
   const std::string_view rest = data.substr(std::min(start + marker.size(), data.size()));
   allowing_refusal([&] {
-    const Request request{
-        .work = data.size() % 3 == 0 ? std::nullopt : std::optional(Work{{1000, 300}}),
-        .code = read_code(data, rest.substr(0, rest.find('(')))};
-    (void)recommend(device, request);
-    (void)analyze(device, {.launch = {{16, 16}}, .work = request.work, .code = request.code});
+    const Launch launch = data.size() % 2 == 0 ? Launch{{64}, {{5000}}, {256}}
+                                               : Launch{{8, 6}, {{3, 2}}, {}, {}, true};
+    const Query query{{},
+                      launch,
+                      data.size() % 3 == 0 ? std::nullopt : std::optional(Work{{1000, 30}}),
+                      read_code(data, rest.substr(0, rest.find('(')))};
+    if (query.code.analysis && is_quickly_checked(device, query) && data.size() % 5 == 0) {
+      (void)recommend(device, {.work = query.work, .code = query.code});
+      (void)analyze(device, query);
+    }
   });
 }
 

@@ -13,7 +13,7 @@ void log(std::string_view data);
 /// Saved `inspect --json`, and Triton's metadata.
 void json(std::string_view data);
 void budget(std::string_view data);
-/// Reads the first kernel of a PTX module, and recommends a launch for it.
+/// Reads the first kernel of a PTX module, checks launches of it, and recommends one.
 void ptx(std::string_view data);
 /// Profiles, traces, and the output of cuobjdump and deviceQuery.
 void report(std::string_view data);

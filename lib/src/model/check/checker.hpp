@@ -53,7 +53,9 @@ class Checker {
   /// Saves judging `launch`, where it is proved to do just what `known` does.
   void relate(const Launch& known, const Launch& launch);
   [[nodiscard]] ResultComparison compare(const Launch& old_launch, const Launch& launch);
-  [[nodiscard]] std::vector<SizeLimit> size_limits(const Launch& launch) const;
+  /// Its steps are apart from those of the other answers.
+  [[nodiscard]] std::vector<SizeLimit> size_limits(const Launch& launch,
+                                                   std::int64_t steps = most_steps / 3) const;
 
   /// The dynamic shared memory that the launch would use if it had enough; absent if not known.
   [[nodiscard]] std::optional<std::int64_t> needed_dynamic_bytes(const Launch& launch);

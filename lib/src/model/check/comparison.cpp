@@ -245,9 +245,10 @@ class Comparer {
   /// Blocks that cannot tell one another apart all do the same, so one more is as good as many,
   /// unless they count with atomics.
   void drop_repeats() {
-    const bool counts = std::ranges::any_of(
-        bench_.analysis.program.instructions,
-        [](const ptx::Instruction& in) { return in.op == ptx::Op::atomic && in.may_access_global(); });
+    const bool counts =
+        std::ranges::any_of(bench_.analysis.program.instructions, [](const ptx::Instruction& in) {
+          return in.op == ptx::Op::atomic && in.may_access_global();
+        });
     for (std::size_t axis = 0; axis < 3 && !counts; ++axis) {
       const auto reads = [&](int first) {
         return reads_register(bench_.analysis.program, first + static_cast<int>(axis));
@@ -420,7 +421,8 @@ class Comparer {
         const std::int64_t first = std::max<std::int64_t>(along(block, axis) - reach, 0);
         const std::int64_t end = std::min(first + reach + 1, along(a.geometry.grid, axis));
         const auto image = [&](std::int64_t position, std::int64_t side) {
-          const double margin = is_alike ? 0 : static_cast<double>(overlap_of(a, b)) + std::ceil(ratio);
+          const double margin =
+              is_alike ? 0 : static_cast<double>(overlap_of(a, b)) + std::ceil(ratio);
           return static_cast<std::int64_t>(
               std::clamp(static_cast<double>(position) * ratio + static_cast<double>(side) * margin,
                          0.0, static_cast<double>(along(b.geometry.grid, axis))));

@@ -7,7 +7,6 @@
 namespace smfit::checking {
 namespace {
 
-constexpr std::int64_t steps_per_argument = 15'000'000;
 constexpr std::int64_t largest_size = std::int64_t{1} << 44;
 
 bool overflows(const Trace& trace) {
@@ -37,8 +36,7 @@ class Stretcher {
   }
 
   [[nodiscard]] std::optional<SizeCause> failure_at(std::int64_t size,
-                                                    const std::array<bool, 3>& grows,
-                                                    Depth depth) {
+                                                    const std::array<bool, 3>& grows, Depth depth) {
     value_ = static_cast<std::uint64_t>(size);
     Geometry covering = geometry_;
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -59,7 +57,8 @@ class Stretcher {
     };
     const Thread corner{last.block, per_axis(covering.block, {}, std::minus{})};
     const Thread end{per_axis(covering.grid, {}, std::minus{})};
-    if (fails(last) || (depth == Depth::block ? end.block != last.block && fails(end) : fails(corner))) {
+    if (fails(last) ||
+        (depth == Depth::block ? end.block != last.block && fails(end) : fails(corner))) {
       return SizeCause::index_overflow;
     }
     return std::nullopt;
@@ -154,8 +153,8 @@ std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const 
     }
     broken = first_failing(low, broken, is_right);
   }
-  const bool outgrows_grid =
-      broken <= most && stretcher.failure_at(broken, grows, Depth::starts) == SizeCause::grid_dimension;
+  const bool outgrows_grid = broken <= most && stretcher.failure_at(broken, grows, Depth::starts) ==
+                                                   SizeCause::grid_dimension;
   const SizeCause cause = outgrows_grid ? SizeCause::grid_dimension : SizeCause::index_overflow;
   return bench.steps_left > 0 && broken > 1 && broken <= largest_size
              ? std::optional(SizeLimit{field.parameter, broken - 1, cause})
@@ -164,10 +163,10 @@ std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const 
 
 }  // namespace
 
-std::vector<SizeLimit> Checker::size_limits(const Launch& launch) const {
+std::vector<SizeLimit> Checker::size_limits(const Launch& launch, std::int64_t steps) const {
   const ptx::Analysis& analysis = bench_.analysis;
   std::vector<SizeLimit> limits;
-  std::int64_t steps_left = 2 * steps_per_argument;
+  std::int64_t steps_left = steps;
   for (std::size_t index = 0; index < analysis.program.fields.size() && steps_left > 0; ++index) {
     const ptx::Field& field = analysis.program.fields[index];
     const ptx::FieldUse& use = analysis.indexing.fields[index];
@@ -179,12 +178,12 @@ std::vector<SizeLimit> Checker::size_limits(const Launch& launch) const {
     Bench bench(analysis, bench_.inputs);
     std::ranges::for_each(bench.inputs.buffers,
                           [](ptx::KnownBuffer& buffer) { buffer.bytes.reset(); });
-    bench.steps_left = steps_per_argument;
+    const std::int64_t share = bench.steps_left = std::min(steps / 2, steps_left);
     if (const auto limit =
             limit_of(bench, geometry_of(launch), device_.architecture.max_grid, index)) {
       limits.push_back(*limit);
     }
-    steps_left -= steps_per_argument - bench.steps_left;
+    steps_left -= share - bench.steps_left;
   }
   std::ranges::sort(limits, {}, &SizeLimit::argument);
   return limits;

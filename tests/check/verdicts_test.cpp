@@ -1,0 +1,219 @@
+// `smfit check` on compiled kernels. What each launch should get was reasoned from its source; the
+// comparisons and overruns of cases.json were also confirmed on an H100.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "support/json.hpp"
+#include "support/test_files.hpp"
+
+namespace smfit::test {
+namespace {
+
+std::string check_line(std::string_view binary, std::string_view rest) {
+  return fmt::format("check --from '{}/{}.fatbin' {} --kernel {}", SMFIT_CHECK_KERNELS, binary,
+                     rest.find("--gpu") == std::string_view::npos ? "--gpu h100" : "", rest);
+}
+
+void expect_verdicts(const std::string& binary, const std::string& file) {
+  const auto cases = nlohmann::json::parse(read_text(source_path("tests/check/" + file)));
+  REQUIRE(cases.size() > 20);
+  for (const nlohmann::json& one : cases) {
+    std::string options = one.at("kernel");
+    for (std::string key :
+         {"gpu", "block", "grid", "dyn_smem", "args", "old_block", "old_grid", "old_dyn_smem"}) {
+      if (one.contains(key)) {
+        const std::string value =
+            one[key].is_string() ? one[key].get<std::string>() : one[key].dump();
+        std::ranges::replace(key, '_', '-');
+        options += fmt::format(" --{} {}", key, value);
+      }
+    }
+    options += one.contains("cooperative") ? " --cooperative --json" : " --json";
+    const Outcome outcome = run_line(check_line(binary, options));
+    INFO(options << "\n" << outcome.out << outcome.err);
+    const char* key = one.contains("verdict") ? "verdict" : "same_result";
+    const std::string answer = nlohmann::json::parse(outcome.out).at("results").at(0).at(key);
+    CHECK((answer == one.at(key) || (answer == "unknown" && one.contains("may_be_unknown"))));
+    CHECK(outcome.status == (answer == "wrong" || answer == "differs" ? 1 : 0));
+  }
+}
+
+std::string source_line(const nlohmann::json& fault) {
+  std::string text = read_text(fault.at("file"));
+  for (int line = 1; line < fault.at("line"); ++line) {
+    text.erase(0, text.find('\n') + 1);
+  }
+  return text.substr(0, text.find('\n'));
+}
+
+TEST_CASE("the launches of public reports, and their cures, get the right verdicts") {
+  expect_verdicts("kernels", "cases.json");
+}
+
+TEST_CASE("made-up data and sampled blocks hide no difference") {
+  expect_verdicts("traps", "traps.json");
+}
+
+TEST_CASE("calls, the stack, CUB, cooperative groups, textures and cp.async are followed") {
+  expect_verdicts(GENERATE("features", "features-debug"), "features.json");
+}
+
+TEST_CASE("a fault says what happens and where, and its cure passes the check") {
+  struct Expected {
+    const char* binary;
+    const char* kernel;
+    const char* launch;
+    const char* code;
+    const char* message;
+    const char* source;
+    const char* cure = nullptr;  ///< its options, where only one is right
+  };
+  const Expected expected = GENERATE(values<Expected>(
+      {{"kernels", "tail_dropped --args 120000B,120000B,30000", "--block 1024 --grid 29",
+        "work_left_undone", "Elements 29,696 to 29,999 of argument 1 are never written",
+        "accept[k] =", "--block 1024x1x1 --grid 30x1x1 --dyn-smem 0"},
+       {"kernels", "grid_sync_each --cooperative --args _,_,270336", "--block 1024 --grid 156",
+        "work_left_undone", "element 159,744",
+        "[k] =", "--block 1024x1x1 --grid 264x1x1 --dyn-smem 0"},
+       {"kernels", "no_guard --args 360B", "--block 256 --grid 1", "out_of_bounds",
+        "Thread 90 of block 0 reads element 90 of argument 1, which has only 360 bytes", "*mine ="},
+       {"kernels", "stride_wrap --args _,1200000000", "--block 256 --grid 4687500",
+        "index_overflow", "does not fit 32 bits", "k += gridDim.x"},
+       {"kernels", "smem_forgotten --args _,_,1048576", "--block 1024 --grid 1024",
+        "shared_out_of_bounds", "writes element 0 of dynamic shared memory",
+        "run[threadIdx.x] =", "--block 1024x1x1 --grid 1024x1x1 --dyn-smem 4096"},
+       {"features", "staged_copy --args _,_", "--block 33 --grid 10", "shared_read_unwritten",
+        "Thread 32 of block 0 reads element 33 of the shared array stage", "threadIdx.x ^ 1"},
+       {"kernels", "halving_768 --args _,_,768,8192", "--block 768 --grid 768 --dyn-smem 3072",
+        "shared_write_lost", "element 2 of dynamic shared memory", "part[threadIdx.x] +="},
+       {"kernels", "step_256 --args _,1024", "--block 256x2 --grid 1", "writes_collide",
+        "both write element 0 of argument 1", "out[k] += 1"},
+       {"features", "waits_for_256 --args _", "--block 128 --grid 10", "threads_missing",
+        "a barrier for 256 threads", "bar.sync"},
+       {"features", "tile_sum --args _,_,1000", "--block 100 --grid 10", "threads_missing",
+        "which does not exist", "cg::reduce"},
+       {"kernels", "spin_barrier --args _,_,_,1048576", "--block 1024 --grid 265", "never_ends",
+        "waits for all 265, but the GPU holds only 264", "volatile"},
+       {"traps", "step_by_warps --args _,1000", "--block 32 --grid 1", "never_ends",
+        "its step is zero", "k += blockDim.x"},
+       {"traps", "wide_load --args _,_,1", "--block 32 --grid 1", "misaligned_access",
+        "no multiple of 16", "reinterpret_cast"},
+       {"traps", "insists_on_128 --args _", "--block 32 --grid 4", "assertion_fails", "traps",
+        "__trap()"}}));
+  const std::string line = check_line(expected.binary, expected.kernel);
+  const nlohmann::json result = result_of(line + " " + expected.launch, 1);
+  INFO(result.dump());
+  const nlohmann::json& faults = result.at("faults");
+  const auto fault = std::ranges::find_if(
+      faults, [&](const nlohmann::json& one) { return one.at("code") == expected.code; });
+  REQUIRE(fault != faults.end());
+  CHECK_THAT(fault->at("message").get<std::string>(), has_text(expected.message));
+  CHECK_THAT(source_line(*fault), has_text(expected.source));
+
+  std::string cure;
+  if (const nlohmann::json& found = result.at("cure"); !found.is_null()) {
+    const auto dims = [&](const char* key) {
+      return fmt::format("{}x{}x{}", found[key][0].dump(), found[key][1].dump(),
+                         found[key][2].dump());
+    };
+    cure = fmt::format("--block {} --grid {} --dyn-smem {}", dims("block"), dims("grid"),
+                       found.at("dynamic_smem").dump());
+    CHECK(result_of(line + " " + cure).at("verdict") == "ok");
+  }
+  CHECK((expected.cure == nullptr || cure == expected.cure));
+}
+
+TEST_CASE("a size limit is the last size at which the launch is right") {
+  const auto limits = [](const char* rest) {
+    return result_of(check_line("kernels", rest)).at("size_limits");
+  };
+  const auto limit = [](int argument, std::int64_t largest, const char* cause) {
+    return nlohmann::json{{"argument", argument}, {"largest", largest}, {"cause", cause}};
+  };
+  CHECK(limits("rows_on_y --block 256x2 --grid 1x500 --args _,_,256,1000").back() ==
+        limit(3, 65'535 * 2, "grid_dimension"));
+  // The last index is rows * 100 - 1.
+  CHECK(limits("half_warp_rows --block 16x4 --grid 2500 --args _,_,100,10000").back() ==
+        limit(3, (std::int64_t{1} << 31) / 100, "index_overflow"));
+  // The last thread steps to n - 1 + n.
+  CHECK(limits("stride_wrap --block 256 --grid 4 --args _,1024").back() ==
+        limit(1, 1 << 30, "index_overflow"));
+  // The last index is n * n - 1, but a thread's loop is then too long to be run.
+  for (const auto& found : limits("flat_launch_2d --block 16x16 --grid 4x4 --args _,_,_,64")) {
+    CHECK(found.at("largest") <= 46'340);
+  }
+}
+
+TEST_CASE("launches with a barrier across the grid can be the same") {
+  CHECK(
+      result_of(check_line("kernels",
+                           "grid_sync_each --cooperative --args _,_,135168 --block 512 --grid 264 "
+                           "--old-block 1024 --old-grid 132"))
+          .at("same_result") == "same");
+}
+
+TEST_CASE("without its sizes, a shorter launch is not the same") {
+  CHECK(result_of(check_line("kernels",
+                             "tail_dropped --block 256 --grid 100 --old-block 256 --old-grid 200"))
+            .at("same_result") == "unknown");
+}
+
+TEST_CASE("an unknown verdict or result fails only with --strict") {
+  for (const std::string& line :
+       {check_line("features", "calls_by_pointer --block 32 --grid 1 --args _,_"),
+        check_line("traps",
+                   "count_in_memory --args _,_ --block 64 --grid 1 --old-block 64 --old-grid 2")}) {
+    CHECK(run_line(line).status == 0);
+    CHECK(run_line(line + " --strict").status == 1);
+  }
+  CHECK(
+      run_line(check_line("kernels", "no_guard --block 90 --grid 1 --args 360B --strict")).status ==
+      0);
+}
+
+TEST_CASE("--args refuses what does not suit a parameter") {
+  const auto [arguments, message] = GENERATE(table<std::string, std::string>(
+      {{"_,_", "the kernel takes 3 arguments, not 2"},
+       {"_,_,3000000000", "argument 3 does not fit a signed 32-bit integer"},
+       {"_,_,5000000000", "argument 3 does not fit 4 bytes"},
+       {"_,_,1.5", "argument 3 is a whole number"},
+       {"_,_,4096B", "argument 3 is no pointer"},
+       {"7,_,100", "argument 1 is a pointer"}}));
+  const Outcome outcome =
+      run_line(check_line("kernels", "tail_dropped --block 32 --grid 4 --args " + arguments));
+  CHECK(outcome.status == 2);
+  CHECK_THAT(unwrapped(outcome.err), has_text(message));
+}
+
+TEST_CASE("every launch of a recording is judged with its own arguments and buffers") {
+  const auto launch = [](int grid, const char* second_pointer) {
+    return fmt::format(
+        R"({{"kernel": "tail_dropped", "block": [256, 1, 1], "grid": [{}, 1, 1], "dynamic_smem": 0,
+             "registers": 10, "static_smem": 0, "count": 1, "time_us": 5.0,
+             "arguments": ["000000e8bc7f0000", "{}", "e8030000"],
+             "buffers": [{{"address": "0x7fbce8000000", "bytes": 8000}}]}})",
+        grid, second_pointer);
+  };
+  // Both arrays of 1,000 ints lie in one buffer: the second at 4,000 bytes, or else at 4,004.
+  const TemporaryDirectory directory;
+  const std::string recording = directory.write(
+      "run.json",
+      fmt::format(
+          R"({{"recording_version": 1, "gpu": "NVIDIA H100 80GB HBM3", "launches": [{}, {}, {}]}})",
+          launch(4, "a00f00e8bc7f0000"), launch(3, "a00f00e8bc7f0000"),
+          launch(5, "a40f00e8bc7f0000")));
+  const nlohmann::json answer = json_of(
+      fmt::format("check --from '{}/kernels.fatbin' --from '{}'", SMFIT_CHECK_KERNELS, recording),
+      1);
+  std::map<int, std::string> found;
+  for (const nlohmann::json& result : answer.at("results")) {
+    found[result.at("grid")[0]] =
+        result.at("faults").empty() ? result.at("verdict") : result.at("faults")[0].at("code");
+  }
+  CHECK(found ==
+        std::map<int, std::string>{{3, "work_left_undone"}, {4, "ok"}, {5, "out_of_bounds"}});
+}
+
+}  // namespace
+}  // namespace smfit::test

@@ -1,0 +1,91 @@
+// The checker through its public call, on PTX that needs no compiler.
+#include <cstring>
+
+#include <smfit/check.hpp>
+
+#include "code/machine_rig.hpp"
+#include "support/catch.hpp"
+#include "support/test_files.hpp"
+
+namespace smfit::test {
+namespace {
+
+Check checked_on_h100(const KernelCode& code, const Launch& launch,
+                      const std::optional<Launch>& old = {}) {
+  static const Device h100 = DeviceDatabase().get("h100");
+  return check(h100, {{}, launch, {}, code}, old);
+}
+
+/// %r0 is the global index, and %x0 that word of a buffer of 100,000.
+KernelCode code_with_index(const std::string& body) {
+  KernelCode code = read_code(
+      module_around("mov.u32 %r1, %ctaid.x; mov.u32 %r2, %ntid.x; mad.lo.s32 %r0, %r1, %r2, %t;"
+                    "mad.wide.s32 %x0, %r0, 4, %out;" +
+                    body),
+      "k");
+  code.arguments = {Buffer{400'000}};
+  return code;
+}
+
+SameResult result_at_half_the_block(const std::string& body) {
+  return checked_on_h100(code_with_index(body), {{32}, {{3000}}}, Launch{{64}, {{1500}}})
+      .comparison->result;
+}
+
+TEST_CASE("a verdict is proved only if every thread was run, whatever the data") {
+  const KernelCode plain = code_with_index("st.global.u32 [%x0], 1;");
+  CHECK(checked_on_h100(plain, {{32}, {{4}}}).basis == Basis::proved);
+  CHECK(checked_on_h100(plain, {{32}, {{3125}}}).basis == Basis::sampled);
+  const Check steered =
+      checked_on_h100(code_with_index("ld.global.u32 %r3, [%x0]; mad.wide.u32 %x1, %r3, 4000, %out;"
+                                      "red.global.add.u32 [%x1+4000], 1;"),
+                      {{32}, {{4}}});
+  CHECK(steered.verdict == Verdict::ok);
+  CHECK(steered.basis == Basis::sampled);
+}
+
+TEST_CASE("what is not followed makes the verdict unknown, even where no run reaches it") {
+  const Check found = checked_on_h100(
+      code_with_index("setp.eq.s32 %p1, %r0, 77777; @%p1 multimem.st.global.u32 [%x0], %t;"),
+      {{32}, {{3000}}}, Launch{{64}, {{1500}}});
+  CHECK(found.verdict == Verdict::unknown);
+  CHECK_THAT(found.reason, has_text("the instruction multimem"));
+  CHECK(found.comparison->result == SameResult::unknown);
+}
+
+TEST_CASE("two launches are compared by what they store") {
+  CHECK(result_at_half_the_block("st.global.u32 [%x0], %r0;") == SameResult::same);
+  CHECK(result_at_half_the_block("st.global.u32 [%x0], %t;") == SameResult::differs);
+  CHECK(result_at_half_the_block(
+            "shfl.sync.bfly.b32 %r3, %r0, 1, 31, -1; st.global.u32 [%x0], %r3;") ==
+        SameResult::same);
+  CHECK(result_at_half_the_block("mov.u32 %r3, %clock; st.global.u32 [%x0], %r3;") ==
+        SameResult::unknown);
+}
+
+TEST_CASE("PTX in Triton's manner covers 1,024 elements a block") {
+  KernelCode code = read_code(read_text(source_path("tests/code/triton_like.ptx")), "triton_like");
+  code.arguments = {Buffer{16'384}, Buffer{16'384}, std::int64_t{4096}};
+  CHECK(checked_on_h100(code, {{128}, {{4}}}).verdict == Verdict::ok);
+  const Check found = checked_on_h100(code, {{128}, {{3}}});
+  REQUIRE(found.faults.size() == 1);
+  CHECK(found.faults[0].code == FaultCode::work_left_undone);
+  CHECK_THAT(found.faults[0].message, has_text("element 3,072 of argument 2"));
+}
+
+TEST_CASE("PTX in Julia's manner has its pointer and its length in a struct") {
+  KernelCode code = read_code(
+      read_text(source_path("tests/inspect/fixtures/sources/julia_like.ptx")), "julia_like");
+  const std::array<std::uint64_t, 2> array{1000, 0x7F00'0000'0000};
+  std::vector<std::byte> bytes(sizeof array);
+  std::memcpy(bytes.data(), array.data(), bytes.size());
+  code.arguments = {bytes};
+  code.allocations = {{array[1], 4000}};
+  CHECK(checked_on_h100(code, {{64}, {{16}}}).verdict == Verdict::ok);
+  CHECK(checked_on_h100(code, {{64}, {{15}}}).faults.at(0).code == FaultCode::work_left_undone);
+  code.allocations[0].bytes = 3996;
+  CHECK(checked_on_h100(code, {{64}, {{16}}}).faults.at(0).code == FaultCode::out_of_bounds);
+}
+
+}  // namespace
+}  // namespace smfit::test
