@@ -1,5 +1,7 @@
 // fixtures/recording.json and tuned.json are made up, for sources/transpose.cu and
 // sources/profiled.cu.
+#include <smfit/form.hpp>
+
 #include "ask/kernel_file.hpp"
 #include "builds/profiled.hpp"
 #include "fixtures.hpp"
@@ -98,6 +100,30 @@ TEST_CASE("--nth picks a launch by its time, and a kernel of one name by its pla
             .at("results")
             .at(0)
             .at("blocks_per_sm") == 4);
+}
+
+TEST_CASE("a listing puts what is wrong first, and each of its choices can be asked about") {
+  const std::vector<Input> inputs{{fixture("recording.json")}, {built("transpose.ptx")}};
+  const Environment environment{.read_kernels = kernel_reader()};
+  const KernelListing listing = list_kernels(inputs, {}, environment, std::chrono::minutes(1));
+  std::vector<std::string> labels;
+  for (const ListedChoice& choice : listing.choices) {
+    labels.push_back(choice.label);
+    CHECK(listing.find(choice.pattern, choice.nth) == labels.size() - 1);
+    const QueryQuestion question{{.names = {choice.gpu}},
+                                 {.from = inputs[0],
+                                  .pattern = choice.pattern,
+                                  .also_from = {inputs[1]},
+                                  .nth = choice.nth}};
+    CHECK(values_used(ask(question, environment).results.at(0)).at("grid") ==
+          choice.stated.at("grid"));
+  }
+  // The first is cooperative, with more blocks than the GPU holds.
+  CHECK(labels ==
+        std::vector<std::string>{"stage<10000>", "transpose #1", "transpose #2", "fill_dynamic"});
+  CHECK(listing.choices[1].verdict == Verdict::ok);
+  CHECK_FALSE(listing.find("s", {}));
+  CHECK(kernel_choices(inputs[0], {}, environment).size() == 3);
 }
 
 TEST_CASE("a recording says what it dropped") {
