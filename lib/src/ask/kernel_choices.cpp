@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <set>
 #include <tuple>
@@ -28,7 +29,7 @@ struct CodeFile {
 struct Contents {
   std::vector<CompiledKernel> rows;
   std::map<std::string, CodeFile> code;  ///< by kernel
-  std::string profile_file;
+  std::string profile_file;              ///< empty if there is only one input
   std::vector<InputWarning> warnings;
 };
 
@@ -108,13 +109,11 @@ std::string differing_argument(const ProfiledLaunch& own, const ProfiledLaunch& 
     return "";
   }
   const auto bytes = std::ranges::mismatch(*own.arguments, *other.arguments).in1;
-  if (bytes == own.arguments->end() || bytes->size() > sizeof(std::uint64_t)) {
+  if (bytes == own.arguments->end() || bytes->empty() || bytes->size() > sizeof(std::uint64_t)) {
     return "";
   }
   std::uint64_t value = 0;
-  for (auto byte = bytes->rbegin(); byte != bytes->rend(); ++byte) {
-    value = value << 8 | std::to_integer<std::uint64_t>(*byte);
-  }
+  std::memcpy(&value, bytes->data(), bytes->size());
   constexpr std::uint64_t least_float_bits = 1 << 29;
   return fmt::format("argument {} = {}", bytes - own.arguments->begin() + 1,
                      value < least_float_bits ? text::number(static_cast<std::int64_t>(value))
@@ -149,7 +148,7 @@ std::string details_of(const CompiledKernel& kernel, const CompiledKernel* twin,
 }
 
 /// Gives the labels, details and places that set the choices apart.
-void tell_apart(std::vector<ListedChoice>& choices) {
+void tell_apart(std::vector<ListedChoice>& choices, double total_time_us) {
   const auto shape_of = [](const CompiledKernel& kernel) {
     const ProfiledLaunch& launch = kernel.profile.value();
     return std::tuple(kernel.name, text::dims(launch.block), text::dims(launch.grid));
@@ -159,7 +158,6 @@ void tell_apart(std::vector<ListedChoice>& choices) {
   std::map<std::tuple<std::string, std::string, std::string>, std::vector<const CompiledKernel*>>
       by_shape;
   std::set<std::string> repeated;
-  double total_time_us = 0;
   for (const ListedChoice& choice : choices) {
     const CompiledKernel& kernel = choice.kernel;
     names_by_label[choice.label].insert(kernel.name);
@@ -169,7 +167,6 @@ void tell_apart(std::vector<ListedChoice>& choices) {
     }
     if (kernel.profile) {
       by_shape[shape_of(kernel)].push_back(&kernel);
-      total_time_us += kernel.profile->time_us.value_or(0);
     }
   }
   for (ListedChoice& choice : choices) {
@@ -214,64 +211,75 @@ void check_choice(const std::vector<Input>& inputs, const Environment& environme
   }
 }
 
-}  // namespace
+ListedChoice choice_of(const CompiledKernel& kernel, int nth, const Contents& contents,
+                       ComputeCapability at_hand, const Assessment& fit) {
+  const auto entry = contents.code.find(kernel.name);
+  const CodeFile code = entry == contents.code.end() ? CodeFile{kernel.file} : entry->second;
+  ListedChoice choice{{kernel.name, text::printable(inspect::kernel_label(kernel)), "",
+                       has_profiled_shape(kernel), kernel.resources_unknown && !kernel.profile},
+                      nth,
+                      kernel};
+  choice.has_code = entry != contents.code.end();
+  choice.files = {
+      kernel.profile && !contents.profile_file.empty() ? contents.profile_file : kernel.file,
+      kernel.file, code.name};
+  choice.files.erase(std::ranges::unique(choice.files).begin(), choice.files.end());
+  if (kernel.profile) {
+    add_profiled_gpu(*kernel.profile, choice);
+  } else if (kernel.target ? !inspect::cubin_runs_on(*kernel.target, at_hand)
+                           : code.target && !inspect::ptx_runs_on(*code.target, at_hand)) {
+    choice.gpu =
+        to_string(CodeTarget{(kernel.target ? kernel.target : code.target)->compute_capability});
+  }
+  if (!choice.gpu.empty()) {
+    choice.stated["gpu"] = choice.gpu;
+  }
+  add_stated(fit, choice);
+  choice.finding = finding_in(fit);
+  choice.verdict = fit.launchable() ? std::nullopt : std::optional(Verdict::wrong);
+  return choice;
+}
 
-KernelListing list_kernels(const std::vector<Input>& inputs,
-                           const std::optional<Device>& gpu_at_hand, const Environment& environment,
-                           std::chrono::milliseconds checking_time) {
-  const Contents contents = contents_of(inputs, environment);
+/// A GPU gets one target's build of a kernel, so those of all targets are one choice.
+std::vector<ListedChoice> choices_in(const Contents& contents, ComputeCapability at_hand) {
   const Assessor assessor({}, {}, {});
-  const ComputeCapability at_hand =
-      gpu_at_hand ? gpu_at_hand->architecture.compute_capability : ComputeCapability{};
-  KernelListing listing;
-  std::vector<ListedChoice>& choices = listing.choices;
-  // A GPU gets one target's build of a kernel, so those of all targets are one choice.
+  std::vector<ListedChoice> choices;
   std::map<std::pair<std::string, std::string>, int> counts;
   std::map<std::pair<std::string, int>, std::size_t> places;
   for (const CompiledKernel& kernel : contents.rows) {
-    const auto code = contents.code.find(kernel.name);
-    ListedChoice choice{
-        {kernel.name, text::printable(inspect::kernel_label(kernel)), "",
-         has_profiled_shape(kernel), kernel.resources_unknown && !kernel.profile},
-        ++counts[{kernel.name, kernel.profile ? "" : inspect::target_label(kernel)}],
-        kernel};
-    choice.has_code = code != contents.code.end();
-    choice.files = {kernel.profile && inputs.size() > 1 ? contents.profile_file : kernel.file,
-                    kernel.file, choice.has_code ? code->second.name : kernel.file};
-    choice.files.erase(std::ranges::unique(choice.files).begin(), choice.files.end());
-    if (kernel.profile) {
-      add_profiled_gpu(*kernel.profile, choice);
-    } else if (const auto target =
-                   kernel.target || !choice.has_code ? kernel.target : code->second.target;
-               target && !(kernel.target ? inspect::cubin_runs_on(*target, at_hand)
-                                         : inspect::ptx_runs_on(*target, at_hand))) {
-      choice.gpu = to_string(CodeTarget{target->compute_capability});
-    }
-    if (!choice.gpu.empty()) {
-      choice.stated["gpu"] = choice.gpu;
-    }
-    const Assessment fit = assessor.assess(kernel, std::nullopt);
-    add_stated(fit, choice);
-    choice.finding = finding_in(fit);
-    choice.verdict = fit.launchable() ? std::nullopt : std::optional(Verdict::wrong);
-    const auto [place, is_new] = places.try_emplace({kernel.name, *choice.nth}, choices.size());
+    const int nth = ++counts[{kernel.name, kernel.profile ? "" : inspect::target_label(kernel)}];
+    ListedChoice choice =
+        choice_of(kernel, nth, contents, at_hand, assessor.assess(kernel, std::nullopt));
+    const auto [place, is_new] = places.try_emplace({kernel.name, nth}, choices.size());
     if (is_new) {
       choices.push_back(std::move(choice));
     } else if (choice.gpu.empty()) {
       choices[place->second] = std::move(choice);
     }
   }
-  tell_apart(choices);
+  return choices;
+}
+
+}  // namespace
+
+KernelListing list_kernels(const std::vector<Input>& inputs,
+                           const std::optional<Device>& gpu_at_hand, const Environment& environment,
+                           std::chrono::milliseconds checking_time) {
+  const Contents contents = contents_of(inputs, environment);
+  KernelListing listing{
+      choices_in(contents, gpu_at_hand.value_or(Device{}).architecture.compute_capability)};
+  std::vector<ListedChoice>& choices = listing.choices;
+  double total_time_us = 0;
+  for (const ListedChoice& choice : choices) {
+    total_time_us += choice.kernel.profile ? choice.kernel.profile->time_us.value_or(0) : 0;
+  }
+  tell_apart(choices, total_time_us);
   const auto deadline = std::chrono::steady_clock::now() + checking_time;
   for (ListedChoice& choice : choices) {
     if (choice.has_code && choice.has_launch && !choice.gpu.empty() &&
         std::chrono::steady_clock::now() < deadline) {
       check_choice(inputs, environment, choice);
     }
-  }
-  double total_time_us = 0;
-  for (const ListedChoice& choice : choices) {
-    total_time_us += choice.kernel.profile ? choice.kernel.profile->time_us.value_or(0) : 0;
   }
   std::ranges::stable_sort(choices, {}, [&](const ListedChoice& choice) {
     const std::optional<ProfiledLaunch>& launch = choice.kernel.profile;
