@@ -166,8 +166,8 @@ std::optional<Note> fixed_block_note(const Subject& subject, const Vetted& vette
   const Proposal& best = vetted.offered.at(0);
   const Dim3& block = best.launch.block;
   const bool has_no_other = std::ranges::all_of(vetted.offered, [&](const Proposal& other) { return other.launch.block == block; });
-  const bool is_fixed = block == subject.mapping.fixed_block ? best.is_old || vetted.turned_down > 0 || !subject.request.block
-                                                             : best.is_old && has_no_other && vetted.turned_down > 0 && vetted.unproved.empty();
+  const bool had_choice = best.is_old || subject.request.max_candidates > 1;
+  const bool is_fixed = !subject.request.block && (block == subject.mapping.fixed_block || (had_choice && has_no_other && vetted.turned_down > 0 && vetted.unproved.empty()));
   return is_fixed ? std::optional(Note{NoteCode::block_shape_fixed, Severity::info,
          fmt::format("The code seems written for a block of {}. If that is a constant of the build, `smfit tune --try` rebuilds the program with others", text::dims(block))}) : std::nullopt;
 }

@@ -203,6 +203,20 @@ std::vector<Proposal> Subject::proposals_at(const Dim3& block) {
   return proposals;
 }
 
+std::vector<Fault> Subject::plain_faults(Launch launch) {
+  constexpr std::int64_t steps = 600'000;
+  if (!screen_) {
+    screen_.emplace(device, request.kernel, request.code, mapping.guesses, request.work, request.grid || (pattern_ && pattern_->grid));
+  }
+  screen_->ration(steps);
+  std::vector<Fault> faults = screen_->judge(launch).faults;
+  // These may be mended by another grid, or more shared memory.
+  std::erase_if(faults, [&](const Fault& fault) {
+    return fault.code == FaultCode::work_left_undone || (may_resize_shared_ && fault.code == FaultCode::shared_out_of_bounds);
+  });
+  return faults;
+}
+
 Launch Subject::completed(Launch launch, bool may_change_grid) {
   if (const auto needed =
           may_resize_shared_ ? checker->needed_dynamic_bytes(launch) : std::nullopt) {

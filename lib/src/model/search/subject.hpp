@@ -42,6 +42,9 @@ class Subject {
   /// With that grid, if it has none.
   [[nodiscard]] Launch with_grid(Launch launch);
 
+  /// What a short look at its first block shows to be wrong; most wrong blocks show it at once.
+  [[nodiscard]] std::vector<Fault> plain_faults(Launch launch);
+
   const Device& device;
   Request request;  ///< cooperative, if the code needs that
   Mapping mapping;
@@ -55,6 +58,7 @@ class Subject {
   [[nodiscard]] std::int64_t likely_dynamic_bytes(const Dim3& block) const;
 
   std::optional<Launch> pattern_;  ///< the launch that the mapping was taken from, or is to mend
+  std::optional<checking::Checker> screen_;  ///< its answers are cut short, so it is kept apart
   bool may_resize_shared_ = false;
 };
 

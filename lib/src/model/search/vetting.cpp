@@ -118,9 +118,6 @@ class Vetter {
       found_.offered = {fallback_->first};
       found_.doubt = fallback_->second;
     }
-    if (subject_.checker && !old && !found_.offered.empty() && found_.doubt.empty()) {
-      look_for_doubt(found_.offered[0]);
-    }
     for (Proposal& proposal : found_.offered) {
       proposal.verdict = found_.doubt.empty() ? proposal.verdict : Verdict::unknown;
     }
@@ -150,7 +147,7 @@ class Vetter {
     // The old launch must not use up the place of one that is clearly faster.
     const auto wanted =
         static_cast<std::size_t>(std::max(request_.max_candidates, request_.old_launch ? 2 : 1));
-    for (int failures = 0; found_.offered.size() < wanted && failures < most_turned_down;) {
+    for (double failures = 0; found_.offered.size() < wanted && failures < most_turned_down;) {
       std::optional<Proposal> next = queue.take();
       if (!next) {
         break;
@@ -160,11 +157,15 @@ class Vetter {
           proposed.grid == request_.old_launch->grid) {
         continue;
       }
-      if (!subject_.checker || passes(*next)) {
+      const std::vector<Fault> plain = found_.turned_down > 0 ? subject_.plain_faults(proposed) : std::vector<Fault>();
+      if (plain.empty() ? !subject_.checker || passes(*next) : turn_down(*next, plain, "")) {
         found_.offered.push_back(*next);
         request_.diverse ? queue.spread_from(*next) : queue.note_offered(next->launch.block);
+        if (subject_.checker && found_.offered.size() == 1 && found_.doubt.empty()) {
+          look_for_doubt(*next);
+        }
       } else {
-        ++failures;
+        failures += plain.empty() ? 1 : 0.25;
         queue.note_turned_down(proposed.block);
         std::erase_if(found_.weighed, [&](const Proposal& one) {
           return one.launch.block == proposed.block && one.launch.grid == proposed.grid;
@@ -212,7 +213,9 @@ class Vetter {
     proposal.verdict = judged.verdict;
     const bool is_worse =
         judged.verdict == Verdict::unknown && !found_.offered.empty() && found_.doubt.empty();
-    if (judged.verdict == Verdict::wrong || judged.suspects_fault || is_worse) {
+    // Among blocks that are wrong, one that merely outlasts the checker is no likelier to be right.
+    const bool is_suspect = judged.suspects_fault || (judged.verdict == Verdict::unknown && !found_.faults.empty() && checker.is_exhausted());
+    if (judged.verdict == Verdict::wrong || is_suspect || is_worse) {
       if (judged.verdict == Verdict::unknown && !fallback_) {
         fallback_ = {proposal, judged.reason};
       }
@@ -221,18 +224,23 @@ class Vetter {
     }
     if (found_.doubt.empty()) {
       found_.doubt = judged.reason;
-      compare_with_first(proposal.launch);
+      return compare_with_first(proposal.launch);
     }
     return true;
   }
 
-  void compare_with_first(const Launch& launch) {
+  /// Returns false if the checker's budget ran out first, after it had compared others.
+  bool compare_with_first(const Launch& launch) {
     if (found_.offered.empty() || !found_.doubt.empty()) {
-      return;
+      return true;
     }
     const Launch& first = found_.offered[0].launch;
     const ResultComparison comparison = subject_.checker->compare(first, launch);
     found_.depends_on_block = comparison.result == SameResult::differs;
+    if (comparison.result == SameResult::unknown && has_compared_ && subject_.checker->is_exhausted()) {
+      return false;
+    }
+    has_compared_ = true;
     if (comparison.result != SameResult::same) {
       found_.doubt = fmt::format(
           "Blocks of {} and {} show no fault, but {}. {}", text::dims(first.block),
@@ -240,9 +248,10 @@ class Vetter {
           found_.depends_on_block ? "give different results" : "were not shown to give one result",
           comparison.reason);
     }
+    return true;
   }
 
-  /// Those offered may be too alike to show that the block matters, so unlike ones are tried too.
+  /// Those to be offered may be too alike to show that the block matters, so unlike ones are tried.
   void look_for_doubt(const Proposal& first) {
     checking::Checker& checker = *subject_.checker;
     const Dim3& block = first.launch.block;
@@ -295,6 +304,7 @@ class Vetter {
   Subject& subject_;
   const Request& request_;
   Vetted found_;
+  bool has_compared_ = false;
   std::optional<std::pair<Proposal, std::string>>
       fallback_;  ///< the first with a fault that is only suspected
 };

@@ -26,6 +26,7 @@ void write_json(std::ostream& out, const RecommendAnswer& answer) {
     json.objects("results", answer.results, [&](const RecommendResult& result) {
       write_gpu(json, result.device);
       json.objects("candidates", result.recommendation.candidates, write_candidate);
+      json.field("depends_on_block", result.recommendation.depends_on_block);
       json.field("cooperative", result.recommendation.cooperative);
       write_faults(json, result.recommendation.faults);
       write_problems(json, result.problems());
