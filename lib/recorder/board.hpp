@@ -78,7 +78,7 @@ struct Row {
 struct Entrant {
   Shape shape;
   Slice<char> cubin;  ///< empty for the program's own code
-  bool has_faulted = false;
+  bool is_withdrawn = false;
   cuda::TrialResult result;
 };
 

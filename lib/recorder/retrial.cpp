@@ -112,7 +112,7 @@ cudaError_t launch_as(const Entrant& entrant, const void* function, const Launch
   config.blockDim = {block[0], block[1], block[2]};
   config.gridDim = {grid[0], grid[1], grid[2]};
   config.dynamicSmemBytes = shared_bytes;
-  return function == nullptr || entrant.has_faulted ? cudaErrorInvalidDeviceFunction : cudaLaunchKernelExC(&config, function, call.arguments);
+  return function == nullptr || entrant.is_withdrawn ? cudaErrorInvalidDeviceFunction : cudaLaunchKernelExC(&config, function, call.arguments);
 }
 
 void try_entrants(Trial& trial, const LaunchCall& call, int gpu) {

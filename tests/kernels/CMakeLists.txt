@@ -14,7 +14,7 @@ add_custom_target(smfit_test_kernels DEPENDS ${fat_binaries})
 
 set(bench ${PROJECT_SOURCE_DIR}/tests/benchmarks/shapes)
 add_library(smfit_shape_cases STATIC ${bench}/cases.cpp ${bench}/measure.cpp ${bench}/timings.cpp
-            ${bench}/../bounds/cases.cpp)
+            ${bench}/../bounds/cases.cpp ${bench}/../timing/samples.cpp)
 add_dependencies(smfit_shape_cases smfit_test_kernels)
 target_include_directories(smfit_shape_cases PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(smfit_shape_cases PUBLIC SMFIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -23,8 +23,12 @@ target_link_libraries(smfit_shape_cases PUBLIC smfit_commands)
 smfit_configure_target(smfit_shape_cases)
 smfit_use_internals(smfit_shape_cases)
 
-smfit_add_benchmark(shapes ${bench}/main.cpp ${bench}/fit.cpp)
+smfit_add_benchmark(shapes ${bench}/main.cpp)
 target_link_libraries(bench_shapes PRIVATE smfit_shape_cases)
+
+smfit_add_benchmark(timing ${bench}/../timing/main.cpp ${bench}/../timing/fit.cpp
+                    ${bench}/../timing/extract.cpp)
+target_link_libraries(bench_timing PRIVATE smfit_shape_cases smfit_real_kernels)
 
 smfit_add_benchmark(bounds ${bench}/../bounds/main.cpp)
 target_link_libraries(bench_bounds PRIVATE smfit_shape_cases)

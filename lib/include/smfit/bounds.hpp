@@ -26,7 +26,7 @@ struct BoundOption {
   /// and the second the expected time over that of the first option that launches.
   std::optional<double> spill_share;
   std::optional<double> relative_time;
-  /// The latter, if spills cost half or twice what is expected, whichever is worse.
+  /// The latter, with the model's error counted against it. Below 1, the gain is clear.
   std::optional<double> worst_relative_time;
   std::optional<Measured> measured;
 

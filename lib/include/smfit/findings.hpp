@@ -104,6 +104,7 @@ enum class NoteCode {
   not_tried,
   no_launch_seen,
   program_failed,
+  bound_ignored,
 };
 
 enum class Severity { info, warning };

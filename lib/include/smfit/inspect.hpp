@@ -137,6 +137,8 @@ struct CompiledKernel {
   std::optional<std::int64_t> exceeded_shared_bytes;
   /// Its registers and shared memory are 0 for want of figures: it is PTX, or in a summary.
   bool resources_unknown = false;
+  /// ptxas ignored the blocks of its __launch_bounds__. Only PTX or a log tells.
+  bool bound_ignored = false;
 
   friend bool operator==(const CompiledKernel&, const CompiledKernel&) = default;
 };
@@ -152,6 +154,7 @@ struct KernelImage {
   std::shared_ptr<const std::string> machine_code;  ///< a cubin or fat binary
   std::shared_ptr<const std::string> ptx;           ///< the whole module
   int registers_per_thread = 0;                     ///< of the machine code
+  bool is_relocatable = false;  ///< built with -rdc
 };
 
 /// Which kernels to read. An empty list lets everything pass.

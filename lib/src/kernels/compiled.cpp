@@ -31,6 +31,7 @@ Kernel to_kernel(const CompiledKernel& compiled) {
   kernel.spill_load_bytes = compiled.spill_load_bytes.value_or(0);
   kernel.debug_build = compiled.debug;
   kernel.provisional = compiled.provisional;
+  kernel.bound_ignored = compiled.bound_ignored;
   if (compiled.triton) {
     kernel.triton_num_warps = compiled.triton->num_warps;
     kernel.triton_num_stages = compiled.triton->num_stages.value_or(0);

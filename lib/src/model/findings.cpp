@@ -85,6 +85,7 @@ std::string_view name(NoteCode code) {
     case NoteCode::not_tried: return "not_tried";
     case NoteCode::no_launch_seen: return "no_launch_seen";
     case NoteCode::program_failed: return "program_failed";
+    case NoteCode::bound_ignored: return "bound_ignored";
   }
   return {};
 }

@@ -66,6 +66,9 @@ std::vector<Candidate> all_candidates(const Target& target) {
   for (const Proposal& proposal :
        subject.checker || request.old_launch ? vetted.offered : vetted.weighed) {
     candidates.push_back(candidate_of(subject, proposal, least_time(vetted)));
+    if (proposal.is_old) {
+      break;  // the rest are not clearly faster
+    }
   }
   return candidates;
 }
@@ -157,7 +160,7 @@ std::optional<Candidate> detail::recommend_for_all(const Target* targets, std::s
   const bool by_time = targets->request.objective == Objective::time;
   Candidate best = std::ranges::min(shared, {}, [&](const Candidate& candidate) {
     return std::tuple(by_time ? 0 : -candidate.occupancy, by_time ? 0 : -volume(candidate.block),
-                      candidate.relative_time / (candidate.is_old ? search::clear_gain : 1));
+                      candidate.relative_time);
   });
   if (!by_time) {
     best.reason = "the highest occupancy that every GPU reaches";

@@ -3,7 +3,11 @@
 #include <map>
 #include <mutex>
 
+#include <smfit/core.hpp>
+
+#include "code/module.hpp"
 #include "code/stack.hpp"
+#include "support/text.hpp"
 #include "kernels/names.hpp"
 #include "read/bytes.hpp"
 #include "read/cubin.hpp"
@@ -20,25 +24,49 @@ struct CubinJob {
   LoadingGpus loaders;  ///< not known yet for a lone cubin
 };
 
-/// What a module's PTX shows of its kernels' stacks. Whichever of its cubins comes first asks.
-class UnboundedStacks {
+/// What a module's PTX shows, and its cubins do not. Whichever of them comes first has it read.
+class PtxFacts {
  public:
-  const std::set<std::string>& kernels(const Module& module, Unpacker& unpacker) {
+  void add_to(CompiledKernel& kernel, const Module& module, Unpacker& unpacker) {
     const std::lock_guard lock(mutex_);
     const auto ptx = std::ranges::find(module.images, CodeKind::ptx, &CodeImage::kind);
     if (!std::exchange(is_read_, true) && ptx != module.images.end()) {
-      kernels_ = located("its PTX", [&] {
+      located("its PTX", [&] {
         const std::string_view text = unpacker.unpack(*ptx);
-        return ptx::kernels_with_unbounded_stack(text.substr(0, text.find('\0')));
+        read(text.substr(0, text.find('\0')), ptx->target);
       });
     }
-    return kernels_;
+    if (unbounded_stacks_.contains(kernel.name)) {
+      kernel.stack_unknown = true;
+      kernel.stack_bytes.reset();
+    }
+    // Other targets may have been compiled with other bounds.
+    kernel.bound_ignored = kernel.target == target_ && ignored_bounds_.contains(kernel.name);
   }
 
  private:
+  void read(std::string_view text, CodeTarget target) {
+    unbounded_stacks_ = ptx::kernels_with_unbounded_stack(text);
+    target_ = target;
+    const Architecture* const arch = find_architecture(target.compute_capability);
+    if (arch == nullptr || !text::contains(text, ".minnctapersm")) {
+      return;
+    }
+    for (const auto& [name, function] : ptx::index_module(text).functions) {
+      const auto blocks = function.directives.find(".minnctapersm");
+      const auto block = function.directives.find(".maxntid");
+      if (blocks != function.directives.end() && block != function.directives.end() &&
+          blocks->second.x > std::min<std::int64_t>(arch->max_blocks_per_sm, arch->max_warps_per_sm / std::max<std::int64_t>(detail::divide_up(volume(block->second), warp_size), 1))) {
+        ignored_bounds_.emplace(name);
+      }
+    }
+  }
+
   std::mutex mutex_;
   bool is_read_ = false;
-  std::set<std::string> kernels_;
+  CodeTarget target_;
+  std::set<std::string> unbounded_stacks_;
+  std::set<std::string> ignored_bounds_;
 };
 
 std::vector<CubinJob> plan_jobs(std::span<const Module> modules, CodeSelector& selector) {
@@ -93,7 +121,7 @@ std::vector<InputWarning> read_modules(std::span<const Module> modules, const Ke
            job.image->compression != Compression::none;
   });
 
-  std::vector<UnboundedStacks> stacks(modules.size());
+  std::vector<PtxFacts> facts(modules.size());
   const auto produce = [&](Unpacker& unpacker, std::size_t index) {
     Cubin cubin = unpack_and_parse(unpacker, jobs[index]);
     for (CompiledKernel& kernel : cubin.kernels) {
@@ -106,12 +134,7 @@ std::vector<InputWarning> read_modules(std::span<const Module> modules, const Ke
     });
     const Module& module = *jobs[index].module;
     for (CompiledKernel& kernel : cubin.kernels) {
-      if (stacks[static_cast<std::size_t>(&module - modules.data())]
-              .kernels(module, unpacker)
-              .contains(kernel.name)) {
-        kernel.stack_unknown = true;
-        kernel.stack_bytes.reset();
-      }
+      facts[static_cast<std::size_t>(&module - modules.data())].add_to(kernel, module, unpacker);
     }
     return cubin;
   };

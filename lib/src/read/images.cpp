@@ -88,7 +88,7 @@ void ImageFinder::add_compiled(const Module& module, const std::vector<CompiledK
     for (const CompiledKernel& kernel : kernels) {
       filter_.image_sink({kernel.name, file_, gpu.value_or(0), machine_code,
                           ptx ? ptx : relocatable_ptx_for(kernel.name, capability),
-                          kernel.registers_per_thread});
+                          kernel.registers_per_thread, !ptx || kernel.provisional});
     }
   }
 }

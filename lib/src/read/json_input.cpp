@@ -73,6 +73,7 @@ CompiledKernel read_saved_kernel(const JsonFields& fields) {
   kernel.register_cap = fields.count("register_cap", max_registers);
   kernel.tensor_memory = fields.flag("tensor_memory").value_or(false);
   kernel.debug = fields.flag("debug").value_or(false);
+  kernel.bound_ignored = fields.flag("bound_ignored").value_or(false);
   kernel.provisional = fields.flag("provisional").value_or(false);
   kernel.exceeded_shared_bytes = fields.count("exceeded_smem", max_resource_bytes);
   if (const Json* launch = fields.find("profile")) {

@@ -110,6 +110,7 @@ class LogReader {
       case LogLineKind::usage: read_usage(line, stream, unended); break;
       case LogLineKind::too_much_shared: refused_[std::string(line.name)] = line.figures; break;
       case LogLineKind::unbounded_stack: unbounded_.emplace(line.name); break;
+      case LogLineKind::ignored_bound: ignored_bounds_.emplace(line.name); break;
       case LogLineKind::compile_time:
       case LogLineKind::other: break;
     }
@@ -243,6 +244,8 @@ class LogReader {
       add_frame(kernel, stream);
       compiled_by_name_[kernel.name].push_back(listing_.kernels.size());
     }
+    // The warning comes just before the one target that it holds for.
+    kernel.bound_ignored = ignored_bounds_.erase(kernel.name) > 0;
     // The tools print 0 for a stack that they could not bound; only their warning tells.
     kernel.stack_unknown = unbounded_.contains(kernel.name);
     if (kernel.stack_unknown) {
@@ -300,6 +303,7 @@ class LogReader {
   std::size_t unnamed_ = 0;
   std::map<std::string, LogStream> streams_;
   std::set<std::string, std::less<>> unbounded_;
+  std::set<std::string, std::less<>> ignored_bounds_;
   std::map<std::string, std::vector<std::size_t>> compiled_by_name_;
   std::set<std::size_t> superseded_;
   std::map<std::string, LogFigures> refused_;

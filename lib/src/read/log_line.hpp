@@ -35,6 +35,7 @@ enum class LogLineKind {
   compile_time,     ///< Compile time = 1.5 ms
   module_start,     ///< 0 bytes gmem
   unbounded_stack,  ///< Stack size for entry function 'NAME' cannot be statically determined
+  ignored_bound,    ///< Value of threads per SM for entry NAME is out of range
 };
 
 struct LogLine {

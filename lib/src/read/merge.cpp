@@ -25,6 +25,7 @@ void take_from_log(const CompiledKernel& logged, CompiledKernel& kernel) {
     kernel.spill_store_bytes = logged.spill_store_bytes;
     kernel.spill_load_bytes = logged.spill_load_bytes;
   }
+  kernel.bound_ignored |= logged.bound_ignored;
   if (logged.stack_unknown) {
     kernel.stack_unknown = true;
     kernel.stack_bytes.reset();

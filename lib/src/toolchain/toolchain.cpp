@@ -74,6 +74,7 @@ Assembly assembly_of(toolchain::CompilerOutput output, const std::string& name) 
   for (const inspect::ListedKernel& logged : log.value_or(inspect::Listing{}).kernels) {
     if (logged.kernel.name == name) {
       assembly.kernel.spills = assembly.kernel.spills == true || logged.kernel.spills == true;
+      assembly.kernel.bound_ignored = logged.kernel.bound_ignored;
       assembly.kernel.spill_store_bytes = logged.kernel.spill_store_bytes;
       assembly.kernel.spill_load_bytes = logged.kernel.spill_load_bytes;
     }

@@ -85,7 +85,7 @@ std::vector<std::byte> argument_mask_of(const ptx::Analysis& analysis, const Pro
 Plan::Plan(KernelSource source, std::vector<Recorded> recorded, const Environment& environment)
     : source_(std::move(source)), recorded_(std::move(recorded)), code_(code_of(source_, {Input{}})) {
   if (!code_.analysis) {
-    note = {NoteCode::code_not_read, Severity::info, code_.why_not_read};
+    note = {NoteCode::code_not_read, Severity::info, source_.image.ptx ? code_.why_not_read : fmt::format("Its binary has no PTX for this GPU, as one built with -arch={} has", to_string({source_.device.architecture.compute_capability}))};
     return;
   }
   const Recorded& typical = recorded_.front();

@@ -13,6 +13,7 @@ struct Change {
   std::optional<BoundOption> bound;
   std::vector<std::string> lines;
   bool has_faulted = false;
+  bool is_withdrawn = false;  ///< it is not to be run
 };
 
 /// A launch of the program's at which the changes are run.

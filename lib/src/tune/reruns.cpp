@@ -38,7 +38,7 @@ void post(const Pending& pending, double tolerance, Board& board, Trial& trial) 
   std::ranges::transform(plan->variables, std::back_inserter(variables), [&](const std::string& name) { return board.store(name); });
   std::vector<Entrant> entrants{{shape_of(site->launches[0])}};
   for (const Change& change : plan->changes) {
-    entrants.push_back({shape_of(site->launches.at(entrants.size())), change.bound ? board.store(*change.bound->cubin) : recorder::Slice<char>{}, change.has_faulted});
+    entrants.push_back({shape_of(site->launches.at(entrants.size())), change.bound ? board.store(*change.bound->cubin) : recorder::Slice<char>{}, change.is_withdrawn});
   }
   trial.kernel = board.store(site->recorded.kernel.name);
   trial.gpu = board.store(launch.gpu_name);
@@ -61,6 +61,13 @@ bool has_spoiled(const Trial& trial) {
   return trial.state == TrialState::faulted || (trial.state == TrialState::running && trial.process != 0 && kill(trial.process, 0) != 0);
 }
 
+/// Each fault costs a run of the program, and what is unproved is the likeliest to have one.
+void withdraw_unproved(Plan& plan) {
+  for (Change& change : plan.changes) {
+    change.is_withdrawn |= change.proposal.same_result != SameResult::same;
+  }
+}
+
 /// Returns whether the trial ended its process.
 bool take_outcome(Board& board, const Trial& trial, const Pending& pending) {
   const auto& [plan, site] = pending;
@@ -70,8 +77,10 @@ bool take_outcome(Board& board, const Trial& trial, const Pending& pending) {
     std::ranges::transform(board[trial.entrants], std::back_inserter(site->results), &Entrant::result);
   } else if (trial.state == TrialState::waiting) {
     return false;
-  } else if (trial.turn > 0 && !plan->changes.at(trial.turn - 1).has_faulted) {
-    plan->changes[trial.turn - 1].has_faulted = true;
+  } else if (trial.turn > 0 && !plan->changes.at(trial.turn - 1).is_withdrawn) {
+    Change& culprit = plan->changes[trial.turn - 1];
+    culprit.has_faulted = culprit.is_withdrawn = true;
+    withdraw_unproved(*plan);
   } else {
     site->obstacle = trial.state == TrialState::faulted ? fmt::format("Its own launch could not be run again: {:.199}", trial.error.data()) : "Its own launch did not end when it was run again";
   }
@@ -119,6 +128,9 @@ void try_plans(std::span<Plan* const> plans, const TuneQuestion& question, Runne
   for (int run = 1; run <= most_runs && runner.interruption() == 0; ++run) {
     std::vector<Pending> pending;
     for (Plan* plan : plans) {
+      if (run > most_runs / 2) {
+        withdraw_unproved(*plan);
+      }
       for (Site& site : plan->sites) {
         if (site.results.empty() && site.obstacle.empty()) {
           run < most_runs ? pending.push_back({plan, &site}) : static_cast<void>(site.obstacle = "Too many other trials faulted; name it with --kernel");

@@ -39,12 +39,10 @@ Dim3 dims_of(const recorder::Extents& extents) {
   return {extents[0], extents[1], extents[2]};
 }
 
-/// The first launch also pays for cold caches and page tables, once.
+/// The first launch also pays for setting things up, which no other launch would save.
 std::optional<double> total_us_of(const Row& row) {
-  if (row.timed_count < 2) {
-    return row.timed_count == 0 ? std::nullopt : std::optional(row.first_us * static_cast<double>(row.count));
-  }
-  return row.first_us + (row.timed_us - row.first_us) * static_cast<double>(row.count - 1) / static_cast<double>(row.timed_count - 1);
+  const double each_us = row.timed_count < 2 ? row.first_us : (row.timed_us - row.first_us) / static_cast<double>(row.timed_count - 1);
+  return row.timed_count == 0 ? std::nullopt : std::optional(each_us * static_cast<double>(row.count));
 }
 
 /// Without its count and time.

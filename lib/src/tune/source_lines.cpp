@@ -18,20 +18,20 @@ struct AxisFormula {
 
 /// The values that the size may have, each with where it is from, the likeliest first. A guard may
 /// stop short of the size by a border, and the old launch reach past it.
-std::vector<std::pair<std::int64_t, std::string>> sizes_between(const KernelCode& code, std::int64_t guarded, std::int64_t launched) {
+std::vector<std::pair<std::int64_t, std::string>> sizes_between(const KernelCode& code, std::size_t axis, std::int64_t guarded, std::int64_t launched) {
   std::vector<std::pair<std::int64_t, std::string>> sizes;
-  for (std::size_t index = 0; index < code.arguments.size(); ++index) {
+  const std::vector<ptx::Field>& fields = code.analysis->program.fields;
+  const std::vector<std::vector<std::byte>> all_bytes = ptx::field_bytes(code);
+  for (std::size_t index = 0; index < fields.size(); ++index) {
     std::int64_t value = 0;
-    if (const auto* bytes = std::get_if<std::vector<std::byte>>(&code.arguments[index]); bytes != nullptr && bytes->size() <= sizeof value) {
-      std::memcpy(&value, bytes->data(), bytes->size());
+    if (!all_bytes[index].empty() && code.analysis->indexing.fields[index].bounded_axis == axis) {
+      std::memcpy(&value, all_bytes[index].data(), all_bytes[index].size());
     }
     if (value >= guarded && value <= std::max(guarded, launched)) {
-      sizes.emplace_back(value, fmt::format(" (argument {})", index + 1));
+      sizes.emplace_back(value, fmt::format(" ({}argument {})", code.analysis->program.parameters[fields[index].parameter].is_struct ? "in " : "", fields[index].parameter + 1));
     }
   }
   std::ranges::sort(sizes);
-  const bool is_ambiguous = sizes.size() > 1 && sizes[0].first == sizes[1].first;
-  sizes.resize(is_ambiguous ? 0 : std::min<std::size_t>(sizes.size(), 1));
   sizes.insert(sizes.end(), {{guarded, " threads"}, {launched, " threads"}});
   return sizes;
 }
@@ -47,7 +47,7 @@ AxisFormula formula_along(const search::Subject& subject, const Launch& launch, 
     return {blocks == 1 ? "1" : fmt::format("old_grid.{}", "xyz"[axis])};
   }
   const std::string extent = fmt::format("block.{}", "xyz"[block_axis]);
-  for (const auto& [count, origin] : sizes_between(subject.request.code, mapped.extent, detail::capped_product(along(*old.grid, axis), old_threads))) {
+  for (const auto& [count, origin] : sizes_between(subject.request.code, axis, mapped.extent, detail::capped_product(along(*old.grid, axis), old_threads))) {
     if (detail::divide_up(count, threads) == blocks) {
       const std::string legend = fmt::format("{} = {}{}", size, count, origin);
       return mapped.is_unguarded ? AxisFormula{fmt::format("{} / {}", size, extent), legend + ", which the block must divide"}

@@ -1,5 +1,3 @@
-#include <list>
-
 #include <fmt/format.h>
 
 #include "kernels/names.hpp"
@@ -100,7 +98,7 @@ void take_results(const Plan& plan, TunedKernel& kernel) {
   if (plan.note) {
     kernel.notes.push_back(*plan.note);
   } else if (!kernel.best && kernel.notes.empty()) {
-    kernel.notes.push_back({NoteCode::launch_kept, Severity::info, fmt::format("None of {} was clearly faster", text::count(std::ssize(kernel.options), "other option"))});
+    kernel.notes.push_back({NoteCode::launch_kept, Severity::info, "No other launch or bound was clearly faster"});
   }
   if (const auto faults = std::ranges::count(plan.changes, true, &Change::has_faulted)) {
     kernel.notes.push_back({NoteCode::outputs_differ, Severity::warning, fmt::format("{} faulted or did not end", text::count(faults, "trial"))});

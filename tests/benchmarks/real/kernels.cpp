@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include <smfit/error.hpp>
+#include <smfit/inspect.hpp>
 
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace smfit::bench {
@@ -28,15 +28,22 @@ std::optional<Value> unless_null(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<Value>());
 }
 
-std::shared_ptr<const std::string> module_with(const std::filesystem::path& folder,
-                                               const std::string& kernel) {
-  for (const auto& file : std::filesystem::directory_iterator(folder)) {
-    if (std::string text = read_file(file.path(), 1 << 30);
-        text::contains(text, ".entry " + kernel + "(")) {
-      return std::make_shared<std::string>(std::move(text));
+std::shared_ptr<const std::string> module_with(const std::string& program, const std::string& kernel) {
+  std::shared_ptr<const std::string> ptx;
+  KernelFilter filter{.patterns = {kernel}, .gpus = {{9, 0}}, .lists_ptx = true};
+  filter.image_sink = [&](const KernelImage& image) { ptx = image.name == kernel && !ptx ? image.ptx : ptx; };
+  std::vector<std::string> files{program};
+  if (std::filesystem::is_directory(program)) {
+    files.clear();
+    for (const auto& file : std::filesystem::directory_iterator(program)) {
+      files.push_back(file.path());
     }
   }
-  throw InputError(fmt::format("{} has no PTX of {}", folder.string(), kernel));
+  static_cast<void>(read_kernels(files, filter, [](const CompiledKernel& /*kernel*/, auto /*gpu*/) {}));
+  if (!ptx) {
+    throw InputError(fmt::format("{} has no PTX of {}", program, kernel));
+  }
+  return ptx;
 }
 
 }  // namespace

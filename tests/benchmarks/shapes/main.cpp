@@ -7,7 +7,6 @@
 
 #include <smfit/cuda/adapters.hpp>
 
-#include "benchmarks/shapes/fit.hpp"
 #include "benchmarks/shapes/measure.hpp"
 #include "files.hpp"
 #include "support/text.hpp"
@@ -18,7 +17,6 @@ namespace {
 constexpr const char* usage = R"(usage: bench_shapes COMMAND
   time FILE      time every shape on the GPU, in a few minutes, and save the times
   score FILE     compare each way to choose a block with saved times
-  fit FILE...    fit the model's rates to saved times
   speed          time the analysis and ranking itself
   results        run the recommendations on the GPU, and compare what they compute
   counters       launch each case for a profiler, and print the sectors that are expected)";
@@ -110,10 +108,6 @@ bool run_command(const std::string& command, const std::vector<std::string>& fil
     }
   } else if (command == "score" && files.size() == 1) {
     print_scores(load_timings(files[0]));
-  } else if (command == "fit" && !files.empty()) {
-    std::vector<Timings> each_gpu(files.size());
-    std::ranges::transform(files, each_gpu.begin(), load_timings);
-    fit_rates(each_gpu);
   } else if (command == "speed") {
     print_speed(database.get("h100"));
   } else if (command == "results") {

@@ -31,10 +31,7 @@ double ranked_time(const BoundOption& option, const BoundOption& first) {
   if (&option == &first) {
     return 1;
   }
-  const bool is_clear_gain = differs_in_kind(option, first) &&
-                             option.relative_time.value_or(1) < worthwhile_time &&
-                             option.worst_relative_time < 1;
-  return is_clear_gain ? *option.relative_time : HUGE_VAL;
+  return differs_in_kind(option, first) && option.worst_relative_time.value_or(1) < 1 ? *option.worst_relative_time : HUGE_VAL;
 }
 
 std::string spills_text(const BoundOption& option) {

@@ -4,13 +4,13 @@
 #include <smfit/bounds.hpp>
 #include <smfit/recommend.hpp>
 
+#include "model/timing/traffic.hpp"
+
 namespace smfit::bounds {
 
-/// A predicted gain that is smaller lies within the model's error.
-inline constexpr double worthwhile_time = 0.95;
-
 /// Fills in each option's launch, occupancy and expected time, and the problems if none launches.
-void weigh_options(const Device& device, const Query& query, std::string_view ptx_module,
+/// Returns the traffic that each time rests on.
+std::vector<timing::Traffic> weigh_options(const Device& device, const Query& query, std::string_view ptx_module,
                    Bounds& bounds);
 
 /// By the clock if the options were measured, and else by their expected times.

@@ -196,6 +196,28 @@ void add_recommendation_notes(Subject& subject, const Vetted& vetted, Notes& not
                             : "the start of the kernel's PTX, which is too long to follow whole")});
 }
 
+std::optional<Note> faster_launch_note(Subject& subject, const Launch& launch, double relative_time) {
+  constexpr double least_noted_ratio = 1.1;
+  const Proposal own = subject.weigh(launch);
+  const auto is_clearly_faster = [&](const Proposal& other) {
+    return relative_time * sure_gain(own, other) > 1 && least_noted_ratio * other.cost.total() <= own.cost.total();
+  };
+  if (own.blocks_per_sm == 0 || std::ranges::none_of(propose(subject, Breadth::usual), is_clearly_faster)) {
+    return std::nullopt;
+  }
+  Request request = subject.request;
+  request.old_launch = launch;
+  request.max_candidates = 1;
+  Subject rival(subject.device, request);
+  const Proposal best = vet(rival).offered.at(0);
+  if (best.is_old || !is_clearly_faster(best)) {
+    return std::nullopt;
+  }
+  return Note{NoteCode::faster_block, Severity::warning,
+              fmt::format("This launch is expected to take {:.1f}x as long as block {}, grid {}, which gives the same result",
+                          own.cost.total() / best.cost.total(), text::dims(best.launch.block), text::dims(*best.launch.grid))};
+}
+
 void add_query_notes(Subject& subject, const Launch& launch, bool may_change_grid, Notes& notes) {
   const Proposal own = subject.weigh(launch);
   if (own.blocks_per_sm == 0) {
@@ -204,26 +226,8 @@ void add_query_notes(Subject& subject, const Launch& launch, bool may_change_gri
   const std::size_t earlier_notes = notes.size();
   add_costly_access(subject, own.fill, notes);
   add_exchanged_axes(subject, notes);
-  constexpr double least_noted_ratio = 1.1;  // closer calls are within the model's error
-  const auto is_clearly_faster = [&](const Proposal& other) {
-    return least_noted_ratio * other.cost.total() <= own.cost.total();
-  };
-  if ((may_change_grid || !subject.checker->has_made_up_sizes()) &&
-      std::ranges::any_of(propose(subject, Breadth::usual), is_clearly_faster)) {
-    Request request = subject.request;
-    request.old_launch = launch;
-    request.max_candidates = 1;
-    Subject rival(subject.device, request);
-    if (const Vetted vetted = vet(rival);
-        vetted.offered.size() > 1 && !vetted.offered[0].is_old &&
-        least_noted_ratio * vetted.offered[0].cost.total() <= vetted.offered[1].cost.total()) {
-      const Launch& best = vetted.offered[0].launch;
-      notes.push_back({NoteCode::faster_block, Severity::warning,
-                       fmt::format("This launch is expected to take {:.1f}x as long as block {}, "
-                                   "grid {}, which gives the same result",
-                                   vetted.offered[1].cost.total() / vetted.offered[0].cost.total(),
-                                   text::dims(best.block), text::dims(*best.grid))});
-    }
+  if (const auto note = may_change_grid || !subject.checker->has_made_up_sizes() ? faster_launch_note(subject, launch) : std::nullopt) {
+    notes.push_back(*note);
   }
   if (notes.size() > earlier_notes) {
     add_guess_note(subject, notes);

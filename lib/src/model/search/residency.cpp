@@ -1,7 +1,5 @@
 #include "model/search/residency.hpp"
 
-#include "model/timing/spill_model.hpp"
-
 namespace smfit::search {
 
 bool is_futile(Subject& subject, const Launch& launch, int blocks_per_sm) {
@@ -13,12 +11,9 @@ bool is_futile(Subject& subject, const Launch& launch, int blocks_per_sm) {
       (subject.mapping.loops && !launch.grid)) {
     return false;
   }
-  timing::Traffic traffic = subject.estimator.traffic_at(weighed.fill);
-  const timing::WarpCode code{traffic.workload.effort.issues};
-  const auto shared_bytes = static_cast<double>(weighed.fill.shared_bytes_per_block);
-  const double now = launch_clocks(subject.device, traffic, code, shared_bytes);
-  traffic.resident_blocks_per_sm = blocks_per_sm;
-  return launch_clocks(subject.device, traffic, code, shared_bytes) > noticeable_time * now;
+  timing::Fill fuller = weighed.fill;
+  fuller.resident_blocks_per_sm = blocks_per_sm;
+  return subject.estimator.cost_at(fuller).total() > noticeable_time * weighed.cost.total();
 }
 
 }  // namespace smfit::search

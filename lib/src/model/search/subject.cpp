@@ -108,7 +108,7 @@ Dim3 Subject::covering_grid_at(const Dim3& block) {
                ? round_up_to_clusters(fold_into_rows(grid, limit), request.cluster)
                : clustered_grid(*request.work, block, request.cluster);
   }
-  Dim3 grid = mapping.grid_for(checker ? block : Dim3{volume(block)});
+  Dim3 grid = mapping.grid_for(checker && !request.code.analysis->indexing.takes_tickets ? block : Dim3{volume(block)});
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (mapping.axes.at(axis).follows_block) {
       along(grid, axis) =
@@ -140,7 +140,7 @@ std::int64_t Subject::likely_dynamic_bytes(const Dim3& block) const {
                             : bytes;
 }
 
-Proposal Subject::weigh(const Launch& launch) {
+Proposal Subject::weigh(const Launch& launch, const timing::Squeeze& squeeze) {
   const Query query{request.kernel, launch};
   const Occupancy filled = block_occupancy(device.architecture, query);
   std::vector<Problem> problems;
@@ -155,8 +155,9 @@ Proposal Subject::weigh(const Launch& launch) {
                     {},
                     {launch.block, launch.grid.value(),
                      launch.cluster ? clustered_blocks_per_sm(device.architecture, held) : held,
-                     shared_bytes_of(query)}};
-  proposal.cost = estimator.cost_at(proposal.fill);
+                     shared_bytes_of(query), squeeze}};
+  proposal.traffic = estimator.traffic_at(proposal.fill);
+  proposal.cost = cost_of(proposal.traffic, device);
   const auto wave = blocks_per_wave(device, filled.blocks_per_sm, launch.cluster);
   if (wave > 0 && (!checker || mapping.loops || uses_resident_grid(request))) {
     const bool is_sized = request.work || request.grid || checker;

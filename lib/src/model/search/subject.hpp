@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/check/checker.hpp"
+#include "model/timing/caution.hpp"
 #include "model/timing/estimator.hpp"
 
 namespace smfit::search {
@@ -12,6 +13,7 @@ struct Proposal {
   int blocks_per_sm = 0;
   std::optional<Dim3> resident_grid;
   timing::Fill fill;
+  timing::Traffic traffic;
   timing::Cost cost;
 
   Verdict verdict = Verdict::unknown;
@@ -19,6 +21,11 @@ struct Proposal {
   bool is_old = false;
   int waves = 0;  ///< the grid is meant to fill the GPU so many times; 0 if it is to cover the problem
 };
+
+/// How many times as fast `other` should be, with the time model's error counted against it.
+[[nodiscard]] inline double sure_gain(const Proposal& old, const Proposal& other) {
+  return timing::sure_gain(old.traffic, old.cost, other.traffic, other.cost);
+}
 
 /// The device must outlive it.
 class Subject {
@@ -33,7 +40,7 @@ class Subject {
   /// With each grid that is worth weighing; none if the block cannot launch.
   [[nodiscard]] std::vector<Proposal> proposals_at(const Dim3& block);
   /// With no blocks per SM, and no cost, if it cannot launch.
-  [[nodiscard]] Proposal weigh(const Launch& launch);
+  [[nodiscard]] Proposal weigh(const Launch& launch, const timing::Squeeze& squeeze = {});
   /// With the grid and the dynamic shared memory that the checker finds it to need, where the
   /// request leaves those open.
   [[nodiscard]] Launch completed(Launch launch, bool may_change_grid = true);

@@ -31,12 +31,6 @@ bool is_safe_to_run(const checking::Judgement& judged) {
 /// Lower is better.
 using Rank = std::tuple<std::int64_t, std::int64_t, double>;
 
-Rank rank_of(const Proposal& proposal, const Request& request) {
-  const std::int64_t threads =
-      request.objective == Objective::time ? 0 : volume(proposal.launch.block);
-  return {-threads * proposal.blocks_per_sm, -threads, proposal.cost.total()};
-}
-
 /// Hands out proposals best first, and moves on from those like the ones already tried.
 class Queue {
  public:
@@ -126,6 +120,13 @@ class Vetter {
   }
 
  private:
+  /// Beside an old launch, the model's error counts against any other.
+  [[nodiscard]] Rank rank_of(const Proposal& proposal) const {
+    const std::int64_t threads = request_.objective == Objective::time ? 0 : volume(proposal.launch.block);
+    const bool has_rival = old_ && old_->blocks_per_sm > 0 && !proposal.is_old;
+    return {-threads * proposal.blocks_per_sm, -threads, has_rival ? old_->cost.total() / sure_gain(*old_, proposal) : proposal.cost.total()};
+  }
+
   void add_old(const Launch& launch) {
     Proposal& old = found_.offered.emplace_back(subject_.weigh(launch));
     old.is_old = true;
@@ -135,15 +136,13 @@ class Vetter {
       subject_.checker->ration(steps_per_launch);
       old.verdict = subject_.checker->judge(launch).plain_verdict();
     }
+    old_ = old;
   }
 
   void offer_from(Breadth breadth) {
     const std::vector<Proposal> proposals = propose(subject_, breadth);
     found_.weighed.insert(found_.weighed.end(), proposals.begin(), proposals.end());
-    Queue queue(proposals, [&](const Proposal& proposal) { return rank_of(proposal, request_); });
-    if (request_.old_launch && request_.diverse) {
-      queue.spread_from(found_.offered[0]);
-    }
+    Queue queue(proposals, [&](const Proposal& proposal) { return rank_of(proposal); });
     // The old launch must not use up the place of one that is clearly faster.
     const auto wanted =
         static_cast<std::size_t>(std::max(request_.max_candidates, request_.old_launch ? 2 : 1));
@@ -292,18 +291,17 @@ class Vetter {
   void put_in_order() {
     std::vector<Proposal>& offered = found_.offered;
     std::ranges::stable_sort(offered, {}, [&](const Proposal& proposal) {
-      Rank rank = rank_of(proposal, request_);
       const bool will_do = proposal.verdict != Verdict::wrong &&
                            meets_constraints(request_, proposal.launch.block) &&
                            (!request_.grid || request_.grid == proposal.launch.grid);
-      std::get<double>(rank) /= proposal.is_old ? clear_gain : 1;
-      return std::pair(proposal.is_old && !will_do, rank);
+      return std::pair(proposal.is_old && !will_do, rank_of(proposal));
     });
   }
 
   Subject& subject_;
   const Request& request_;
   Vetted found_;
+  std::optional<Proposal> old_;
   bool has_compared_ = false;
   std::optional<std::pair<Proposal, std::string>>
       fallback_;  ///< the first with a fault that is only suspected

@@ -5,9 +5,6 @@
 
 namespace smfit::search {
 
-/// A gain that is smaller lies within the time model's error.
-inline constexpr double clear_gain = 1.05;
-
 struct Vetted {
   std::vector<Proposal> offered;  ///< the best first
   std::vector<Proposal> weighed;  ///< all that were ranked, but for those that were turned down

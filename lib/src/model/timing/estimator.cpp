@@ -16,7 +16,8 @@ Estimator::Estimator(const Device& device, const KernelCode& code, const Mapping
 }
 
 const Profile& Estimator::profile_at(const Fill& fill) {
-  const auto& [block, grid, resident, shared_bytes] = fill;
+  const Dim3& block = fill.block;
+  const Dim3& grid = fill.grid;
   const auto [known, is_new] = profiles_.try_emplace(
       is_shape_free_ ? std::array<std::int64_t, 6>{}
                      : std::array{block.x, block.y, block.z, grid.x, grid.y, grid.z});
@@ -32,14 +33,16 @@ const Profile& Estimator::profile_at(const Fill& fill) {
 Traffic Estimator::traffic_at(const Fill& fill) {
   // Without code, only the totals of a flat problem's block and grid count.
   const bool is_flattened = !profiler_ && (is_flat(mapping_.problem) || mapping_.shares_rows);
-  const Fill laid_out =
-      is_flattened ? Fill{{volume(fill.block)}, {volume(fill.grid)}, fill.resident_blocks_per_sm}
-                   : fill;
+  Fill laid_out = fill;
+  if (is_flattened) {
+    laid_out.block = {volume(fill.block)};
+    laid_out.grid = {volume(fill.grid)};
+  }
   return traffic_of(profile_at(laid_out), mapping_, laid_out, is_shape_free_, sm_count_of(device_));
 }
 
 Cost Estimator::cost_at(const Fill& fill) {
-  return cost_of(traffic_at(fill), device_, static_cast<double>(fill.shared_bytes_per_block));
+  return cost_of(traffic_at(fill), device_);
 }
 
 std::vector<ptx::Stretch> Estimator::path_at(const Fill& fill) {

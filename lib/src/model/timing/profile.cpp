@@ -287,7 +287,7 @@ Profile Profiler::profile_of(const std::optional<Dim3>& block, const Dim3& grid,
     const ptx::Run run = prober_.run(setup);
     if (const int taking_part = participation(run); taking_part > best) {
       profile = {streams_of(analysis_, setup, run), run.workload, run.used_guess, run.is_finished,
-                 run.path};
+                 run.path, run.in_doubt != 0};
       best = taking_part;
     }
     if (4 * best >= (block ? 1 : 3) * std::popcount(setup.running) || !run.is_finished) {

@@ -50,6 +50,7 @@ struct Profile {
   bool used_guess = false;
   bool is_finished = false;
   std::vector<ptx::Stretch> path;  ///< if it was asked for
+  bool has_doubt = false;          ///< data or a guess decided a path
 };
 
 /// Runs a few threads of a kernel's code. The code and the mapping must outlive it.

@@ -14,6 +14,12 @@ constexpr double usual_bytes_per_sm_clock = 12.8;
 constexpr double usual_l2_kib_per_sm = 388;
 constexpr double schedulers = 4;
 
+/// The share of lines that are gone before their next use, with this much in use.
+double miss_share(double used, double capacity, double steepness = 2) {
+  const double load = std::pow(std::min(used / capacity, 100.0), steepness);
+  return load / (1 + load);
+}
+
 double usable_l2_bytes(const Device& device, const Rates& rates) {
   return rates.l2_usable * 1024 *
          (device.l2_kib ? *device.l2_kib : usual_l2_kib_per_sm * sm_count_of(device));
@@ -28,19 +34,13 @@ double arithmetic_clocks(const ptx::Effort& effort, const Architecture& arch, co
                    clocks(effort.special_functions, arch.special_function_lanes_per_sm, 16)});
 }
 
-}  // namespace
-
-double miss_share(double used, double capacity, double steepness) {
-  const double load = std::pow(std::min(used / capacity, 100.0), steepness);
-  return load / (1 + load);
-}
-
 double dram_bytes_per_clock(const Device& device) {
   return device.memory_gb_per_s && device.clock_mhz
              ? 1000 * *device.memory_gb_per_s / *device.clock_mhz
              : usual_bytes_per_sm_clock * sm_count_of(device);
 }
 
+/// What is left of an SM's store beside this much shared memory.
 double l1_bytes(const Architecture& arch, double shared_bytes) {
   // A carveout takes shared memory from L1, and always leaves it this much.
   constexpr double least_bytes = 28 * 1024;
@@ -49,16 +49,13 @@ double l1_bytes(const Architecture& arch, double shared_bytes) {
              : least_bytes + std::max(0.0, arch.shared_bytes_per_sm - shared_bytes);
 }
 
-double dram_share_of(double total_bytes, const Device& device, const Rates& rates) {
-  return std::pow(miss_share(total_bytes, usable_l2_bytes(device, rates)), 2);
-}
+}  // namespace
 
 double sm_count_of(const Device& device) {
   return device.sm_count.value_or(usual_sm_count);
 }
 
-Cost cost_of(const Traffic& traffic, const Device& device, double shared_bytes_per_block,
-             const Rates& rates) {
+Cost cost_of(const Traffic& traffic, const Device& device,             const Rates& rates) {
   const Architecture& arch = device.architecture;
   const double sms = sm_count_of(device);
   const double blocks_per_sm = traffic.blocks / sms;
@@ -67,10 +64,14 @@ Cost cost_of(const Traffic& traffic, const Device& device, double shared_bytes_p
   const double waves = busiest_blocks / resident;
   const double warps = traffic.warps_per_block;
   const double busy = traffic.busy_warps / traffic.blocks;
-  const ptx::Workload& work = traffic.workload;
+  const Squeeze& squeeze = traffic.squeeze;
+  ptx::Workload work = traffic.workload;
+  work.effort.issues += squeeze.spills;
+  const double local_spills = squeeze.spills * squeeze.local_share;
+  const double spills_missed = miss_share(squeeze.local_bytes * resident * warps * warp_size, rates.spills_in_l1 * l1_bytes(arch, resident * traffic.shared_bytes_per_block), 1.4);
 
   // What one block takes of its SM.
-  const double cache_bytes = rates.l1_usable * l1_bytes(arch, resident * shared_bytes_per_block);
+  const double cache_bytes = rates.l1_usable * l1_bytes(arch, resident * traffic.shared_bytes_per_block);
   const double missed =
       miss_share(resident * traffic.working_lines * line_bytes, cache_bytes, rates.l1_steepness);
   const double fill = std::min(1.0, busy / traffic.inside_warps);
@@ -83,24 +84,25 @@ Cost cost_of(const Traffic& traffic, const Device& device, double shared_bytes_p
       fill * std::lerp(traffic.loaded.lines, traffic.loaded_uncached.lines, missed);
   const double l1_per_warp =
       rates.l1_pass * traffic.l1_passes + rates.bank_conflict * traffic.bank_conflicts +
-      rates.l1_line * traffic.requested.lines + rates.l1_sector * traffic.requested.sectors;
+      rates.l1_line * traffic.requested.lines + rates.l1_sector * traffic.requested.sectors + rates.spill_l1 * squeeze.spills;
   const double arithmetic =
       busy * arithmetic_clocks(work.effort, arch, rates) + warps * rates.warp_start;
   const double l2 =
       rates.l2_sector * sectors + rates.l2_line * lines +
       busy * (rates.store_sector * traffic.stored.sectors +
               rates.store_line * traffic.stored.lines + rates.store_page * traffic.stored_pages +
-              rates.partial_sector * traffic.partial_sectors);
+              rates.partial_sector * traffic.partial_sectors + rates.spill_l2 * local_spills * std::lerp(spills_missed, 1.0, squeeze.store_share));
 
   // What the launch takes of DRAM. A wave fetches again what L2 has lost since the last.
   const double l2_bytes = usable_l2_bytes(device, rates);
-  const double from_dram = dram_share_of(traffic.total_bytes, device, rates);
+  const double from_dram = std::pow(miss_share(traffic.total_bytes, l2_bytes), 2);
   const double refetched_bytes =
       (std::max(0.0, traffic.wave_bytes * waves - traffic.total_bytes) + traffic.reloaded_bytes) *
       miss_share(traffic.wave_bytes, l2_bytes);
   const double new_share =
       std::min(1.0, traffic.total_bytes / std::max(1.0, traffic.wave_bytes * waves));
-  const double lost_bytes =
+  // A kernel that streams pushes each thread's spills out to DRAM too.
+  const double lost_bytes = traffic.busy_warps * warp_size * squeeze.local_bytes +
       rates.page_bytes_lost * traffic.wave_pages * waves * new_share +
       rates.line_bytes_lost * std::min(traffic.total_bytes / sector_bytes,
                                        traffic.blocks * (lines + busy * traffic.stored.lines));
@@ -114,10 +116,11 @@ Cost cost_of(const Traffic& traffic, const Device& device, double shared_bytes_p
                                                           std::max(1.0, sectors * traffic.blocks));
   const double wait = std::lerp(rates.cached_wait,
                                 std::lerp(rates.l2_wait, rates.dram_wait, dram_share), l1_misses);
-  const double life = (rates.block_start + rates.warp_launch * warps + work.memory_waits * wait +
-                       rates.issue_wait * work.longest_issues + rates.pass_wait * l1_per_warp +
-                       rates.transfer_wait * l2) *
-                          (1 + rates.straggle * std::log2(warps) * (1 - 1 / waves)) +
+  const double waiting = (work.memory_waits + rates.serial_wait * work.serial_waits) * wait + rates.issue_wait * work.longest_issues +
+                         rates.double_wait * work.effort.double_precision + rates.slow_path_wait * work.effort.slow_paths;
+  const double life = (rates.block_start + rates.warp_launch * warps + waiting * std::pow(squeeze.register_share, -rates.squeeze) +
+                       rates.pass_wait * l1_per_warp + rates.transfer_wait * l2 + rates.spill_wait * squeeze.spills + rates.missed_spill_wait * local_spills * spills_missed) *
+                          (1 + (rates.straggle + rates.uneven * traffic.doubt) * std::log2(warps) * (1 - 1 / waves)) +
                       rates.barrier_wait * work.barriers * warps;
 
   // Each limit is laid over those before it, so that its factor says what it adds.
@@ -149,13 +152,13 @@ Cost cost_of(const Traffic& traffic, const Device& device, double shared_bytes_p
                   excess(busiest_blocks, busy * l1_per_warp), excess(busiest_blocks, l2)});
   const double refilled = std::clamp(waves - 1, 0.0, 1.0);
   cost.drain = 1 + refilled * (rates.drain / resident +
-
                                rates.tail * std::min(1.0, 1 / waves) * (time - rates.launch) /
                                    time * (std::ceil(waves) - waves));
   cost.latency *=
       1 + refilled * rates.vacancy * (1 - resident * busy / arch.max_warps_per_sm) / cost.drain;
   // Among equals, the size that people expect.
-  cost.imbalance *= std::has_single_bit(static_cast<unsigned>(warps)) ? 1 : 1.003;
+  cost.imbalance *= 1 + rates.odd_size * (1 - traffic.is_power_of_two);
+  cost.imbalance *= 1 + rates.few_waves / waves * (time - rates.launch) / time;
   // Dispatch and atomics are queues, which cost nothing until they are full.
   const auto add_queue = [&](double clocks) {
     const double before = cost.total();

@@ -59,20 +59,22 @@ struct Rates {
   double sharpness = 9.2;        ///< as `overlap`, for the limits that the whole GPU shares
   double launch = 2940;
   double overlap = 3.74;  ///< the norm by which limits combine; infinite for a plain maximum
+  double serial_wait = 0.5;     ///< of a memory wait, for a load that follows a slow path or a pointer
+  double double_wait = 2.72;
+  double slow_path_wait = 85.8;
+  double spill_l1 = 0.974;
+  double spill_l2 = 3.78;  ///< a store always goes through, and a load if L1 lost it
+  double spill_wait = 7.79;
+  double missed_spill_wait = 277;
+  double spills_in_l1 = 1.6;  ///< times its size, at which half are lost
+  double squeeze = 0.1;       ///< the power by which fewer registers lengthen a warp's waits
+  double odd_size = 0.003;    ///< the loss with a block that is no power of two
+  double uneven = 0.05;       ///< as `straggle`, where data decides a thread's path
+  double few_waves = 0.05;    ///< the loss in one wave, whose blocks no later ones even out
 };
 
 /// Its total is in an SM's clocks.
-[[nodiscard]] Cost cost_of(const Traffic& traffic, const Device& device,
-                           double shared_bytes_per_block, const Rates& rates = {});
-
-/// The share of lines that are gone before their next use, with this much in use.
-[[nodiscard]] double miss_share(double used, double capacity, double steepness = 2);
-/// What a launch of so many distinct bytes takes from DRAM and not from L2, as a share.
-[[nodiscard]] double dram_share_of(double total_bytes, const Device& device,
-                                   const Rates& rates = {});
-[[nodiscard]] double dram_bytes_per_clock(const Device& device);
-/// What is left of an SM's store beside this much shared memory.
-[[nodiscard]] double l1_bytes(const Architecture& arch, double shared_bytes);
+[[nodiscard]] Cost cost_of(const Traffic& traffic, const Device& device, const Rates& rates = {});
 
 /// The SM count to reckon with.
 [[nodiscard]] double sm_count_of(const Device& device);

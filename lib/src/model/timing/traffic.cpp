@@ -311,6 +311,11 @@ Traffic traffic_of(const Profile& profile, const Mapping& mapping, const Fill& l
                   busy_warps_of(mapping, launch.block, grid), real(launch.resident_blocks_per_sm),
                   profile.workload};
   traffic.inside_warps = busy_warps_of(mapping, launch.block, {});
+  traffic.shared_bytes_per_block = real(launch.shared_bytes_per_block);
+  traffic.squeeze = launch.squeeze;
+  traffic.doubt = profile.has_doubt || !profile.is_finished ? 1 : 0;
+  traffic.is_power_of_two = std::has_single_bit(static_cast<std::uint64_t>(volume(launch.block))) ? 1 : 0;
+  double accesses = 0;
   const double lanes_share =
       std::min(1.0, full_warps_of(mapping, launch.block, grid) / traffic.busy_warps);
   const auto wave = first_blocks(grid, traffic.resident_blocks_per_sm * sm_count);
@@ -320,6 +325,8 @@ Traffic traffic_of(const Profile& profile, const Mapping& mapping, const Fill& l
       traffic.l1_passes += stream.count * request.bank_passes;
       continue;
     }
+    accesses += stream.count;
+    traffic.scattered_share += stream.is_data_dependent ? stream.count : 0;
     // L1 looks up about four lines a clock.
     const double passes = std::max({1.0, request.lines / 4, request.used_bytes / line_bytes});
     traffic.l1_passes += stream.count * passes;
@@ -353,6 +360,7 @@ Traffic traffic_of(const Profile& profile, const Mapping& mapping, const Fill& l
     traffic.wave_bytes += sector_bytes * counter.units(sector_bytes, wave);
     traffic.wave_pages += counter.units(page_bytes, wave);
   }
+  traffic.scattered_share /= std::max(accesses, 1e-9);
   return traffic;
 }
 

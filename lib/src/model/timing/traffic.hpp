@@ -8,12 +8,22 @@ namespace smfit::timing {
 inline constexpr int sector_bytes = 32;
 inline constexpr int line_bytes = 128;
 
+/// What a bound does to a warp's code.
+struct Squeeze {
+  double register_share = 1;  ///< of the registers that the kernel has as compiled
+  double spills = 0;          ///< the stores and loads that it runs
+  double store_share = 0;     ///< of those
+  double local_share = 0;     ///< of those: the others go to shared memory
+  double local_bytes = 0;     ///< that each thread spills into, in code that runs
+};
+
 /// A launch, and how it fills an SM.
 struct Fill {
   Dim3 block;
   Dim3 grid;
   int resident_blocks_per_sm = 0;
   std::int64_t shared_bytes_per_block = 0;
+  Squeeze squeeze;
 };
 
 /// One access of an average warp.
@@ -57,6 +67,11 @@ struct Traffic {
   double wave_bytes = 0;        ///< of the blocks that are resident together
   double wave_pages = 0;
   double inside_warps = 1;  ///< the busy warps of the block that `loaded` is counted for
+  double shared_bytes_per_block = 0;
+  Squeeze squeeze;
+  double scattered_share = 0;  ///< of the global accesses, those whose address depends on data
+  double doubt = 0;            ///< 1 if data decides a thread's path, or it was not followed whole
+  double is_power_of_two = 0;
 };
 
 /// A page of DRAM, as far as that matters here.

@@ -54,6 +54,9 @@ void write_compiled_resources(JsonWriter& json, const CompiledKernel& kernel) {
   json.field("tensor_memory", kernel.tensor_memory);
   json.field("debug", kernel.debug);
   json.field("provisional", kernel.provisional);
+  if (kernel.bound_ignored) {
+    json.field("bound_ignored", true);
+  }
   json.optional_object("triton", kernel.triton, [&](const TritonVariant& variant) {
     json.field("hash", variant.hash);
     json.field("num_warps", variant.num_warps);

@@ -5,6 +5,7 @@
 
 #include <smfit/tune.hpp>
 
+#include "kernels/names.hpp"
 #include "render/builds/kernel_json.hpp"
 #include "render/check/wording.hpp"
 #include "render/findings.hpp"
@@ -98,6 +99,38 @@ void print_changes(const Printer& printer, const TuneAnswer& answer, std::option
   }
 }
 
+/// Those with one reason go together.
+void print_kept(const Printer& printer, const TuneAnswer& answer, std::size_t most) {
+  std::vector<std::pair<std::string, std::vector<const TunedKernel*>>> groups;
+  for (const TunedKernel& kernel : answer.kernels) {
+    if (!kernel.best) {
+      const std::string& reason = kernel.notes.at(0).message;
+      const auto known = std::ranges::find(groups, reason, [](const auto& group) { return group.first; });
+      (known != groups.end() ? *known : groups.emplace_back(reason, 0)).second.push_back(&kernel);
+    }
+  }
+  if (!groups.empty()) {
+    printer.line();
+    printer.line("Left alone", Style::bold);
+  }
+  for (const auto& [reason, kernels] : std::span(groups).first(std::min(groups.size(), most))) {
+    std::vector<std::string> names;
+    double time_us = 0;
+    for (const TunedKernel* kernel : kernels) {
+      time_us += kernel->time_us;
+      names.push_back(printer.layout.all_rows ? kernel->label : std::string(inspect::bare_name(kernel->typical.demangled)));
+    }
+    if (constexpr std::size_t few = 3; names.size() > few + 1 && !printer.layout.all_rows) {
+      names.resize(few);
+      names.push_back(fmt::format("{} more", kernels.size() - few));
+    }
+    printer.paragraph("  ", fmt::format("{} ({} of the time). {}", text::list(names, "and"), text::percent(time_us / std::max(answer.gpu_time_us, 1e-9)), reason));
+  }
+  if (groups.size() > most) {
+    printer.line("  and others; --all lists them", Style::dim);
+  }
+}
+
 }  // namespace
 
 void write_json(std::ostream& out, const RecordAnswer& answer) {
@@ -154,19 +187,7 @@ void write_text(std::ostream& out, const TuneAnswer& answer, const TextLayout& l
   printer.line(answer.gpu);
   print_changes(printer, answer, &TunedKernel::best, most);
   print_changes(printer, answer, &TunedKernel::unproved, layout.all_rows ? SIZE_MAX : 2);
-  std::size_t kept = 0;
-  for (const TunedKernel& kernel : answer.kernels) {
-    if (!kernel.best && kept++ == 0) {
-      printer.line();
-      printer.line("Left alone", Style::bold);
-    }
-    if (!kernel.best && kept <= most) {
-      printer.paragraph("  ", fmt::format("{} ({} of the time). {}", kernel.label, text::percent(kernel.time_us / std::max(answer.gpu_time_us, 1e-9)), kernel.notes.at(0).message));
-    }
-  }
-  if (kept > most) {
-    printer.line(fmt::format("  and {} more; --all lists them", kept - most), Style::dim);
-  }
+  print_kept(printer, answer, most);
   print_notes(printer, answer.notes);
 }
 

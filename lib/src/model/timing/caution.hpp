@@ -1,0 +1,33 @@
+// How far the time model is to be believed when it says that a change is a gain.
+#pragma once
+
+#include "model/timing/time_model.hpp"
+
+namespace smfit::timing {
+
+/// bench_timing fits these with the rates. Each is in logarithms of time.
+struct Caution {
+  double margin = 0.02;
+  // The share of an expected gain that is counted, by its cause. A loss counts whole.
+  double imbalance = 0.7;
+  double dispatch = 0.9;
+  double drain = 0.5;
+  double latency = 0.5;
+  double padding = 0.7;
+  double locality = 0.7;
+  double atomics = 0.5;
+  double doubt = 0.7;      ///< of all that, where data decides a path
+  double scattered = 0.7;  ///< likewise an address
+  // What is held against a change, for each doubling or halving.
+  double smaller_block = 0.01;
+  double larger_block = 0.005;
+  double fewer_threads = 0.01;
+  double more_threads = 0.005;
+  double fewer_registers = 0.05;
+  double spills = 0.5;  ///< for their share of the instructions
+};
+
+/// How many times as fast the other should be, with the model's error counted against it.
+[[nodiscard]] double sure_gain(const Traffic& old, const Cost& old_cost, const Traffic& other, const Cost& other_cost, const Caution& caution = {});
+
+}  // namespace smfit::timing
