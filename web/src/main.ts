@@ -145,6 +145,7 @@ async function start(): Promise<void> {
     }
   });
   form.addEventListener("focusout", () => {
+    if (!editing) return; // it also comes in the midst of a draw that takes a focused button away
     editing = "";
     draw();
   });
