@@ -21,6 +21,8 @@ smfit_add_library(lib smfit src/support src/devices src/kernels src/code src/mod
 set_target_properties(smfit_lib PROPERTIES OUTPUT_NAME smfit)
 set_source_files_properties(src/support/fmt.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(smfit_lib PUBLIC smfit::core)
+# In position-independent code, GCC would otherwise inline none of the machine's arithmetic.
+target_compile_options(smfit_lib PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 smfit_use_headers(smfit_lib tomlplusplus)
 
 smfit_add_library(ask ask src/builds src/ask src/render)

@@ -15,6 +15,21 @@ KERNEL rare_store(int* flag, const float* a, const float* b) {
   }
 }
 
+// In these two, a sample of the threads finds nothing.
+KERNEL find_key(int* found, unsigned hash) {
+  if ((INDEX * 2654435761U ^ INDEX >> 7) == hash) {
+    *found = INDEX;
+  }
+}
+
+KERNEL count_keys(int* count, int n) {
+  const int key = blockIdx.x * 256 + threadIdx.x;
+  const int hits = __syncthreads_count(key < n && key % 1000003 == 777777);
+  if (threadIdx.x == 0) {
+    atomicAdd(count, hits);
+  }
+}
+
 // Most elements do not change the result.
 KERNEL running_max(int* most, const int* in) {
   atomicMax(most, in[INDEX]);

@@ -93,26 +93,53 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
                        static_cast<std::uint64_t>(in.offset);
     location.is_elusive = true;
   }
-  if (options_.renews_memory && location.space == Space::global &&
-      location.address >> buffer_shift != 0) {
-    location.address += grid_barriers_ << 36;
-  }
   if (location.space == Space::global) {
     location.memory = &trace_.global;
-    trace_.global_accesses += layout_.polls[place_] && program_.instructions[place_].op == Op::load
-                                  ? 0
-                                  : 1;  // waiting is no work
-  }
-  if (layout_.polls[place_] && location.memory != nullptr) {
-    const Cell cell = location.memory->find(location.address);
-    if (!cell.is_written() || cell.place != place_) {
-      const bool has_arrived =
-          cell.is_atomic && cell.written_at >= start_time_ && in.mode != Mode::exchange;
-      meets_grid_ = has_arrived;
-      report(has_arrived ? Event::grid_barrier : Event::wait, place_, lane, 0, true);
+    if (options_.renews_memory && location.address >> buffer_shift != 0) {
+      location.address += grid_barriers_ << 36;
     }
+    if (layout_.polls[place_]) {
+      note_wait(in, location.address, lane);
+    }
+    // Waiting is no work.
+    trace_.global_accesses += layout_.polls[place_] && in.op == Op::load ? 0 : 1;
   }
   return location;
+}
+
+/// A block that waits on a counter that it has just added to is at a barrier across the grid.
+void Runner::note_wait(const Instruction& in, std::uint64_t address, Lane lane) {
+  if (const Cell cell = trace_.global.find(address); !cell.is_written() || cell.place != place_) {
+    meets_grid_ = cell.is_atomic && cell.written_at >= start_time_ && in.mode != Mode::exchange;
+    report(meets_grid_ ? Event::grid_barrier : Event::wait, place_, lane, 0, true);
+  }
+}
+
+Runner::Extent Runner::extent_at(const Instruction& in, const Value& base,
+                                 const Location& location) {
+  if (location.space == Space::shared || location.space == Space::local) {
+    const bool is_shared = location.space == Space::shared;
+    const auto [index, offset] =
+        part_of(location.address, is_shared ? shared_array_shift : local_array_shift);
+    const Array* array = item_at(is_shared ? program_.shared_arrays : program_.local_arrays, index);
+    if (!is_shared || array == nullptr || array->bytes > 0) {
+      return {offset, array == nullptr ? 0 : array->bytes};
+    }
+    trace_.data_steers_shared |= base.is(unsteady);
+    trace_.dynamic_shared_bytes =
+        std::max(trace_.dynamic_shared_bytes, base.is(unsteady) ? 0 : offset + in.bytes);
+    return {offset, geometry_.dynamic_shared_bytes};
+  }
+  const auto [index, offset] = part_of(location.address, buffer_shift);
+  if (const Array* variable = item_at(program_.variables, index - first_variable)) {
+    return {offset, variable->bytes > 0 ? std::optional(variable->bytes) : std::nullopt};
+  }
+  if (location.space == Space::global && index < machine_.inputs_.buffers.size()) {
+    return {offset, machine_.inputs_.buffers[index].bytes};
+  }
+  // Nothing is known to lie there, but nothing at all lies near a null pointer.
+  constexpr std::uint64_t least_address = 1 << 20;
+  return {0, location.address < least_address ? std::optional<std::int64_t>(0) : std::nullopt};
 }
 
 /// An address that rests on data is not known to lie anywhere. In shared or local memory, it is
@@ -120,31 +147,8 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
 void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, Location& location) {
   const Space space = location.space;
   const bool is_shared = space == Space::shared;
-  const auto [index, offset] = part_of(location.address, is_shared ? shared_array_shift
-                                                         : space == Space::local ? local_array_shift
-                                                                                 : buffer_shift);
-  std::optional<std::int64_t> size;
-  bool has_start = true;
-  if (is_shared || space == Space::local) {
-    const Array* array = item_at(is_shared ? program_.shared_arrays : program_.local_arrays, index);
-    size = array == nullptr ? 0 : array->bytes;
-    if (is_shared && array != nullptr && array->bytes == 0) {
-      size = geometry_.dynamic_shared_bytes;
-      trace_.data_steers_shared |= base.is(unsteady);
-      trace_.dynamic_shared_bytes =
-          std::max(trace_.dynamic_shared_bytes, base.is(unsteady) ? 0 : offset + in.bytes);
-    }
-  } else if (const Array* variable = item_at(program_.variables, index - first_variable)) {
-    size = variable->bytes > 0 ? std::optional(variable->bytes) : std::nullopt;
-  } else if (const KnownBuffer* buffer =
-                 space == Space::global ? item_at(machine_.inputs_.buffers, index) : nullptr) {
-    size = buffer->bytes;
-  } else {
-    constexpr std::uint64_t least_address = 1 << 20;
-    has_start = false;
-    size = location.address < least_address ? std::optional<std::int64_t>(INT64_MIN) : std::nullopt;
-  }
-  const bool is_outside = (has_start && offset < 0) || (size && offset + in.bytes > *size);
+  const auto [offset, size] = extent_at(in, base, location);
+  const bool is_outside = offset < 0 || (size && offset + in.bytes > *size);
   if (base.is(unsteady & ~trait::guessed)) {
     if (is_outside && size >= in.bytes && (is_shared || space == Space::local)) {
       location.address +=

@@ -36,6 +36,15 @@ Bits high_half(Bits a, Bits b, Type type) {
              : high;
 }
 
+Bits looked_up(Bits a, Bits b, Bits c, Bits table) {
+  Bits result = 0;
+  for (int row = 0; row < 8; ++row) {
+    result |= (table >> row & 1) *
+              (((row & 4) != 0 ? a : ~a) & ((row & 2) != 0 ? b : ~b) & ((row & 1) != 0 ? c : ~c));
+  }
+  return result;
+}
+
 Bits permuted(Bits bytes, Bits selectors) {
   Bits result = 0;
   for (int byte = 0; byte < 4; ++byte, selectors >>= 4) {
@@ -90,12 +99,7 @@ Bits evaluate_rare_integer(Operation in, Bits a, Bits b, Bits c, Bits d) {
       return (b & ~mask) | (a << (c & 63) & mask);
     }
     case Op::permute_bytes: return permuted(b << 32 | a, c);
-    case Op::logic_table:
-      for (int row = 0; row < 8; ++row) {
-        result |= (d >> row & 1) * (((row & 4) != 0 ? a : ~a) & ((row & 2) != 0 ? b : ~b) &
-                                    ((row & 1) != 0 ? c : ~c));
-      }
-      return result;
+    case Op::logic_table: return looked_up(a, b, c, d);
     case Op::count_bits: return at(std::popcount(a));
     case Op::leading_zeros: return at(std::countl_zero(a)) + width - 64;
     case Op::highest_bit:

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
+
+#include "code/arithmetic.hpp"
 
 namespace smfit::ptx {
 namespace {
@@ -103,6 +106,86 @@ void find_polls(const std::vector<Instruction>& code, const Flow& flow, Layout& 
   }
 }
 
+/// How a value changes from block to block.
+enum class Course { level, steady, periodic, erratic };
+
+bool keeps_high_bits(Bits mask, Type type) {
+  return extended(~(mask | (mask - 1)), type) == 0;
+}
+
+Course course_of(const Instruction& in, const std::vector<Course>& courses) {
+  const auto course_at = [&](std::size_t index) {
+    const int reg = index < in.sources.size() ? in.sources[index].reg : no_register;
+    return reg == no_register ? Course::level : courses[at(reg)];
+  };
+  Course most = Course::level;
+  for (std::size_t index = in.accesses_memory() ? 1 : 0; index < in.sources.size(); ++index) {
+    most = std::max(most, course_at(index));
+  }
+  if (most == Course::level || in.accesses_memory()) {
+    return most;
+  }
+  if (in.type.is_real() || in.source_type.is_real()) {
+    return Course::erratic;
+  }
+  const bool is_logic = in.type.bits == 1;
+  const Operand& last = in.sources.back();
+  const auto is_steady_with_below = [&](std::uint64_t bound) {
+    return most == Course::steady && last.reg == no_register && last.constant < bound;
+  };
+  switch (in.op) {
+    case Op::compare: {
+      const bool is_order = in.comparison.less != in.comparison.greater;
+      return (is_order && most != Course::erratic) || is_steady_with_below(1) ? Course::steady
+                                                                              : Course::erratic;
+    }
+    case Op::multiply:
+    case Op::multiply_add: {
+      const bool bends = std::min(course_at(0), course_at(1)) != Course::level ||
+                         (in.type.bits == 32 && operation_of(in).has_large_constant);
+      return bends ? Course::erratic : most;
+    }
+    case Op::bit_and:
+      if (is_logic || (last.reg == no_register && keeps_high_bits(last.constant, in.type))) {
+        return most;
+      }
+      // A lane is the same in every block.
+      return is_steady_with_below(32) ? Course::level : std::max(most, Course::periodic);
+    case Op::remainder: return std::max(most, Course::periodic);
+    case Op::bit_xor: return is_logic ? most : Course::erratic;
+    default: return in.op <= Op::shift_right || in.op == Op::bit_field ? most : Course::erratic;
+  }
+}
+
+void find_sifts(const Program& program, Layout& layout) {
+  std::vector<Course> courses(at(program.register_count));
+  std::fill_n(courses.begin() + block_index, 3, Course::steady);
+  Course stacked = Course::level;
+  bool is_settled = false;
+  const auto raise = [&](Course& known, Course course) {
+    is_settled &= course <= known;
+    known = std::max(known, course);
+  };
+  for (int pass = 0; pass < 30 && !std::exchange(is_settled, true); ++pass) {
+    for (const Instruction& in : program.instructions) {
+      const bool uses_stack = in.accesses_memory() && !in.type.is_real() &&
+                              !program.local_arrays.empty() &&
+                              (in.space == Space::local || in.space == Space::generic);
+      const Course course = course_of(in, courses);
+      raise(stacked, uses_stack && in.op == Op::store ? course : Course::level);
+      for (const int result : in.results) {
+        raise(courses[at(result)], uses_stack             ? stacked
+                                   : in.accesses_memory() ? Course::level
+                                                          : course);
+      }
+    }
+  }
+  for (const Instruction& in : program.instructions) {
+    layout.sifts.push_back(in.op == Op::compare &&
+                           (!is_settled || course_of(in, courses) == Course::erratic));
+  }
+}
+
 }  // namespace
 
 Layout find_layout(const Program& program, const Flow& flow) {
@@ -110,6 +193,7 @@ Layout find_layout(const Program& program, const Flow& flow) {
   assign_slots(program, flow, layout);
   find_joins(program.instructions, layout);
   find_polls(program.instructions, flow, layout);
+  find_sifts(program, layout);
   for (const Instruction& in : program.instructions) {
     const auto narrow = [&](int& grain, bool is_there) {
       if ((in.op == Op::store || in.op == Op::atomic) && (is_there || in.space == Space::generic)) {

@@ -1,5 +1,6 @@
 #include "code/lineage.hpp"
 
+#include <algorithm>
 #include <span>
 #include <unordered_set>
 
@@ -7,11 +8,11 @@ namespace smfit::ptx {
 
 std::unordered_map<std::uint32_t, float> Lineage::lost_shares() && {
   std::unordered_set<std::uint32_t> needed(results_.begin(), results_.end());
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    if (needed.contains((*step)[0])) {
-      needed.insert(step->begin() + 1, step->end());
+  std::for_each(steps_.rbegin(), steps_.rend(), [&](const auto& step) {
+    if (needed.contains(step[0])) {
+      needed.insert(step.begin() + 1, step.end());
     }
-  }
+  });
   std::unordered_map<std::uint32_t, float> shares;
   for (const auto& step : steps_) {
     if (needed.contains(step[0])) {

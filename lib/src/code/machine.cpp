@@ -198,6 +198,7 @@ void Runner::step() {
     in.op == Op::barrier ? arrive(in, lanes) : exchange(in, lanes, true);
     active_ = in.guard == no_register ? Lanes() : failing_;
   } else {
+    trace_.sifts |= in.op == Op::compare && layout_.sifts[place_];
     in.accesses_memory() ? access(in, lanes) : compute(in, lanes);
     std::ranges::for_each(in.results, [&](int result) { mark_chosen(result, lanes); });
   }
@@ -259,6 +260,7 @@ void Runner::jump(const Instruction& in) {
     failing_.clear();
   }
   if (flow_.steps[place_].loop != no_loop) {
+    end_long_loop(in);
     watch_loop(in);
   }
   const Instruction& next = in.op == Op::exit ? in : code[in.target];
@@ -285,8 +287,8 @@ void Runner::jump(const Instruction& in) {
   ++place_;
 }
 
-/// Ends a loop that made-up data keeps going, and notices one in which nothing changes.
-void Runner::watch_loop(const Instruction& in) {
+/// One that made-up data keeps going, or that waits for other blocks.
+void Runner::end_long_loop(const Instruction& in) {
   const Loop& loop = flow_.loops[at(flow_.steps[place_].loop)];
   const bool jump_stays = in.op == Op::branch && loop.holds(in.target);
   Lanes& staying = jump_stays ? passing_ : failing_;
@@ -305,6 +307,10 @@ void Runner::watch_loop(const Instruction& in) {
       rounds = 0;
     }
   }
+}
+
+/// Notices one in which nothing changes.
+void Runner::watch_loop(const Instruction& in) {
   constexpr std::int64_t period = 4096;
   if (in.op != Op::branch || in.target > place_ || passing_.empty() || ++jumps_back_ % period > 1) {
     return;

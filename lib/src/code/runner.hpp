@@ -29,6 +29,11 @@ class Runner {
     bool is_doubtful = false;
     bool is_elusive = false;
   };
+  /// Of an access, within its array or buffer.
+  struct Extent {
+    std::int64_t offset = 0;
+    std::optional<std::int64_t> size;
+  };
 
   // machine.cpp
   void set_registers();
@@ -56,6 +61,7 @@ class Runner {
   void apply_guard(const Instruction& in);
   [[nodiscard]] bool decide_by_data(const Value& condition, bool holds);
   void jump(const Instruction& in);
+  void end_long_loop(const Instruction& in);
   void watch_loop(const Instruction& in);
   void compute(const Instruction& in, const Lanes& lanes);
   void repack(const Instruction& in, const Lanes& lanes);
@@ -67,6 +73,9 @@ class Runner {
   // accesses.cpp
   void access(const Instruction& in, const Lanes& lanes);
   [[nodiscard]] Location locate(const Instruction& in, const Value& base, Lane lane);
+  void note_wait(const Instruction& in, std::uint64_t address, Lane lane);
+  [[nodiscard]] Extent extent_at(const Instruction& in, const Value& base,
+                                 const Location& location);
   void check_bounds(const Instruction& in, const Value& base, Lane lane, Location& location);
   [[nodiscard]] Value first_contents(const Instruction& in, const Location& location, int bytes,
                                      Lane lane);

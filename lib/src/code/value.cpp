@@ -178,6 +178,18 @@ void watch_width(const Operation& in, std::size_t place, const Value& a, const V
   }
 }
 
+/// For an operation that is not followed, from the print of its result.
+void make_up(const Operation& in, std::size_t place, Value& result) {
+  Value cause{.traits = trait::data, .origin = static_cast<std::uint16_t>(place)};
+  if (in.mode != Mode::fetch) {
+    cause.traits |= trait::invented;
+    cause.mark_if(!result.is(trait::data) && !in.type.is_real() && !in.source_type.is_real(),
+                  trait::guessed);
+  }
+  result.bits = made_up(result.print, in.type, true).bits;
+  result.inherit(cause);
+}
+
 /// A certain false makes a conjunction false, whatever else is in it.
 bool decides_alone(const Operation& in, const Value& one) {
   const std::uint64_t bits = extended(one.bits, in.type);
@@ -258,12 +270,7 @@ Value derive(const Operation& in, std::size_t place, const Value& a, const Value
     result.traits |= trait::printed;
   }
   if (!is_followed) {
-    const bool is_guess = !result.is(trait::data) && in.mode != Mode::fetch && !is_real;
-    result.bits = made_up(result.print, in.type, true).bits;
-    result.inherit({.traits = static_cast<Traits>(trait::data |
-                                                  (in.mode == Mode::fetch ? 0 : trait::invented) |
-                                                  (is_guess ? trait::guessed : 0)),
-                    .origin = static_cast<std::uint16_t>(place)});
+    make_up(in, place, result);
   }
   result.mark_if(in.type.is_real(), trait::real);
   result.mark_if((in.op == Op::add || is_extreme) && a.is(trait::data) && b.is(trait::data) &&

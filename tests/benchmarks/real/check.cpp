@@ -1,7 +1,7 @@
 // The checker against what a GPU did with other people's kernels.
 //   bench_check PTX_FOLDER TRIALS.jsonl [PATTERN]
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <map>
 
 #include <fmt/format.h>
@@ -88,11 +88,9 @@ class Score {
 
   Check timed(const Query& query, const std::optional<Launch>& old,
               std::vector<double>& times_ms) const {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();  // this process's own time
     Check found = check(device_, query, old);
-    times_ms.push_back(
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-            .count());
+    times_ms.push_back(1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
     return found;
   }
 

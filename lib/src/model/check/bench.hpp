@@ -35,7 +35,7 @@ class Bench {
   /// A thread that makes this many accesses is at work, however many more it would make.
   static constexpr std::int64_t busy_accesses = 48;
 
-  Bench(const ptx::Analysis& analysis, ptx::Inputs given);
+  Bench(const ptx::Analysis& kernel, ptx::Inputs given);
   Bench(const Bench&) = delete;
   Bench& operator=(const Bench&) = delete;
 

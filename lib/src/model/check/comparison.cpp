@@ -177,8 +177,9 @@ class Comparer {
     const auto first = [](const std::vector<Dim3>& rim) {
       return std::span(rim).first(std::min<std::size_t>(rim.size(), 2));
     };
-    if (run_both(old_.geometry, first(old_rim), new_.geometry, first(new_rim)).is_none &&
-        run_both(old_.geometry, old_rim, new_.geometry, new_rim).is_none && outcomes_.empty()) {
+    if (run_both(old_.geometry, first(old_rim), new_.geometry, first(new_rim), true).is_none &&
+        run_both(old_.geometry, old_rim, new_.geometry, new_rim, is_exhaustive_).is_none &&
+        outcomes_.empty()) {
       return true;
     }
     // They may only repeat the work of those at the edge.
@@ -206,13 +207,16 @@ class Comparer {
     for (const auto& [x, y, z] : edge) {
       std::ranges::for_each(rims, [&, block = Dim3{x, y, z}](auto& rim) { rim.push_back(block); });
     }
-    const Difference difference = run_both(old_.geometry, rims[0], new_.geometry, rims[1], true);
+    Trace old_trace = run(old_.geometry, rims[0]);
+    Trace new_trace = run(new_.geometry, rims[1]);
+    const Difference difference = difference_between(old_trace, new_trace, true);
     if (difference.unlike) {
       witness_ = fmt::format(
           "Threads that only one of the two has change {}",
           describe_address(bench_, difference.unlike->address, difference.unlike->place));
     }
-    return difference.is_none && outcomes_.empty();
+    return difference.is_none && outcomes_.empty() && adds_no_fault(old_trace, new_trace) &&
+           !old_trace.sifts && !new_trace.sifts;
   }
 
   /// Its blocks outside `common`, or enough of them.
@@ -335,67 +339,74 @@ class Comparer {
 
   /// With `margin` more parts on each side.
   [[nodiscard]] static std::vector<Dim3> blocks_in(const Side& side, const Dim3& part,
-                                                   const Dim3& blocks,
-                                                   const Dim3& margin = {0, 0, 0}) {
-    const auto bound = [&](const Dim3& parts) {
-      const auto in_blocks = [](auto index, auto count) {
-        return std::max<std::int64_t>(index, 0) * count;
-      };
-      return per_axis(per_axis(parts, blocks, in_blocks), side.geometry.grid,
-                      detail::least<std::int64_t>);
+                                                   const Dim3& blocks, std::int64_t margin = 0) {
+    const auto bound = [&](std::int64_t shift) {
+      return per_axis(per_axis(part, blocks,
+                               [&](auto index, auto count) {
+                                 return std::max<std::int64_t>(index + shift, 0) * count;
+                               }),
+                      side.geometry.grid, detail::least<std::int64_t>);
     };
-    return points_between(bound(per_axis(part, margin, std::minus{})),
-                          bound(per_axis(per_axis(part, margin, std::plus{}), {}, std::plus{})));
+    return points_between(bound(-margin), bound(1 + margin));
   }
 
-  /// How many blocks of `b` one of `a` could reach into, if they overlap.
-  [[nodiscard]] static std::int64_t overlap_of(const Side& a, const Side& b) {
-    return detail::divide_up(volume(a.geometry.block), volume(b.geometry.block));
+  /// A cell that only one launch wrote in a part, and the other's blocks around that part.
+  struct Suspicion {
+    std::optional<Witness> lone;
+    std::vector<Dim3> blocks;
+  };
+
+  bool cut_matches(const Side& a, const Side& b, Cut cut, Suspicion& suspicion) {
+    // Single threads would be too thin a sample.
+    const std::int64_t width =
+        volume(a.geometry.block) == 1 && volume(b.geometry.block) == 1 ? 4 : 1;
+    cut.old_blocks.x *= width;
+    cut.new_blocks.x *= width;
+    const double part_steps =
+        steps_of(a, per_axis(cut.old_blocks, a.geometry.grid, detail::least<std::int64_t>)) +
+        steps_of(b, per_axis(cut.new_blocks, b.geometry.grid, detail::least<std::int64_t>));
+    for (const Dim3& part : sample_parts(a, b, cut)) {
+      if (!can_afford(part_steps)) {
+        return false;
+      }
+      const Difference difference = run_both(a.geometry, blocks_in(a, part, cut.old_blocks),
+                                             b.geometry, blocks_in(b, part, cut.new_blocks));
+      if (difference.is_none) {
+        continue;
+      }
+      if (difference.unlike) {
+        accuse(*difference.unlike, false);
+      }
+      suspicion.lone = suspicion.lone ? suspicion.lone : difference.lone;
+      if (suspicion.lone && can_afford(8 * part_steps)) {
+        std::ranges::copy(suspicion.lone->is_of_old ? blocks_in(b, part, cut.new_blocks, 1)
+                                                    : blocks_in(a, part, cut.old_blocks, 1),
+                          std::back_inserter(suspicion.blocks));
+      }
+      return false;
+    }
+    return true;
   }
 
   /// With `are_local`, what a block does is near what those beside it do.
   bool parts_match(const Side& a, const Side& b, bool are_local) {
-    std::optional<Witness> lone;
-    std::vector<Dim3> suspects;
-    for (Cut cut : cuts_between(use_, a.geometry, b.geometry)) {
-      // Single threads would be too thin a sample.
-      const std::int64_t width =
-          volume(a.geometry.block) == 1 && volume(b.geometry.block) == 1 ? 4 : 1;
-      cut.old_blocks.x *= width;
-      cut.new_blocks.x *= width;
-      const double part_steps =
-          steps_of(a, per_axis(cut.old_blocks, a.geometry.grid, detail::least<std::int64_t>)) +
-          steps_of(b, per_axis(cut.new_blocks, b.geometry.grid, detail::least<std::int64_t>));
-      const std::vector<Dim3> parts = sample_parts(a, b, cut);
-      const auto mismatch = std::ranges::find_if(parts, [&](const Dim3& part) {
-        if (!can_afford(part_steps)) {
-          return true;
-        }
-        const Difference difference = run_both(a.geometry, blocks_in(a, part, cut.old_blocks),
-                                               b.geometry, blocks_in(b, part, cut.new_blocks));
-        if (difference.unlike) {
-          accuse(*difference.unlike, false);
-        }
-        lone = lone ? lone : difference.lone;
-        if (lone && !difference.is_none && can_afford(8 * part_steps)) {
-          const Dim3 margin{cut == Cut{} ? std::max(overlap_of(a, b), overlap_of(b, a)) : 1};
-          std::ranges::copy(lone->is_of_old ? blocks_in(b, part, cut.new_blocks, margin)
-                                            : blocks_in(a, part, cut.old_blocks, margin),
-                            std::back_inserter(suspects));
-        }
-        return !difference.is_none;
-      });
-      if (mismatch == parts.end() || witness_) {
+    Suspicion suspicion;
+    for (const Cut& cut : cuts_between(use_, a.geometry, b.geometry)) {
+      if (cut_matches(a, b, cut, suspicion) || witness_) {
         return !witness_;
       }
     }
     if (covers(a, b, true) && covers(b, a, false)) {
       return true;
     }
-    if (lone && are_local && !suspects.empty() &&
-        cells_written(lone->is_of_old ? a : b) > 1.001 * cells_written(lone->is_of_old ? b : a) &&
-        none_writes(lone->is_of_old ? b : a, suspects, lone->address)) {
-      accuse(*lone, true);
+    if (const std::optional<Witness>& lone = suspicion.lone;
+        are_local && !suspicion.blocks.empty()) {
+      const Side& writer = lone->is_of_old ? a : b;
+      const Side& other = lone->is_of_old ? b : a;
+      if (cells_written(writer) > 1.001 * cells_written(other) &&
+          none_writes(other, suspicion.blocks, lone->address)) {
+        accuse(*lone, true);
+      }
     }
     return false;
   }
@@ -408,6 +419,7 @@ class Comparer {
     };
     const Dim3 own = at_work(a);
     const Dim3 other = at_work(b);
+    const double overlap = std::ceil(real_volume(a.geometry.block) / real_volume(b.geometry.block));
     const auto is_covered = [&](const Dim3& block) {
       std::array<Dim3, 2> inner;
       std::array<Dim3, 2> outer;
@@ -421,8 +433,7 @@ class Comparer {
         const std::int64_t first = std::max<std::int64_t>(along(block, axis) - reach, 0);
         const std::int64_t end = std::min(first + reach + 1, along(a.geometry.grid, axis));
         const auto image = [&](std::int64_t position, std::int64_t side) {
-          const double margin =
-              is_alike ? 0 : static_cast<double>(overlap_of(a, b)) + std::ceil(ratio);
+          const double margin = is_alike ? 0 : overlap + std::ceil(ratio);
           return static_cast<std::int64_t>(
               std::clamp(static_cast<double>(position) * ratio + static_cast<double>(side) * margin,
                          0.0, static_cast<double>(along(b.geometry.grid, axis))));
@@ -444,15 +455,17 @@ class Comparer {
     return std::ranges::all_of(sample_parts(a, a, {}), is_covered);
   }
 
-  /// If all blocks at work were like one among them.
+  /// If each block at work added as many as one among them adds to those of the block before it.
   double cells_written(const Side& side) {
     const Dim3 last = bench_.last_at_work(side.geometry).block;
     const Dim3 middle = per_axis(last, {2, 2, 2}, std::divides{});
-    Trace trace = bench_.new_trace();
-    bench_.run_blocks(side.geometry, {&middle, 1}, trace);
+    const Dim3 before{middle.x - 1, middle.y, middle.z};
+    const Trace own = run(side.geometry, {&middle, 1});
+    const Trace other = run(side.geometry, {&before, middle.x > 0 ? 1U : 0U});
     double cells = 0;
-    trace.global.for_each(
-        [&](auto /*address*/, const ptx::Cell& cell) { cells += cell.is_written() ? 1 : 0; });
+    own.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      cells += cell.is_written() && !other.global.find(address).is_written() ? 1 : 0;
+    });
     return cells * real_volume(per_axis(last, {}, std::plus{}));
   }
 

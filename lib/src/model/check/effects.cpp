@@ -27,39 +27,60 @@ bool is_result(std::uint64_t address, const ptx::Cell& cell) {
   return cell.is_written() && address >> 32 != ptx::grid_workspace_address >> 32;
 }
 
+/// Threads with nothing to do may still add their zero.
+bool is_unchanged(std::uint64_t address, const ptx::Cell& cell, int bytes) {
+  return cell.value.is(ptx::trait::printed) &&
+         cell.value.print == ptx::hashed(address, ptx::at(bytes));
+}
+
+/// A search that finds nothing in some blocks tells nothing of the others.
+bool finds_nothing(const Trace& trace) {
+  bool is_blank = trace.sifts;
+  if (is_blank) {
+    trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      is_blank &= !cell.is_written() || is_unchanged(address, cell, trace.global.grain_bytes()) ||
+                  (cell.value.bits == 0 && !cell.value.is(ptx::trait::data));
+    });
+  }
+  return is_blank;
+}
+
+/// Adds what `trace` stores and `other` does not.
+void add_differences(const Trace& trace, const Trace& other, bool is_old, bool is_whole,
+                     Difference& found) {
+  const int bytes = trace.global.grain_bytes();
+  trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+    if (!is_result(address, cell)) {
+      return;
+    }
+    const ptx::Cell twin = other.global.find(address);
+    const Witness witness{address, cell.place, is_old};
+    if (twin.is_written()) {
+      const ptx::Likeness likeness = ptx::likeness(cell.value, twin.value, bytes);
+      found.is_none &= likeness == ptx::Likeness::same;
+      if (likeness == ptx::Likeness::different && !cell.is_elusive &&
+          (is_whole || !(cell.is_atomic || twin.is_atomic))) {
+        keep_first(found.unlike, witness);
+      }
+    } else {
+      const bool is_kept = is_unchanged(address, cell, bytes);
+      found.is_none &= is_kept && other.global_accesses == 0;
+      if (!is_kept && !cell.is_elusive && !(cell.is_doubtful && trace.has_tickets)) {
+        keep_first(is_whole ? found.unlike : found.lone, witness);
+      }
+    }
+  });
+}
+
 }  // namespace
 
 Difference difference_between(Trace& old_trace, Trace& new_trace, bool is_whole) {
   Difference found;
-  const int bytes = old_trace.global.grain_bytes();
-  for (Trace* trace : {&old_trace, &new_trace}) {
-    const Trace& other = trace == &old_trace ? new_trace : old_trace;
-    trace->global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
-      if (!is_result(address, cell)) {
-        return;
-      }
-      const ptx::Cell twin = other.global.find(address);
-      const Witness witness{address, cell.place, trace == &old_trace};
-      if (twin.is_written()) {
-        const ptx::Likeness likeness = ptx::likeness(cell.value, twin.value, bytes);
-        found.is_none &= likeness == ptx::Likeness::same;
-        if (likeness == ptx::Likeness::different && !cell.is_elusive &&
-            (is_whole || !(cell.is_atomic || twin.is_atomic))) {
-          keep_first(found.unlike, witness);
-        }
-      } else {
-        // Threads with nothing to do may still add their zero.
-        const bool is_unchanged = cell.value.is(ptx::trait::printed) &&
-                                  cell.value.print == ptx::hashed(address, ptx::at(bytes));
-        found.is_none &= is_unchanged && other.global_accesses == 0;
-        if (!is_unchanged && !cell.is_elusive && !(cell.is_doubtful && trace->has_tickets)) {
-          keep_first(is_whole ? found.unlike : found.lone, witness);
-        }
-      }
-    });
-  }
+  add_differences(old_trace, new_trace, true, is_whole, found);
+  add_differences(new_trace, old_trace, false, is_whole, found);
   const bool are_steady = is_steady(old_trace) && is_steady(new_trace);
-  found.is_none &= are_steady && sorted_decisions(old_trace) == sorted_decisions(new_trace);
+  found.is_none &= are_steady && sorted_decisions(old_trace) == sorted_decisions(new_trace) &&
+                   (is_whole || !(finds_nothing(old_trace) || finds_nothing(new_trace)));
   // After a barrier across the grid, any block may store again.
   const bool has_witness = are_steady && !old_trace.is_forced && !new_trace.is_forced &&
                            !old_trace.has(ptx::Event::grid_barrier) &&
@@ -68,7 +89,7 @@ Difference difference_between(Trace& old_trace, Trace& new_trace, bool is_whole)
 }
 
 bool is_done_within(Trace& inner, Trace& outer) {
-  bool is_done = is_steady(inner) && is_steady(outer);
+  bool is_done = is_steady(inner) && is_steady(outer) && !finds_nothing(inner);
   inner.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
     if (is_done && is_result(address, cell)) {
       const ptx::Cell twin = outer.global.find(address);

@@ -299,7 +299,7 @@ std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
   }
   const bool is_declared = work && (work->tile || work->items_per_thread != Dim3{});
   if (work && found.empty() &&
-      !(is_declared && cover(*work, geometry.block, geometry.grid).reached_fraction == 1) &&
+      (!is_declared || cover(*work, geometry.block, geometry.grid).reached_fraction != 1) &&
       real_volume(geometry.grid) * real_volume(geometry.block) < real_volume(work->size)) {
     if (const double share = finder.elements_reached() / real_volume(work->size); share < 1) {
       look(false);
