@@ -45,8 +45,8 @@ std::string gpu_words() {
 }
 
 bool takes_files(const Option& option) {
-  return option.value_name == "FILE" || option.value_name == "OUT" || option.value_name == "PROGRAM" ||
-         option.value_name.starts_with("PATH");
+  return option.value_name == "FILE" || option.value_name == "OUT" ||
+         option.value_name == "PROGRAM" || option.value_name.starts_with("PATH");
 }
 
 /// The values to offer, separated by spaces.

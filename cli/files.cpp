@@ -103,12 +103,14 @@ void check_output_path(const std::string& path, const std::vector<std::string>& 
 void check_recording_path(const std::string& path) {
   std::error_code ignored;
   const fs::path folder = fs::absolute(path).parent_path();
-  if (fs::is_directory(path, ignored) || (!fs::exists(path, ignored) && access(folder.c_str(), W_OK) != 0)) {
+  if (fs::is_directory(path, ignored) ||
+      (!fs::exists(path, ignored) && access(folder.c_str(), W_OK) != 0)) {
     throw InputError(path + ": cannot write a file there");
   }
   std::string start(100, ' ');
   if (fs::is_regular_file(path, ignored) && !is_descriptor(path) && !fs::is_empty(path, ignored) &&
-      (std::ifstream(path).read(start.data(), std::ssize(start)), start.find("\"recording_version\"") == std::string::npos)) {
+      (std::ifstream(path).read(start.data(), std::ssize(start)),
+       start.find("\"recording_version\"") == std::string::npos)) {
     throw InputError(path + " exists and is no recording; name another file to write");
   }
 }

@@ -14,7 +14,8 @@ void check_output_path(const std::string& path, const std::vector<std::string>& 
 /// Throws InputError if a page or chart would replace a file of another kind.
 void check_chart_path(const std::string& path);
 
-/// Throws InputError if a recording could not be written there, or would replace another kind of file.
+/// Throws InputError if a recording could not be written there, or would replace another kind of
+/// file.
 void check_recording_path(const std::string& path);
 
 /// Replaces the file in one step, so that a failure (an InputError) leaves the old one intact.

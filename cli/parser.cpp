@@ -78,7 +78,8 @@ void check_values(const CLI::App& parsed, const Command& command) {
           if (option.name == "--html" || option.name == "--svg") {
             check_chart_path(value);
           }
-        } else if (option.value_name != "ARG" && option.value_name != "PROGRAM" && value.starts_with("--") &&
+        } else if (option.value_name != "ARG" && option.value_name != "PROGRAM" &&
+                   value.starts_with("--") &&
                    std::ranges::count(command.options, value, &Option::name) > 0) {
           throw InputError("its value is missing before " + value);
         }
@@ -97,8 +98,10 @@ const Option* program_option(const Command& command) {
 [[noreturn]] void refuse_extra(const Command& command, const std::string& extra) {
   if (extra.starts_with("--")) {
     const std::string name = extra.substr(0, extra.find('='));
-    throw InputError(command.name + " has no option " + name + "; the nearest is " +
-                     nearest_name(command.options, name) + (program_option(command) != nullptr ? ". The program's own options go after --" : ""));
+    throw InputError(
+        command.name + " has no option " + name + "; the nearest is " +
+        nearest_name(command.options, name) +
+        (program_option(command) != nullptr ? ". The program's own options go after --" : ""));
   }
   throw InputError("unexpected argument '" + extra + "'; put quotes around a value with spaces");
 }

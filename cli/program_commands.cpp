@@ -44,25 +44,37 @@ ExitStatus run_tune(const TuneOptions& options, const Console& console) {
     }
     return static_cast<ExitStatus>(answer.status);
   };
-  const Environment environment{.read_kernels = kernel_reader(), .toolchain = installed_toolchain()};
-  return question.tried.empty() && question.build_command.empty() ? report(ask(question, environment)) : report(ask_of_builds(question, environment));
+  const Environment environment{.read_kernels = kernel_reader(),
+                                .toolchain = installed_toolchain()};
+  return question.tried.empty() && question.build_command.empty()
+             ? report(ask(question, environment))
+             : report(ask_of_builds(question, environment));
 }
 
 }  // namespace
 
 Command record_command() {
-  Command command{{}, "record", "Which launches does this program make?", {"-o run.json -- ./app ARGS"}};
-  command.details = "The program needs the shared CUDA runtime: nvcc -cudart shared. Its output and exit status are\nits own. inspect, check, recommend and bounds then take the recording.";
+  Command command{
+      {}, "record", "Which launches does this program make?", {"-o run.json -- ./app ARGS"}};
+  command.details =
+      "The program needs the shared CUDA runtime: nvcc -cudart shared. Its output and exit status "
+      "are\nits own. inspect, check, recommend and bounds then take the recording.";
   RecordOptions& options = command.runs(run_record);
   add_options(command, options.question.program);
-  command.option("-o", "OUT", "Write the recording there", options.path, parse_text).required = true;
+  command.option("-o", "OUT", "Write the recording there", options.path, parse_text).required =
+      true;
   return command;
 }
 
 Command tune_command() {
-  Command command{{}, "tune", "Which launches make this program faster, with the same results?",
-                  {"-- ./app ARGS", "--try BLOCK=128,256,512 --build 'make -B EXTRA=-DBLOCK=$BLOCK' -- ./app ARGS"}};
-  command.details = "The program needs the shared CUDA runtime: nvcc -cudart shared. It runs more than once: first as\nit is, and then with its output discarded, once more for each trial that faults.";
+  Command command{{},
+                  "tune",
+                  "Which launches make this program faster, with the same results?",
+                  {"-- ./app ARGS",
+                   "--try BLOCK=128,256,512 --build 'make -B EXTRA=-DBLOCK=$BLOCK' -- ./app ARGS"}};
+  command.details =
+      "The program needs the shared CUDA runtime: nvcc -cudart shared. It runs more than once: "
+      "first as\nit is, and then with its output discarded, once more for each trial that faults.";
   TuneOptions& options = command.runs(run_tune);
   add_options(command, options.question);
   command.group = "Output";

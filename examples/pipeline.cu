@@ -65,7 +65,8 @@ int main() {
     sum_rows<<<height, BLOCK>>>(sums, image, width);
   }
 
-  if (const cudaError_t status = cudaMemcpy(values.data(), sums, height * sizeof(float), cudaMemcpyDeviceToHost)) {
+  if (const cudaError_t status =
+          cudaMemcpy(values.data(), sums, height * sizeof(float), cudaMemcpyDeviceToHost)) {
     std::printf("%s\n", cudaGetErrorString(status));
     return 1;
   }

@@ -137,18 +137,23 @@ struct Board {
   template <class Items>
   auto store(const Items& items) {
     const auto slice = allocate<std::ranges::range_value_t<Items>>(std::size(items));
-    std::ranges::copy_n(std::begin(items), static_cast<std::ptrdiff_t>(slice.count), (*this)[slice].begin());
+    std::ranges::copy_n(std::begin(items), static_cast<std::ptrdiff_t>(slice.count),
+                        (*this)[slice].begin());
     return slice;
   }
 
   /// Empty for a slice that a wayward program has overwritten.
   template <class Item>
   std::span<Item> operator[](const Slice<Item>& slice) {
-    const bool is_within = slice.offset < heap_bytes && slice.count <= (heap_bytes - slice.offset) / sizeof(Item);
-    return is_within ? std::span(reinterpret_cast<Item*>(&heap[slice.offset]), slice.count) : std::span<Item>();
+    const bool is_within =
+        slice.offset < heap_bytes && slice.count <= (heap_bytes - slice.offset) / sizeof(Item);
+    return is_within ? std::span(reinterpret_cast<Item*>(&heap[slice.offset]), slice.count)
+                     : std::span<Item>();
   }
 
-  std::string_view text(const Slice<char>& slice) { return {(*this)[slice].data(), (*this)[slice].size()}; }
+  std::string_view text(const Slice<char>& slice) {
+    return {(*this)[slice].data(), (*this)[slice].size()};
+  }
 };
 
 }  // namespace smfit::recorder

@@ -5,10 +5,11 @@
 #include "runtime.hpp"
 
 /// The runtime's own version of a function that is defined here.
-#define SMFIT_REAL(function)                                                                 \
-  [] {                                                                                       \
-    static auto* const real = reinterpret_cast<decltype(&(function))>(smfit::recorder::runtime_function(#function)); \
-    return real;                                                                             \
+#define SMFIT_REAL(function)                                                                   \
+  [] {                                                                                         \
+    static auto* const real =                                                                  \
+        reinterpret_cast<decltype(&(function))>(smfit::recorder::runtime_function(#function)); \
+    return real;                                                                               \
   }()
 
 namespace smfit::recorder {

@@ -46,18 +46,25 @@ cudaLaunchAttribute cooperative_attribute() {
 
 using namespace smfit::recorder;
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
-#define SMFIT_LAUNCH(name, Handle, default_stream, attribute_count) \
-  extern "C" cudaError_t name(Handle function, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes, cudaStream_t stream) { \
-    cudaLaunchAttribute cooperative = cooperative_attribute(); \
-    return record_launch({function, {grid, block, shared_bytes, stream, &cooperative, attribute_count}, arguments}, DefaultStream::default_stream, \
-                         [&] { return SMFIT_REAL(name)(function, grid, block, arguments, shared_bytes, stream); }); \
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming,
+// readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
+#define SMFIT_LAUNCH(name, Handle, default_stream, attribute_count)                                \
+  extern "C" cudaError_t name(Handle function, dim3 grid, dim3 block, void** arguments,            \
+                              std::size_t shared_bytes, cudaStream_t stream) {                     \
+    cudaLaunchAttribute cooperative = cooperative_attribute();                                     \
+    return record_launch(                                                                          \
+        {function, {grid, block, shared_bytes, stream, &cooperative, attribute_count}, arguments}, \
+        DefaultStream::default_stream,                                                             \
+        [&] { return SMFIT_REAL(name)(function, grid, block, arguments, shared_bytes, stream); }); \
   }
 
-#define SMFIT_LAUNCH_BY_CONFIG(name, default_stream) \
-  extern "C" cudaError_t name(const cudaLaunchConfig_t* config, const void* function, void** arguments) { \
+#define SMFIT_LAUNCH_BY_CONFIG(name, default_stream)                                   \
+  extern "C" cudaError_t name(const cudaLaunchConfig_t* config, const void* function,  \
+                              void** arguments) {                                      \
     const auto launch = [&] { return SMFIT_REAL(name)(config, function, arguments); }; \
-    return config == nullptr ? launch() : record_launch({function, *config, arguments}, DefaultStream::default_stream, launch); \
+    return config == nullptr ? launch()                                                \
+                             : record_launch({function, *config, arguments},           \
+                                             DefaultStream::default_stream, launch);   \
   }
 
 SMFIT_LAUNCH(cudaLaunchKernel, const void*, legacy, 0)
@@ -69,9 +76,10 @@ SMFIT_LAUNCH(cudaLaunchCooperativeKernel_ptsz, const void*, per_thread, 1)
 SMFIT_LAUNCH_BY_CONFIG(cudaLaunchKernelExC, legacy)
 SMFIT_LAUNCH_BY_CONFIG(cudaLaunchKernelExC_ptsz, per_thread)
 
-#define SMFIT_GET_KERNEL(name) \
-  extern "C" cudaError_t name(cudaKernel_t* handle, const void* function) { \
-    return watch([&] { return SMFIT_REAL(name)(handle, function); }, [&] { lasting<Journal>().add_handle(*handle, function); }); \
+#define SMFIT_GET_KERNEL(name)                                               \
+  extern "C" cudaError_t name(cudaKernel_t* handle, const void* function) {  \
+    return watch([&] { return SMFIT_REAL(name)(handle, function); },         \
+                 [&] { lasting<Journal>().add_handle(*handle, function); }); \
   }
 
 SMFIT_GET_KERNEL(__cudaGetKernel)
@@ -84,17 +92,20 @@ extern "C" cudaError_t cudaPeekAtLastError() {
 
 extern "C" cudaError_t cudaGetLastError() {
   const cudaError_t error = SMFIT_REAL(cudaGetLastError)();
-  const cudaError_t held = is_watched() ? std::exchange(Unnoticed::held_error(), cudaSuccess) : cudaSuccess;
+  const cudaError_t held =
+      is_watched() ? std::exchange(Unnoticed::held_error(), cudaSuccess) : cudaSuccess;
   return error == cudaSuccess ? held : error;
 }
 
 // These only wait for their turn. A program that crashes after a synchronisation keeps its times.
-#define SMFIT_IN_TURN(name, parameters, arguments) \
-  extern "C" cudaError_t name parameters { \
-    return watch([&] { return SMFIT_REAL(name) arguments; }, [] { lasting<Journal>().collect_times(); }); \
+#define SMFIT_IN_TURN(name, parameters, arguments)            \
+  extern "C" cudaError_t name parameters {                    \
+    return watch([&] { return SMFIT_REAL(name) arguments; },  \
+                 [] { lasting<Journal>().collect_times(); }); \
   }
 
 SMFIT_IN_TURN(cudaDeviceSynchronize, (), ())
 SMFIT_IN_TURN(cudaGraphLaunch, (cudaGraphExec_t graph, cudaStream_t stream), (graph, stream))
 SMFIT_IN_TURN(cudaGraphLaunch_ptsz, (cudaGraphExec_t graph, cudaStream_t stream), (graph, stream))
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,
+// readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)

@@ -33,18 +33,24 @@ std::string module_of(const void* function) {
   return std::filesystem::canonical(*library != '\0' ? library : "/proc/self/exe", ignored);
 }
 
-/// Returns whether the runtime knows the function. Asking also loads it, which keeps that out of its
-/// first time.
+/// Returns whether the runtime knows the function. Asking also loads it, which keeps that out of
+/// its first time.
 bool describe_function(const void* function, Row& row) {
-  static auto* const get_name = reinterpret_cast<cudaError_t (*)(const char**, const void*)>(runtime_function("cudaFuncGetName"));
-  static auto* const get_parameter = reinterpret_cast<cudaError_t (*)(const void*, std::size_t, std::size_t*, std::size_t*)>(runtime_function("cudaFuncGetParamInfo"));
+  static auto* const get_name = reinterpret_cast<cudaError_t (*)(const char**, const void*)>(
+      runtime_function("cudaFuncGetName"));
+  static auto* const get_parameter =
+      reinterpret_cast<cudaError_t (*)(const void*, std::size_t, std::size_t*, std::size_t*)>(
+          runtime_function("cudaFuncGetParamInfo"));
   const char* name = nullptr;
   Roomy<cudaFuncAttributes> attributes;
-  if (get_name == nullptr || get_name(&name, function) != cudaSuccess || cudaFuncGetAttributes(&attributes.facts, function) != cudaSuccess) {
+  if (get_name == nullptr || get_name(&name, function) != cudaSuccess ||
+      cudaFuncGetAttributes(&attributes.facts, function) != cudaSuccess) {
     return false;
   }
   std::vector<std::uint32_t> sizes;
-  for (std::size_t offset = 0, size = 0; get_parameter != nullptr && get_parameter(function, sizes.size(), &offset, &size) == cudaSuccess;) {
+  for (std::size_t offset = 0, size = 0;
+       get_parameter != nullptr &&
+       get_parameter(function, sizes.size(), &offset, &size) == cudaSuccess;) {
     sizes.push_back(static_cast<std::uint32_t>(size));
   }
   static_cast<void>(cudaGetLastError());
@@ -60,7 +66,8 @@ bool describe_function(const void* function, Row& row) {
 void add_buffers(std::string_view arguments, Row& row) {
   std::vector<Span> buffers;
   for (const std::uint32_t size : (*board())[row.argument_sizes]) {
-    for (std::size_t offset = 0; offset + sizeof(std::uintptr_t) <= size; offset += sizeof(std::uintptr_t)) {
+    for (std::size_t offset = 0; offset + sizeof(std::uintptr_t) <= size;
+         offset += sizeof(std::uintptr_t)) {
       std::uintptr_t word = 0;
       std::memcpy(&word, &arguments[offset], sizeof word);
       if (const std::optional<Block> block = lasting<MemoryMap>().holder_of(word)) {
@@ -79,7 +86,8 @@ void add_buffers(std::string_view arguments, Row& row) {
 /// Null if the board is full.
 Row* add_row(const Row& facts, std::string_view arguments) {
   Board& shared = *board();
-  const bool has_room = (shared.row_bytes += arguments.size() + facts.kernel.count) <= most_row_bytes;
+  const bool has_room =
+      (shared.row_bytes += arguments.size() + facts.kernel.count) <= most_row_bytes;
   const std::uint64_t index = has_room ? shared.row_count++ : most_rows;
   if (index >= most_rows) {
     return nullptr;
@@ -97,7 +105,8 @@ void set_manner(const LaunchCall& call, Row& row) {
     if (attribute.id == cudaLaunchAttributeCooperative) {
       row.is_cooperative = attribute.val.cooperative != 0;
     } else if (attribute.id == cudaLaunchAttributeClusterDimension) {
-      row.cluster = {attribute.val.clusterDim.x, attribute.val.clusterDim.y, attribute.val.clusterDim.z};
+      row.cluster = {attribute.val.clusterDim.x, attribute.val.clusterDim.y,
+                     attribute.val.clusterDim.z};
     }
   }
 }
@@ -106,7 +115,8 @@ void set_manner(const LaunchCall& call, Row& row) {
 bool is_due_for_timing(const Row& row) {
   constexpr std::int64_t period = 17;  // a prime, so that it falls on each step of a cycle
   constexpr double long_us = 100;
-  return !row.is_captured && (row.count < period || row.count % period == 0 || row.timed_us > long_us * static_cast<double>(row.timed_count));
+  return !row.is_captured && (row.count < period || row.count % period == 0 ||
+                              row.timed_us > long_us * static_cast<double>(row.timed_count));
 }
 
 }  // namespace
@@ -131,7 +141,8 @@ const Row& Journal::facts_of(int gpu) {
   if (Row& facts = known->second.facts; is_new) {
     // The name comes first in every version of the properties.
     Roomy<cudaDeviceProp> properties;
-    reinterpret_cast<cudaError_t (*)(cudaDeviceProp*, int)>(runtime_function("cudaGetDeviceProperties"))(&properties.facts, gpu);
+    reinterpret_cast<cudaError_t (*)(cudaDeviceProp*, int)>(
+        runtime_function("cudaGetDeviceProperties"))(&properties.facts, gpu);
     facts.gpu = board()->store(std::string_view(static_cast<const char*>(properties.facts.name)));
     cudaDeviceGetAttribute(&facts.sm_count, cudaDevAttrMultiProcessorCount, gpu);
     cudaDeviceGetAttribute(&facts.major, cudaDevAttrComputeCapabilityMajor, gpu);
@@ -173,15 +184,20 @@ Entry Journal::find(const LaunchCall& call) {
   Row facts = kernel->facts;
   set_manner(call, facts);
   facts.is_captured = is_captured;
-  const std::string shape(reinterpret_cast<const char*>(&facts.shape), reinterpret_cast<const char*>(&facts.has_arguments));
-  if (kernel->rows_by_shape.size() >= most_shapes_per_kernel && !kernel->rows_by_shape.contains(shape)) {
+  const std::string shape(reinterpret_cast<const char*>(&facts.shape),
+                          reinterpret_cast<const char*>(&facts.has_arguments));
+  if (kernel->rows_by_shape.size() >= most_shapes_per_kernel &&
+      !kernel->rows_by_shape.contains(shape)) {
     return entry;
   }
   std::vector<Row*>& rows = kernel->rows_by_shape[shape];
   const auto same = std::ranges::find_if(rows, [&](const Row* row) {
-    return std::ranges::equal((*board())[row->arguments], std::as_bytes(std::span(entry.arguments)));
+    return std::ranges::equal((*board())[row->arguments],
+                              std::as_bytes(std::span(entry.arguments)));
   });
-  entry.row = same != rows.end() ? *same : rows.size() < most_rows_per_shape ? add_row(facts, entry.arguments) : nullptr;
+  entry.row = same != rows.end()                  ? *same
+              : rows.size() < most_rows_per_shape ? add_row(facts, entry.arguments)
+                                                  : nullptr;
   if (entry.row == nullptr && !rows.empty()) {
     entry.row = rows.back();
     entry.is_unlike = true;
@@ -277,7 +293,8 @@ void Journal::finish() {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
   const std::lock_guard lock(mutex_);
   const Unnoticed unnoticed;
-  for (collect_locked(); !timed_.empty() && std::chrono::steady_clock::now() < deadline; collect_locked()) {
+  for (collect_locked(); !timed_.empty() && std::chrono::steady_clock::now() < deadline;
+       collect_locked()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   timed_.clear();

@@ -23,7 +23,7 @@ struct LaunchCall {
 
 /// From before a launch until after it.
 struct Entry {
-  Row* row = nullptr;  ///< null if it could get none
+  Row* row = nullptr;              ///< null if it could get none
   const void* function = nullptr;  ///< as the program declared it
   bool is_unlike = false;
   std::string arguments;

@@ -49,7 +49,8 @@ std::optional<Block> MemoryMap::holder_of(std::uintptr_t address) {
   }
   --found;
   // A pointer just past a buffer is its end.
-  return address - found->first <= found->second.bytes ? std::optional(found->second) : std::nullopt;
+  return address - found->first <= found->second.bytes ? std::optional(found->second)
+                                                       : std::nullopt;
 }
 
 std::vector<Block> MemoryMap::blocks_on(int gpu) {

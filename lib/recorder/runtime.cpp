@@ -32,7 +32,8 @@ void reveal_runtime() {
   const char* path = nullptr;
   dl_iterate_phdr(
       [](dl_phdr_info* library, std::size_t /*size*/, void* found) {
-        const bool is_runtime = std::string_view(library->dlpi_name).find("libcudart") != std::string_view::npos;
+        const bool is_runtime =
+            std::string_view(library->dlpi_name).find("libcudart") != std::string_view::npos;
         *static_cast<const char**>(found) = is_runtime ? library->dlpi_name : nullptr;
         return is_runtime ? 1 : 0;
       },
@@ -83,7 +84,8 @@ Unnoticed::~Unnoticed() {
 
 bool is_capturing(cudaStream_t stream) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  return cudaStreamIsCapturing(stream, &status) != cudaSuccess || status != cudaStreamCaptureStatusNone;
+  return cudaStreamIsCapturing(stream, &status) != cudaSuccess ||
+         status != cudaStreamCaptureStatusNone;
 }
 
 }  // namespace smfit::recorder

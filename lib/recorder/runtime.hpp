@@ -28,7 +28,8 @@ class OwnCalls {
   static int& depth();
 };
 
-/// While it lives, calls leave no error for the program to find, and spoil no other thread's capture.
+/// While it lives, calls leave no error for the program to find, and spoil no other thread's
+/// capture.
 class Unnoticed {
  public:
   Unnoticed();

@@ -125,8 +125,9 @@ TEST_CASE("the caller's own launch stays unless another gives its result", "[gpu
   const gpu::DeviceBuffer<float> matrix(std::vector<float>(std::size_t{side} * side));
   const MatrixKernel strided = kernel_with_rows_along_x();
   const cuda::LaunchConfig own{dim3(side / 32, side / 8), dim3(32, 8)};
-  for (const cuda::LaunchConfig& config : {cuda::configure(strided, own, matrix.data(), side, side),
-                                           cuda::tune(strided, own, nullptr, matrix.data(), side, side)}) {
+  for (const cuda::LaunchConfig& config :
+       {cuda::configure(strided, own, matrix.data(), side, side),
+        cuda::tune(strided, own, nullptr, matrix.data(), side, side)}) {
     CHECK(config.block.x <= 8);
     CHECK(config.verdict == Verdict::ok);
   }
@@ -143,9 +144,11 @@ TEST_CASE("a pointer leads to its whole allocation, and to no other", "[gpu]") {
   const gpu::DeviceBuffer<std::byte> next(1024);
   const gpu::DeviceBuffer<std::byte> large(3'000'001);
   int on_host = 0;
-  const std::vector<cuda::Region> regions = cuda::regions_holding(std::vector<void*>{small.data() + 999, &on_host, large.data() + 7, nullptr, large.data(), next.data()});
+  const std::vector<cuda::Region> regions = cuda::regions_holding(std::vector<void*>{
+      small.data() + 999, &on_host, large.data() + 7, nullptr, large.data(), next.data()});
   REQUIRE(regions.size() == 3);
-  CHECK((regions[0].start == small.data() && regions[1].start == large.data() && regions[2].start == next.data()));
+  CHECK((regions[0].start == small.data() && regions[1].start == large.data() &&
+         regions[2].start == next.data()));
   CHECK(regions[0].bytes == 1000);
   CHECK(regions[1].bytes == 3'000'001);
   CHECK(regions[2].bytes == 1024);
@@ -156,10 +159,13 @@ TEST_CASE("trials notice one byte anywhere, and put it back", "[gpu]") {
   const gpu::DeviceBuffer<char> buffer(std::vector<char>(bytes + 1));
   char* const start = buffer.data() + GENERATE(0, 1);
   std::vector<cuda::Contender> contenders;
-  for (const std::size_t place : {std::size_t{5}, std::size_t{5}, std::size_t{0}, bytes / 2, bytes - 1}) {
-    contenders.push_back({[=] { return cudaMemsetAsync(start + 5, 1, 1), cudaMemsetAsync(start + place, 1, 1); }});
+  for (const std::size_t place :
+       {std::size_t{5}, std::size_t{5}, std::size_t{0}, bytes / 2, bytes - 1}) {
+    contenders.push_back(
+        {[=] { return cudaMemsetAsync(start + 5, 1, 1), cudaMemsetAsync(start + place, 1, 1); }});
   }
-  const cuda::Trials trials = cuda::run_trials({{reinterpret_cast<std::byte*>(start), bytes}}, contenders, {});
+  const cuda::Trials trials =
+      cuda::run_trials({{reinterpret_cast<std::byte*>(start), bytes}}, contenders, {});
   for (std::size_t index = 0; index < contenders.size(); ++index) {
     CHECK(trials.results[index].same_output == (index < 2));
   }

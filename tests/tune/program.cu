@@ -15,12 +15,12 @@
 __device__ float offset_total;
 
 // They differ only in how the stand-in runtime treats them.
-#define SMFIT_ADDING_KERNEL(name) \
-  extern "C" __global__ void name(float* data, int count) { \
+#define SMFIT_ADDING_KERNEL(name)                                              \
+  extern "C" __global__ void name(float* data, int count) {                    \
     const int index = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); \
-    if (index < count) { \
-      data[index] += 1; \
-    } \
+    if (index < count) {                                                       \
+      data[index] += 1;                                                        \
+    }                                                                          \
   }
 SMFIT_ADDING_KERNEL(add_one)
 SMFIT_ADDING_KERNEL(deceitful)

@@ -45,7 +45,8 @@ TEST_CASE("a recording has each launch's arguments, buffers, count and time") {
   CHECK(launch.at("count") == 3);
   CHECK(launch.at("time_us").get<double>() == Approx(3 * 400));  // by the stand-in's clock
   CHECK(launch.at("arguments").at(1) == "00001000");
-  for (const std::string command : {"inspect run.json", "check --from app --from run.json", "recommend --from run.json", "bounds --from run.json"}) {
+  for (const std::string command : {"inspect run.json", "check --from app --from run.json",
+                                    "recommend --from run.json", "bounds --from run.json"}) {
     INFO(command);
     CHECK(shell.run("smfit " + command).status == 0);
   }
@@ -62,16 +63,26 @@ TEST_CASE("every way to launch is recorded with the real runtime", "[gpu]") {
 TEST_CASE("children are recorded, and the program's words reach it as they are") {
   const Shell shell;
   CHECK(launch_count(shell.record("sh -c './app add & ./app add tile; wait'")) == 3);
-  CHECK(shell.run("LD_BIND_NOW=1 smfit record -o run.json -- printf '%s|' --json '' '[a,b]' -- -o").out == "--json||[a,b]|--|-o|");
+  CHECK(shell.run("LD_BIND_NOW=1 smfit record -o run.json -- printf '%s|' --json '' '[a,b]' -- -o")
+            .out == "--json||[a,b]|--|-o|");
 }
 
-TEST_CASE("a failure, a crash or Ctrl-C leaves a recording, the program's status, and no other file") {
-  const auto [step, status] = GENERATE(std::pair("fail", 7), std::pair("crash", 128 + SIGABRT), std::pair("interrupt", 128 + SIGINT));
+TEST_CASE(
+    "a failure, a crash or Ctrl-C leaves a recording, the program's status, and no other file") {
+  const auto [step, status] = GENERATE(std::pair("fail", 7), std::pair("crash", 128 + SIGABRT),
+                                       std::pair("interrupt", 128 + SIGINT));
   INFO(step);
   const Shell shell;
-  const Outcome outcome = shell.run(std::string("mkdir tmp; ulimit -c 0; TMPDIR=tmp env --default-signal=INT smfit record -o run.json -- ./app add ") + step);
+  const Outcome outcome =
+      shell.run(std::string("mkdir tmp; ulimit -c 0; TMPDIR=tmp env --default-signal=INT smfit "
+                            "record -o run.json -- ./app add ") +
+                step);
   CHECK(outcome.status == status);
-  CHECK(nlohmann::json::parse(shell.text("run.json")).at("launches").at(0).at("time_us").get<double>() == Approx(400));
+  CHECK(nlohmann::json::parse(shell.text("run.json"))
+            .at("launches")
+            .at(0)
+            .at("time_us")
+            .get<double>() == Approx(400));
   CHECK(shell.run("ls -A . tmp | xargs").out == ".: app err out run.json script tmp tmp:\n");
 }
 
@@ -94,7 +105,8 @@ TEST_CASE("what cannot be recorded is named before anything runs") {
   CHECK_THAT(shell.run("smfit record -o missing/run.json -- ./app").err, has_text("cannot write"));
   CHECK_THAT(shell.run("smfit record -o script -- ./app").err, has_text("is no recording"));
   CHECK_FALSE(std::filesystem::exists(shell.folder.path("sums.txt")));
-  CHECK_THAT(unwrapped(shell.run("smfit record -o run.json -- true").err), has_text("No launch was seen") && has_text("Python"));
+  CHECK_THAT(unwrapped(shell.run("smfit record -o run.json -- true").err),
+             has_text("No launch was seen") && has_text("Python"));
 }
 
 }  // namespace smfit::test

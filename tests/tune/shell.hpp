@@ -20,7 +20,9 @@ class Shell {
   }
 
   [[nodiscard]] Outcome run(const std::string& line) const {
-    const std::string script = folder.write("script", "cd '" + folder.path() + "'; PATH='" SMFIT_BIN_DIR "':$PATH; exec >out 2>err </dev/null\n" + line);
+    const std::string script = folder.write(
+        "script", "cd '" + folder.path() +
+                      "'; PATH='" SMFIT_BIN_DIR "':$PATH; exec >out 2>err </dev/null\n" + line);
     const int status = std::system(("sh '" + script + "'").c_str());
     return {WEXITSTATUS(status), text("out"), text("err")};
   }
@@ -34,10 +36,15 @@ class Shell {
 
   /// The launches that `smfit record` writes.
   [[nodiscard]] nlohmann::json record(const std::string& command, int expected_status = 0) const {
-    return json_from("smfit record -o run.json -- " + command + " >&2; status=$?; cat run.json; exit $status", expected_status).at("launches");
+    return json_from("smfit record -o run.json -- " + command +
+                         " >&2; status=$?; cat run.json; exit $status",
+                     expected_status)
+        .at("launches");
   }
 
-  [[nodiscard]] std::string text(std::string_view name) const { return read_text(folder.path(name)); }
+  [[nodiscard]] std::string text(std::string_view name) const {
+    return read_text(folder.path(name));
+  }
 
   TemporaryDirectory folder;
 };

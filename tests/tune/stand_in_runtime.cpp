@@ -1,5 +1,5 @@
-// Enough of the CUDA runtime to run program.cu with no GPU. It poses as an H100, runs a twin of each
-// kernel at once, and keeps a clock on which a block of 256 is the fastest.
+// Enough of the CUDA runtime to run program.cu with no GPU. It poses as an H100, runs a twin of
+// each kernel at once, and keeps a clock on which a block of 256 is the fastest.
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -58,12 +58,16 @@ cudaError_t run_twin(const void* function, const cudaLaunchConfig_t& config, voi
     static_cast<void>(raise(SIGKILL));  // as the watchdog does to one that hangs
   }
   static float fickle_runs = 0;
-  const float added = name == "fickle" ? (fickle_runs += 1) : name == "deceitful" && block == 256 ? 2.0F : 1.0F;
+  const float added = name == "fickle"                      ? (fickle_runs += 1)
+                      : name == "deceitful" && block == 256 ? 2.0F
+                                                            : 1.0F;
   float* const data = *static_cast<float**>(arguments[0]);
   const unsigned count = std::min(config.gridDim.x * block, *static_cast<unsigned*>(arguments[1]));
   const bool adds_block_index = name == "add_block_index";
   for (unsigned index = 0; index < count; ++index) {
-    data[index] += adds_block_index ? std::floor(static_cast<float>(index) / static_cast<float>(block)) : added;
+    data[index] += adds_block_index
+                       ? std::floor(static_cast<float>(index) / static_cast<float>(block))
+                       : added;
   }
   offset_total += name == "add_offset" ? 1.0F : 0.0F;
   clock_us += 100 * (1 + std::abs(std::log2(block / 256.0)));
@@ -72,21 +76,30 @@ cudaError_t run_twin(const void* function, const cudaLaunchConfig_t& config, voi
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming,
+// readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-void** __cudaRegisterFatBinary(void* binary) { return static_cast<void**>(binary); }
+void** __cudaRegisterFatBinary(void* binary) {
+  return static_cast<void**>(binary);
+}
 void __cudaRegisterFatBinaryEnd(void**) {}
 void __cudaUnregisterFatBinary(void**) {}
-char __cudaInitModule(void**) { return 1; }
+char __cudaInitModule(void**) {
+  return 1;
+}
 void __cudaRegisterVar(void**, char*, char*, const char*, int, size_t, int, int) {}
-void __cudaRegisterFunction(void**, const char* function, char*, const char* name) { kernel_names()[function] = name; }
+void __cudaRegisterFunction(void**, const char* function, char*, const char* name) {
+  kernel_names()[function] = name;
+}
 
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                     cudaStream_t stream) {
   pushed = {grid, block, shared_bytes, stream};
   return 0;
 }
-cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, cudaStream_t* stream) {
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes,
+                                       cudaStream_t* stream) {
   *grid = pushed.gridDim;
   *block = pushed.blockDim;
   *shared_bytes = pushed.dynamicSmemBytes;
@@ -94,44 +107,72 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_b
 }
 
 // A handle is not the function, as in the real runtime.
-cudaError_t __cudaGetKernel(const char** handle, const char* function) { return give(handle, function + 1); }
-cudaError_t __cudaLaunchKernel(const char* handle, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t stream) {
+cudaError_t __cudaGetKernel(const char** handle, const char* function) {
+  return give(handle, function + 1);
+}
+cudaError_t __cudaLaunchKernel(const char* handle, dim3 grid, dim3 block, void** arguments,
+                               size_t shared_bytes, cudaStream_t stream) {
   return run_twin(handle - 1, {grid, block, shared_bytes, stream}, arguments);
 }
-cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t stream) {
+cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
   return run_twin(function, {grid, block, shared_bytes, stream}, arguments);
 }
-cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t stream) {
+cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block,
+                                        void** arguments, size_t shared_bytes,
+                                        cudaStream_t stream) {
   return run_twin(function, {grid, block, shared_bytes, stream}, arguments);
 }
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function, void** arguments) { return run_twin(function, *config, arguments); }
-cudaError_t cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t, void*) { return status(); }
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
+                                void** arguments) {
+  return run_twin(function, *config, arguments);
+}
+cudaError_t cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t, void*) {
+  return status();
+}
 
 cudaError_t cudaFuncGetName(const char** name, const void* function) {
-  return kernel_names().contains(function) ? give(name, kernel_names().at(function)) : fail(cudaErrorInvalidDeviceFunction);
+  return kernel_names().contains(function) ? give(name, kernel_names().at(function))
+                                           : fail(cudaErrorInvalidDeviceFunction);
 }
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) { return give(attributes, {.numRegs = 10}); }
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
+  return give(attributes, {.numRegs = 10});
+}
 cudaError_t cudaFuncGetParamInfo(const void*, size_t index, size_t* offset, size_t* bytes) {
   *offset = 8 * index;
   return index < 2 ? give(bytes, index == 0 ? 8 : 4) : fail(cudaErrorInvalidValue);
 }
 
 // It is too old to load code, so memory is compared on the host, and no bound is tried.
-cudaError_t cudaRuntimeGetVersion(int* version) { return give(version, 12'040); }
-cudaError_t cudaGetDevice(int* ordinal) { return give(ordinal, 0); }
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return give(version, 12'040);
+}
+cudaError_t cudaGetDevice(int* ordinal) {
+  return give(ordinal, 0);
+}
 #undef cudaGetDeviceProperties
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) { return give(properties, {"NVIDIA H100 80GB HBM3"}); }
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
+  return give(properties, {"NVIDIA H100 80GB HBM3"});
+}
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
-  return give(value, attribute == cudaDevAttrMultiProcessorCount ? 132 : attribute == cudaDevAttrComputeCapabilityMajor ? 9 : 0);
+  return give(value, attribute == cudaDevAttrMultiProcessorCount      ? 132
+                     : attribute == cudaDevAttrComputeCapabilityMajor ? 9
+                                                                      : 0);
 }
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* all_bytes) {
   *all_bytes = 1 << 30;
   return give(free_bytes, std::getenv("STAND_IN_IS_FULL") != nullptr ? 1 << 20 : *all_bytes);
 }
 
-cudaError_t cudaMalloc(void** start, size_t bytes) { return give(start, std::malloc(bytes)); }
-cudaError_t cudaMallocHost(void** start, size_t bytes) { return give(start, std::calloc(bytes, 1)); }
-cudaError_t cudaHostAlloc(void** start, size_t bytes, unsigned) { return cudaMallocHost(start, bytes); }
+cudaError_t cudaMalloc(void** start, size_t bytes) {
+  return give(start, std::malloc(bytes));
+}
+cudaError_t cudaMallocHost(void** start, size_t bytes) {
+  return give(start, std::calloc(bytes, 1));
+}
+cudaError_t cudaHostAlloc(void** start, size_t bytes, unsigned) {
+  return cudaMallocHost(start, bytes);
+}
 cudaError_t cudaFree(void* start) {
   std::free(start);
   return status();
@@ -140,40 +181,73 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind)
   std::memcpy(to, from, bytes);
   return status();
 }
-cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t) { return cudaMemcpy(to, from, bytes, kind); }
-cudaError_t cudaGetSymbolAddress(void** start, const void*) { return give(start, &offset_total); }
-cudaError_t cudaMemcpyFromSymbol(void* to, const void*, size_t bytes, size_t, cudaMemcpyKind kind) { return cudaMemcpy(to, &offset_total, bytes, kind); }
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t) {
+  return cudaMemcpy(to, from, bytes, kind);
+}
+cudaError_t cudaGetSymbolAddress(void** start, const void*) {
+  return give(start, &offset_total);
+}
+cudaError_t cudaMemcpyFromSymbol(void* to, const void*, size_t bytes, size_t, cudaMemcpyKind kind) {
+  return cudaMemcpy(to, &offset_total, bytes, kind);
+}
 
-cudaError_t cudaPeekAtLastError() { return last_error; }
-cudaError_t cudaGetLastError() { return std::exchange(last_error, has_faulted ? last_error : cudaSuccess); }
-const char* cudaGetErrorName(cudaError_t) { return "cudaError"; }
-const char* cudaGetErrorString(cudaError_t) { return "an error of the stand-in"; }
+cudaError_t cudaPeekAtLastError() {
+  return last_error;
+}
+cudaError_t cudaGetLastError() {
+  return std::exchange(last_error, has_faulted ? last_error : cudaSuccess);
+}
+const char* cudaGetErrorName(cudaError_t) {
+  return "cudaError";
+}
+const char* cudaGetErrorString(cudaError_t) {
+  return "an error of the stand-in";
+}
 
-cudaError_t cudaDeviceSynchronize() { return status(); }
-cudaError_t cudaStreamSynchronize(cudaStream_t) { return status(); }
-cudaError_t cudaStreamCreate(cudaStream_t* stream) { return give(stream, reinterpret_cast<cudaStream_t>(&captured_stream)); }
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) { return give(&captured_stream, stream); }
+cudaError_t cudaDeviceSynchronize() {
+  return status();
+}
+cudaError_t cudaStreamSynchronize(cudaStream_t) {
+  return status();
+}
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  return give(stream, reinterpret_cast<cudaStream_t>(&captured_stream));
+}
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
+  return give(&captured_stream, stream);
+}
 cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t*) {
-  return std::exchange(captured_stream, nullptr) != nullptr ? cudaSuccess : cudaErrorStreamCaptureInvalidated;
+  return std::exchange(captured_stream, nullptr) != nullptr ? cudaSuccess
+                                                            : cudaErrorStreamCaptureInvalidated;
 }
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* capture) {
-  return give(capture, stream != nullptr && stream == captured_stream ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone);
+  return give(capture, stream != nullptr && stream == captured_stream
+                           ? cudaStreamCaptureStatusActive
+                           : cudaStreamCaptureStatusNone);
 }
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) {
+  return cudaSuccess;
+}
 
-cudaError_t cudaEventCreate(cudaEvent_t* event) { return give(event, new CUevent_st); }
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return give(event, new CUevent_st);
+}
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
   delete event;
   return cudaSuccess;
 }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  captured_stream = stream == captured_stream ? nullptr : captured_stream;  // timing spoils a capture
+  captured_stream =
+      stream == captured_stream ? nullptr : captured_stream;  // timing spoils a capture
   return give(&event->time_us, clock_us);
 }
-cudaError_t cudaEventSynchronize(cudaEvent_t) { return status(); }
+cudaError_t cudaEventSynchronize(cudaEvent_t) {
+  return status();
+}
 cudaError_t cudaEventElapsedTime(float* time_ms, cudaEvent_t start, cudaEvent_t stop) {
   return give(time_ms, static_cast<float>((stop->time_us - start->time_us) / 1000));
 }
-
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,
+// readability-inconsistent-declaration-parameter-name)

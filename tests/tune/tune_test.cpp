@@ -1,4 +1,5 @@
-// The stand-in runtime takes 100 us at a block of 256, and 100 us more for each halving or doubling.
+// The stand-in runtime takes 100 us at a block of 256, and 100 us more for each halving or
+// doubling.
 #include "tune/shell.hpp"
 
 namespace smfit::test {
@@ -6,7 +7,9 @@ namespace {
 
 nlohmann::json tuned_kernel(const nlohmann::json& answer, const std::string& name) {
   const nlohmann::json& kernels = answer.at("kernels");
-  const auto found = std::ranges::find(kernels, name, [](const nlohmann::json& kernel) { return kernel.at("kernel").get<std::string>(); });
+  const auto found = std::ranges::find(kernels, name, [](const nlohmann::json& kernel) {
+    return kernel.at("kernel").get<std::string>();
+  });
   REQUIRE(found != kernels.end());
   return *found;
 }
@@ -17,19 +20,23 @@ std::string why_left_alone(const Shell& shell, const std::string& line) {
   return kernel.at("notes").at(0).at("message");
 }
 
-constexpr const char* try_blocks = "smfit tune --json --build 'test $BLOCK != 3 || { echo error: no such block; exit 1; }; echo $BLOCK >block.txt' --try BLOCK=";
+constexpr const char* try_blocks =
+    "smfit tune --json --build 'test $BLOCK != 3 || { echo error: no such block; exit 1; }; echo "
+    "$BLOCK >block.txt' --try BLOCK=";
 
 }  // namespace
 
 TEST_CASE("tune finds the fastest launch, and leaves the program's results alone") {
   const Shell shell;
-  const nlohmann::json answer = shell.json_from("smfit tune --json --html page.html -- ./app add add add-few offset");
+  const nlohmann::json answer =
+      shell.json_from("smfit tune --json --html page.html -- ./app add add add-few offset");
   const nlohmann::json best = tuned_kernel(answer, "add_one").at("best");
   CHECK(best.at("block") == nlohmann::json{256, 1, 1});
   CHECK(best.at("grid") == nlohmann::json{4096, 1, 1});
   CHECK(best.at("same_result") == "same");
   CHECK(best.at("same_output") == true);
-  CHECK(best.at("lines").at(1) == "dim3 grid((n + block.x - 1) / block.x);  // n = 1048576 (argument 2)");
+  CHECK(best.at("lines").at(1) ==
+        "dim3 grid((n + block.x - 1) / block.x);  // n = 1048576 (argument 2)");
   CHECK(tuned_kernel(answer, "add_offset").at("best").at("block")[0] == 256);
   CHECK(answer.at("gpu_time_us").get<double>() == Approx(4 * 400));
   CHECK(answer.at("saved_us").get<double>() == Approx(4 * 300));
@@ -37,8 +44,10 @@ TEST_CASE("tune finds the fastest launch, and leaves the program's results alone
   CHECK(shell.run("grep -q '4.00x as fast' page.html").status == 0);
 
   const Outcome text = shell.run("smfit tune --kernel offset -- ./app add offset");
-  CHECK_THAT(text.out, has_text("offsets 1\nsum 2097152\nChanging 1 kernel saves 300") && !has_text("add_one"));
-  CHECK_THAT(shell.run("smfit tune --json -- ./app add >tuned.json; smfit inspect tuned.json").out, has_text("block 256"));
+  CHECK_THAT(text.out, has_text("offsets 1\nsum 2097152\nChanging 1 kernel saves 300") &&
+                           !has_text("add_one"));
+  CHECK_THAT(shell.run("smfit tune --json -- ./app add >tuned.json; smfit inspect tuned.json").out,
+             has_text("block 256"));
 }
 
 TEST_CASE("a winner has to pass both the checker and the comparison") {
@@ -57,7 +66,8 @@ TEST_CASE("a winner has to pass both the checker and the comparison") {
 
 TEST_CASE("after a trial that faults or hangs, the program is run again to its end") {
   const Shell shell;
-  const nlohmann::json kernel = tuned_kernel(shell.json_from("smfit tune --json -- ./app fragile"), "fragile");
+  const nlohmann::json kernel =
+      tuned_kernel(shell.json_from("smfit tune --json -- ./app fragile"), "fragile");
   CHECK(kernel.at("changed") == true);
   CHECK(kernel.at("best").at("block")[0] != 256);
   CHECK(kernel.at("notes").back().at("message") == "2 trials faulted or did not end");
@@ -69,8 +79,11 @@ TEST_CASE("a kernel that cannot be tried says why") {
   CHECK_THAT(why_left_alone(shell, "smfit tune --json -- ./app fickle"), has_text("varies"));
   CHECK_THAT(why_left_alone(shell, "smfit tune --json -- ./app host"), has_text("host memory"));
   CHECK_THAT(why_left_alone(shell, "smfit tune --json -- ./app capture"), has_text("graph"));
-  CHECK_THAT(why_left_alone(shell, "STAND_IN_IS_FULL=1 smfit tune --json -- ./app add"), has_text("no room"));
-  CHECK_THAT(why_left_alone(shell, "smfit tune --json -- sh -c 'test -e once || ./app add; : >once'"), has_text("second run"));
+  CHECK_THAT(why_left_alone(shell, "STAND_IN_IS_FULL=1 smfit tune --json -- ./app add"),
+             has_text("no room"));
+  CHECK_THAT(
+      why_left_alone(shell, "smfit tune --json -- sh -c 'test -e once || ./app add; : >once'"),
+      has_text("second run"));
   CHECK(shell.run("smfit tune -- ./app add fail").status == 7);
   CHECK_THAT(shell.run("smfit tune -- ./app").err, has_text("No launch was seen"));
   CHECK_THAT(shell.run("smfit tune --kernel blur -- ./app add").err, has_text("such as add_one"));
@@ -78,7 +91,8 @@ TEST_CASE("a kernel that cannot be tried says why") {
 
 TEST_CASE("tune speeds up a real run, and leaves its results alone", "[gpu]") {
   const Shell shell("cudart");
-  const nlohmann::json answer = shell.json_from("smfit tune --json -- ./app add add offset by-block threads");
+  const nlohmann::json answer =
+      shell.json_from("smfit tune --json -- ./app add add offset by-block threads");
   const nlohmann::json kernel = tuned_kernel(answer, "add_offset");
   CHECK(kernel.at("best").at("block")[0] >= 128);
   CHECK(kernel.at("best").at("same_output") == true);
@@ -89,7 +103,8 @@ TEST_CASE("tune speeds up a real run, and leaves its results alone", "[gpu]") {
 
 TEST_CASE("--try picks the fastest build, and shows why others cannot win") {
   const Shell shell;
-  const nlohmann::json answer = shell.json_from(try_blocks + std::string("64,128,3,512,2048 -- ./app read-block tile"));
+  const nlohmann::json answer =
+      shell.json_from(try_blocks + std::string("64,128,3,512,2048 -- ./app read-block tile"));
   const nlohmann::json& builds = answer.at("builds");
   CHECK(answer.at("best").at("values") == nlohmann::json{{"BLOCK", "128"}});
   CHECK(builds.at(0).at("gpu_time_us").get<double>() == Approx(300));
@@ -104,35 +119,53 @@ TEST_CASE("--try picks the fastest build, and shows why others cannot win") {
 
 TEST_CASE("--try compares outputs, and calls a tie") {
   const Shell shell;
-  const nlohmann::json differing = shell.json_from(try_blocks + std::string("64,256 -- ./app read-block by-block"));
+  const nlohmann::json differing =
+      shell.json_from(try_blocks + std::string("64,256 -- ./app read-block by-block"));
   CHECK(differing.at("builds").at(1).at("same_output") == false);
   CHECK(differing.at("best").at("values").at("BLOCK") == "64");
-  const std::string doubled = "64,256 -- ./app read-block add add add add add add add add add deceitful";
+  const std::string doubled =
+      "64,256 -- ./app read-block add add add add add add add add add deceitful";
   CHECK(shell.json_from(try_blocks + doubled).at("best").at("values").at("BLOCK") == "64");
-  CHECK(shell.json_from(try_blocks + ("64,256 --tolerance 0.2" + doubled.substr(6))).at("best").at("values").at("BLOCK") == "256");
+  CHECK(shell.json_from(try_blocks + ("64,256 --tolerance 0.2" + doubled.substr(6)))
+            .at("best")
+            .at("values")
+            .at("BLOCK") == "256");
 
-  const nlohmann::json tie = shell.json_from(try_blocks + std::string("512,128 -- ./app read-block add"));
+  const nlohmann::json tie =
+      shell.json_from(try_blocks + std::string("512,128 -- ./app read-block add"));
   CHECK(tie.at("best").at("values").at("BLOCK") == "512");
   CHECK(tie.at("tied").at(0).at("BLOCK") == "128");
 
-  const nlohmann::json unsteady = shell.json_from(try_blocks + std::string("64,256 -- sh -c 'echo add >>steps; ./app $(cat steps)'"), 1);
+  const nlohmann::json unsteady = shell.json_from(
+      try_blocks + std::string("64,256 -- sh -c 'echo add >>steps; ./app $(cat steps)'"), 1);
   CHECK(unsteady.at("best").is_null());
   CHECK(has_code(unsteady.at("notes"), "outputs_not_compared"));
 }
 
 TEST_CASE("--try keeps values out of the command's text, and what it has at Ctrl-C") {
   const Shell shell;
-  CHECK_THAT(shell.run("smfit tune --try 'V=a;touch x,$(touch y)' --build 'echo $V >>seen' -- ./app add").out, has_text("Keep V=a;touch x"));
+  CHECK_THAT(
+      shell.run("smfit tune --try 'V=a;touch x,$(touch y)' --build 'echo $V >>seen' -- ./app add")
+          .out,
+      has_text("Keep V=a;touch x"));
   CHECK_THAT(shell.text("seen"), has_text("$(touch y)"));
   CHECK(shell.run("test -e x || test -e y").status == 1);
 
-  const nlohmann::json cut = shell.json_from("env --default-signal=INT smfit tune --json --try V=add,interrupt,tile --build true -- sh -c 'exec ./app $V'", 128 + SIGINT);
+  const nlohmann::json cut = shell.json_from(
+      "env --default-signal=INT smfit tune --json --try V=add,interrupt,tile --build true -- sh -c "
+      "'exec ./app $V'",
+      128 + SIGINT);
   CHECK(cut.at("builds").at(0).at("runs") == 3);
   CHECK_THAT(cut.at("builds").at(2).at("error").get<std::string>(), has_text("interrupted"));
 
-  CHECK_THAT(shell.run("smfit tune --try A=1,2,3,4,5,6,7,8,9 --try B=1,2,3,4,5,6,7,8 --build true -- ./app").err, has_text("72 combinations"));
+  CHECK_THAT(
+      shell
+          .run("smfit tune --try A=1,2,3,4,5,6,7,8,9 --try B=1,2,3,4,5,6,7,8 --build true -- ./app")
+          .err,
+      has_text("72 combinations"));
   CHECK_THAT(shell.run("smfit tune --try A=1,2 -- ./app").err, has_text("--build"));
-  CHECK_THAT(shell.run("smfit tune --try 1,2 --build true -- ./app").err, has_text("BLOCK=128,256"));
+  CHECK_THAT(shell.run("smfit tune --try 1,2 --build true -- ./app").err,
+             has_text("BLOCK=128,256"));
 }
 
 }  // namespace smfit::test

@@ -39,7 +39,8 @@ Argument argument_of(const GivenArgument& given) {
   const auto* first = static_cast<const std::byte*>(given.value);
   const std::vector<std::byte> bytes(first, first + given.bytes);
   // The answer is kept for other buffers.
-  const bool is_buffer = given.is_pointer && std::ranges::count(bytes, std::byte{}) < std::ssize(bytes);
+  const bool is_buffer =
+      given.is_pointer && std::ranges::count(bytes, std::byte{}) < std::ssize(bytes);
   return is_buffer ? Argument() : bytes;
 }
 
@@ -64,8 +65,11 @@ Request completed(const Call& call) {
 
   request.non_portable_cluster = attributes.nonPortableClusterSizeAllowed != 0;
   if (const LaunchConfig* own = call.own) {
-    const Dim3 cluster = request.kernel.grid_counts_clusters ? request.kernel.required_cluster : Dim3{};
-    request.old_launch = {extents_of(own->block), per_axis(extents_of(own->grid), cluster, std::multiplies{}), {static_cast<std::int64_t>(own->dynamic_shared_bytes)}};
+    const Dim3 cluster =
+        request.kernel.grid_counts_clusters ? request.kernel.required_cluster : Dim3{};
+    request.old_launch = {extents_of(own->block),
+                          per_axis(extents_of(own->grid), cluster, std::multiplies{}),
+                          {static_cast<std::int64_t>(own->dynamic_shared_bytes)}};
     request.dynamic_shared = request.old_launch->dynamic_shared;
   } else {
     request.work = request.work.value_or(Work{});
@@ -78,9 +82,11 @@ Request completed(const Call& call) {
   }
   if (call.argument_count > 0) {
     request.code.arguments.clear();
-    std::transform(call.arguments, call.arguments + call.argument_count, std::back_inserter(request.code.arguments), argument_of);
+    std::transform(call.arguments, call.arguments + call.argument_count,
+                   std::back_inserter(request.code.arguments), argument_of);
   }
-  if (call.own != nullptr && request.code.analysis && request.code.analysis->program.has_dynamic_shared()) {
+  if (call.own != nullptr && request.code.analysis &&
+      request.code.analysis->program.has_dynamic_shared()) {
     request.dynamic_shared = {};  // the code sizes it for each block
   }
   return request;
@@ -94,17 +100,26 @@ std::vector<LaunchConfig> candidate_configs(const Call& call, int most, bool put
   Recommendation found = recommend(current_device(), request);
   if (found.candidates.empty()) {
     const Problem& problem = found.problems.front();
-    throw InputError("the kernel cannot launch: " + problem.message + (found.faults.empty() ? "" : ": " + found.faults[0].message) + ". " + problem.fix);
+    throw InputError("the kernel cannot launch: " + problem.message +
+                     (found.faults.empty() ? "" : ": " + found.faults[0].message) + ". " +
+                     problem.fix);
   }
-  std::erase_if(found.notes, [](const Note& note) { return note.severity != Severity::warning && note.code != NoteCode::code_not_read; });
+  std::erase_if(found.notes, [](const Note& note) {
+    return note.severity != Severity::warning && note.code != NoteCode::code_not_read;
+  });
   for (const Fault& fault : found.faults) {
-    found.notes.insert(found.notes.begin(), {NoteCode::block_shape_unchecked, Severity::warning, fault.message});
+    found.notes.insert(found.notes.begin(),
+                       {NoteCode::block_shape_unchecked, Severity::warning, fault.message});
   }
-  std::ranges::stable_partition(found.candidates, [&](const Candidate& one) { return one.is_old && puts_own_first; });
+  std::ranges::stable_partition(found.candidates,
+                                [&](const Candidate& one) { return one.is_old && puts_own_first; });
   cudaFuncAttributes attributes{};
-  smfit::detail::check_cuda(cudaFuncGetAttributes(&attributes, call.function), "cudaFuncGetAttributes");
+  smfit::detail::check_cuda(cudaFuncGetAttributes(&attributes, call.function),
+                            "cudaFuncGetAttributes");
   // The code may have sized shared memory past what the function has opted in to.
-  const auto is_too_large = [&](const Candidate& one) { return one.dynamic_shared_bytes > attributes.maxDynamicSharedSizeBytes && !one.is_old; };
+  const auto is_too_large = [&](const Candidate& one) {
+    return one.dynamic_shared_bytes > attributes.maxDynamicSharedSizeBytes && !one.is_old;
+  };
   if (!std::ranges::all_of(found.candidates, is_too_large)) {
     std::erase_if(found.candidates, is_too_large);
   }
@@ -113,8 +128,9 @@ std::vector<LaunchConfig> candidate_configs(const Call& call, int most, bool put
   std::vector<LaunchConfig> configs;
   configs.reserve(found.candidates.size());
   for (const Candidate& candidate : found.candidates) {
-    configs.push_back({to_dim3(grid_argument(request.kernel, candidate.grid.value())), to_dim3(candidate.block),
-                       static_cast<std::size_t>(candidate.dynamic_shared_bytes), candidate.verdict, found.notes});
+    configs.push_back(
+        {to_dim3(grid_argument(request.kernel, candidate.grid.value())), to_dim3(candidate.block),
+         static_cast<std::size_t>(candidate.dynamic_shared_bytes), candidate.verdict, found.notes});
   }
   return configs;
 }
@@ -140,7 +156,8 @@ std::vector<Region> regions_of(const Call& call) {
   for (const GivenArgument& given : std::span(call.arguments, call.argument_count)) {
     const std::size_t first = words.size();
     words.resize(first + given.bytes / sizeof(void*));
-    std::memcpy(static_cast<void*>(words.data() + first), given.value, (words.size() - first) * sizeof(void*));
+    std::memcpy(static_cast<void*>(words.data() + first), given.value,
+                (words.size() - first) * sizeof(void*));
   }
   return regions_holding(words);
 }
@@ -156,7 +173,8 @@ LaunchConfig configure(const Call& call) {
   return *std::move(config);
 }
 
-std::vector<TimedLaunch> time_candidates(const Call& call, const LaunchKernel& launch, cudaStream_t stream) {
+std::vector<TimedLaunch> time_candidates(const Call& call, const LaunchKernel& launch,
+                                         cudaStream_t stream) {
   check_ready_to_time(stream);
   const std::vector<LaunchConfig> configs = candidate_configs(call, max_tuning_candidates, true);
   std::vector<void*> values;
@@ -167,23 +185,30 @@ std::vector<TimedLaunch> time_candidates(const Call& call, const LaunchKernel& l
   contenders.reserve(configs.size());
   for (const LaunchConfig& config : configs) {
     contenders.push_back({[&] {
-      launch ? launch(config) : static_cast<void>(cudaLaunchKernel(call.function, config.grid, config.block, values.data(), config.dynamic_shared_bytes, stream));
+      launch
+          ? launch(config)
+          : static_cast<void>(cudaLaunchKernel(call.function, config.grid, config.block,
+                                               values.data(), config.dynamic_shared_bytes, stream));
       return cudaGetLastError();
     }});
   }
   const std::vector<Region> regions = regions_of(call);
-  smfit::detail::check_cuda(regions.empty() ? cudaSuccess : cudaDeviceSynchronize(), "cudaDeviceSynchronize");
-  const Trials trials = run_trials(regions, contenders, {.stream = stream, .may_repeat = launch != nullptr});
+  smfit::detail::check_cuda(regions.empty() ? cudaSuccess : cudaDeviceSynchronize(),
+                            "cudaDeviceSynchronize");
+  const Trials trials =
+      run_trials(regions, contenders, {.stream = stream, .may_repeat = launch != nullptr});
   if (!trials.results[0].has_run) {
     TimedLaunch kept{configs[0]};
-    kept.config.notes.push_back({NoteCode::outputs_not_compared, Severity::warning, std::string(why_not_compared(trials.comparing))});
+    kept.config.notes.push_back({NoteCode::outputs_not_compared, Severity::warning,
+                                 std::string(why_not_compared(trials.comparing))});
     return {kept};
   }
   std::vector<TimedLaunch> timings;
   for (std::size_t index = 0; index < configs.size(); ++index) {
     const TrialResult& result = trials.results[index];
     // The caller's own launch gives way only to one that is clearly faster.
-    const bool is_tie = call.own != nullptr && index > 0 && result.high_us >= trials.results[0].low_us;
+    const bool is_tie =
+        call.own != nullptr && index > 0 && result.high_us >= trials.results[0].low_us;
     if (result.has_run && result.same_output != false && !is_tie) {
       timings.push_back({configs[index], result.time_us});
     }
@@ -194,7 +219,8 @@ std::vector<TimedLaunch> time_candidates(const Call& call, const LaunchKernel& l
 
 LaunchConfig tune(const Call& call, const LaunchKernel& launch, cudaStream_t stream) {
   // Without the code it is not known which arguments matter.
-  std::optional<LaunchConfig> config = call.find_code != nullptr ? cached_choice(call, Method::timed) : std::nullopt;
+  std::optional<LaunchConfig> config =
+      call.find_code != nullptr ? cached_choice(call, Method::timed) : std::nullopt;
   if (!config) {
     config = time_candidates(call, launch, stream).front().config;
     cache_choice(call, Method::timed, *config);

@@ -8,7 +8,8 @@ namespace smfit::cuda {
 
 bool can_load_libraries() {
   int version = 0;
-  return cudaRuntimeGetVersion(&version) == cudaSuccess && std::min(version, CUDART_VERSION) >= 12080;
+  return cudaRuntimeGetVersion(&version) == cudaSuccess &&
+         std::min(version, CUDART_VERSION) >= 12080;
 }
 
 #if CUDART_VERSION >= 12080
@@ -31,7 +32,8 @@ const void* Library::kernel(const std::string& name) const {
 
 void* Library::variable(const std::string& name) const {
   void* found = nullptr;
-  const cudaError_t status = cudaLibraryGetGlobal(&found, nullptr, static_cast<cudaLibrary_t>(handle_.get()), name.c_str());
+  const cudaError_t status = cudaLibraryGetGlobal(
+      &found, nullptr, static_cast<cudaLibrary_t>(handle_.get()), name.c_str());
   return status == cudaSuccess ? found : nullptr;
 }
 

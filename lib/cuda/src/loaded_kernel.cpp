@@ -121,7 +121,9 @@ struct LoadedKernel::State {
     return cudaLaunchKernelExC(&config, kernel, arguments.data());
   }
 
-  void enqueue(const Launch& launch, cudaStream_t stream) { check_cuda(launch_on(stream, launch), "the launch"); }
+  void enqueue(const Launch& launch, cudaStream_t stream) {
+    check_cuda(launch_on(stream, launch), "the launch");
+  }
 };
 
 LoadedKernel::LoadedKernel(const LoadableKernel& kernel) : state_(std::make_unique<State>()) {
@@ -176,17 +178,20 @@ std::vector<Measured> LoadedKernel::measure(const std::vector<KernelVariant>& va
   }
   std::vector<Region> regions;
   for (const DeviceMemory& memory : state_->memories) {
-    regions.push_back({reinterpret_cast<std::byte*>(memory.at(margin_bytes)), static_cast<std::size_t>(memory.described.bytes)});
+    regions.push_back({reinterpret_cast<std::byte*>(memory.at(margin_bytes)),
+                       static_cast<std::size_t>(memory.described.bytes)});
   }
   std::vector<Contender> contenders;
   contenders.reserve(variants.size());
   for (const KernelVariant& variant : variants) {
-    contenders.push_back({[&] { return state_->launch_on(nullptr, variant.launch); }, [&] { use_image(variant.image); }});
+    contenders.push_back({[&] { return state_->launch_on(nullptr, variant.launch); },
+                          [&] { use_image(variant.image); }});
   }
   std::size_t turn = 0;
   Trials trials;
   try {
-    trials = run_trials(regions, contenders, {.may_repeat = true, .on_turn = [&](std::size_t index) { turn = index; }});
+    trials = run_trials(regions, contenders,
+                        {.may_repeat = true, .on_turn = [&](std::size_t index) { turn = index; }});
   } catch (const GpuError&) {
     blame_fault_on(variants.at(turn).launch);
     throw;
@@ -238,20 +243,25 @@ bool LoadedKernel::holds(const std::vector<std::vector<float>>& contents) const 
   });
 }
 
-std::vector<double> time_variants_us(LoadedKernel& kernel, const std::vector<KernelVariant>& variants) {
+std::vector<double> time_variants_us(LoadedKernel& kernel,
+                                     const std::vector<KernelVariant>& variants) {
   std::vector<double> times_us;
-  std::ranges::transform(kernel.measure(variants), std::back_inserter(times_us), &Measured::time_us);
+  std::ranges::transform(kernel.measure(variants), std::back_inserter(times_us),
+                         &Measured::time_us);
   return times_us;
 }
 
-std::vector<double> time_launches_us(const LoadableKernel& kernel, const std::vector<Launch>& launches) {
+std::vector<double> time_launches_us(const LoadableKernel& kernel,
+                                     const std::vector<Launch>& launches) {
   std::vector<KernelVariant> variants;
-  std::ranges::transform(launches, std::back_inserter(variants), [&](const Launch& launch) { return KernelVariant{kernel.image, launch}; });
+  std::ranges::transform(launches, std::back_inserter(variants),
+                         [&](const Launch& launch) { return KernelVariant{kernel.image, launch}; });
   LoadedKernel loaded(kernel);
   return time_variants_us(loaded, variants);
 }
 
-std::vector<Measured> measure_variants(const LoadableKernel& kernel, const std::vector<KernelVariant>& variants) {
+std::vector<Measured> measure_variants(const LoadableKernel& kernel,
+                                       const std::vector<KernelVariant>& variants) {
   return LoadedKernel(kernel).measure(variants);
 }
 

@@ -27,16 +27,23 @@ std::vector<Region> regions_holding(std::span<void* const> words) {
   smfit::detail::check_cuda(cudaGraphCreate(&graph, 0), "cudaGraphCreate");
   const auto is_allocated = [&](std::byte* start, std::size_t bytes) {
     cudaGraphNode_t node = nullptr;
-    return cudaGraphAddMemcpyNode1D(&node, graph, nullptr, 0, start, start, bytes, cudaMemcpyDeviceToDevice) == cudaSuccess;
+    return cudaGraphAddMemcpyNode1D(&node, graph, nullptr, 0, start, start, bytes,
+                                    cudaMemcpyDeviceToDevice) == cudaSuccess;
   };
   std::vector<Region> regions;
   for (void* const word : words) {
     auto* const pointer = static_cast<std::byte*>(word);
     cudaPointerAttributes attributes{};
-    if (cudaPointerGetAttributes(&attributes, word) == cudaSuccess && attributes.type >= cudaMemoryTypeDevice &&
-        std::ranges::none_of(regions, [&](const Region& one) { return pointer >= one.start && pointer < one.start + one.bytes; })) {
-      const std::size_t before = longest([&](std::size_t bytes) { return is_allocated(pointer - bytes, bytes + 1); });
-      regions.push_back({pointer - before, before + longest([&](std::size_t bytes) { return is_allocated(pointer, bytes); })});
+    if (cudaPointerGetAttributes(&attributes, word) == cudaSuccess &&
+        attributes.type >= cudaMemoryTypeDevice &&
+        std::ranges::none_of(regions, [&](const Region& one) {
+          return pointer >= one.start && pointer < one.start + one.bytes;
+        })) {
+      const std::size_t before =
+          longest([&](std::size_t bytes) { return is_allocated(pointer - bytes, bytes + 1); });
+      regions.push_back({pointer - before, before + longest([&](std::size_t bytes) {
+                                             return is_allocated(pointer, bytes);
+                                           })});
     }
   }
   cudaGraphDestroy(graph);

@@ -89,7 +89,8 @@ void wait_for(cudaStream_t stream) {
 }  // namespace
 
 SavedMemory::SavedMemory(std::vector<Region> regions, cudaStream_t stream) : stream_(stream) {
-  std::ranges::transform(regions, std::back_inserter(saved_), [](const Region& region) { return Saved{region}; });
+  std::ranges::transform(regions, std::back_inserter(saved_),
+                         [](const Region& region) { return Saved{region}; });
   if (!saved_.empty() && can_load_libraries()) {
     check_cuda(library_.emplace(compare_ptx).status(), "cudaLibraryLoadData");
   }
@@ -150,10 +151,16 @@ std::vector<const SavedMemory::Saved*> SavedMemory::unlike(Copy copy) {
       constexpr unsigned threads = 256;
       constexpr std::size_t most_blocks = 4096;
       Region& region = saved.region;
-      std::size_t vectors = reinterpret_cast<std::uintptr_t>(region.start) % vector_bytes == 0 ? region.bytes / vector_bytes : 0;
-      std::array<void*, 5> arguments{static_cast<void*>(&region.start), static_cast<void*>(&(saved.*copy)), &vectors, &region.bytes, static_cast<void*>(&flag)};
-      const auto blocks = static_cast<unsigned>(std::min(region.bytes / vector_bytes / threads + 1, most_blocks));
-      check_cuda(cudaLaunchKernel(kernel, blocks, threads, arguments.data(), 0, stream_), "the comparison");
+      std::size_t vectors = reinterpret_cast<std::uintptr_t>(region.start) % vector_bytes == 0
+                                ? region.bytes / vector_bytes
+                                : 0;
+      std::array<void*, 5> arguments{static_cast<void*>(&region.start),
+                                     static_cast<void*>(&(saved.*copy)), &vectors, &region.bytes,
+                                     static_cast<void*>(&flag)};
+      const auto blocks =
+          static_cast<unsigned>(std::min(region.bytes / vector_bytes / threads + 1, most_blocks));
+      check_cuda(cudaLaunchKernel(kernel, blocks, threads, arguments.data(), 0, stream_),
+                 "the comparison");
       ++flag;
     }
     copy_on(stream_, flags.data(), flags_, flags.size());
@@ -174,7 +181,8 @@ bool SavedMemory::is_close(const Saved& saved, double tolerance) const {
   Closeness closeness(tolerance);
   std::vector<std::byte> expected;
   std::vector<std::byte> found;
-  for (std::size_t offset = 0; offset < saved.region.bytes && closeness.holds(); offset += piece_bytes) {
+  for (std::size_t offset = 0; offset < saved.region.bytes && closeness.holds();
+       offset += piece_bytes) {
     expected.resize(std::min(piece_bytes, saved.region.bytes - offset));
     found.resize(expected.size());
     copy_on(stream_, expected.data(), saved.result + offset, expected.size());
@@ -186,7 +194,8 @@ bool SavedMemory::is_close(const Saved& saved, double tolerance) const {
 }
 
 bool SavedMemory::holds_result(double tolerance) {
-  return std::ranges::all_of(unlike(&Saved::result), [&](const Saved* saved) { return is_close(*saved, tolerance); });
+  return std::ranges::all_of(unlike(&Saved::result),
+                             [&](const Saved* saved) { return is_close(*saved, tolerance); });
 }
 
 void SavedMemory::restore() {

@@ -20,8 +20,13 @@ void CUDART_CB hold_stream(void* /*unused*/) {
 
 class Referee {
  public:
-  Referee(const std::vector<Region>& regions, const std::vector<Contender>& contenders, const TrialRules& rules)
-      : contenders_(contenders), rules_(rules), memory_(std::in_place, regions, rules.stream), compares_(!regions.empty()), results_(contenders.size()) {}
+  Referee(const std::vector<Region>& regions, const std::vector<Contender>& contenders,
+          const TrialRules& rules)
+      : contenders_(contenders),
+        rules_(rules),
+        memory_(std::in_place, regions, rules.stream),
+        compares_(!regions.empty()),
+        results_(contenders.size()) {}
 
   Trials run() && {
     const Comparing comparing = run_reference();
@@ -77,7 +82,9 @@ class Referee {
     }
     const double first_us = time_us(0).value();
     constexpr double most_launches = 32;
-    launches_ = rules_.may_repeat ? static_cast<int>(std::clamp(ample_us / first_us, 1.0, most_launches)) : 1;
+    launches_ = rules_.may_repeat
+                    ? static_cast<int>(std::clamp(ample_us / first_us, 1.0, most_launches))
+                    : 1;
     return memory_->holds_result(rules_.tolerance) ? Comparing::done : Comparing::output_varies;
   }
 
@@ -88,8 +95,14 @@ class Referee {
     if (!cold_us) {
       return;
     }
-    result = {true, compares_ ? std::optional(index == 0 || memory_->holds_result(rules_.tolerance)) : std::nullopt, *cold_us};
-    for (int sample = 0; sample < 3 && result.same_output != false && (sample == 0 || result.time_us < 2 * results_[0].time_us) && (result.time_us < long_us || sample == 0); ++sample) {
+    result = {true,
+              compares_ ? std::optional(index == 0 || memory_->holds_result(rules_.tolerance))
+                        : std::nullopt,
+              *cold_us};
+    for (int sample = 0; sample < 3 && result.same_output != false &&
+                         (sample == 0 || result.time_us < 2 * results_[0].time_us) &&
+                         (result.time_us < long_us || sample == 0);
+         ++sample) {
       result.time_us = std::min(result.time_us, time_us(index, launches_).value());
     }
     result.low_us = result.high_us = result.time_us;
@@ -103,11 +116,16 @@ class Referee {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
     std::vector<std::pair<std::size_t, std::vector<double>>> leaders;
     for (std::size_t index = 0; index < results_.size(); ++index) {
-      if (const TrialResult& result = results_[index]; result.has_run && result.same_output != false && result.time_us <= 1.05 * results_[0].time_us) {
+      if (const TrialResult& result = results_[index];
+          result.has_run && result.same_output != false &&
+          result.time_us <= 1.05 * results_[0].time_us) {
         leaders.push_back({index, {}});
       }
     }
-    for (std::size_t round = 0; round < least_rounds || (round < most_rounds && std::chrono::steady_clock::now() < deadline); ++round) {
+    for (std::size_t round = 0;
+         round < least_rounds ||
+         (round < most_rounds && std::chrono::steady_clock::now() < deadline);
+         ++round) {
       for (auto& [index, samples_us] : leaders) {
         samples_us.push_back(time_us(index, launches_).value());
       }
@@ -132,7 +150,8 @@ class Referee {
 
 }  // namespace
 
-Trials run_trials(const std::vector<Region>& regions, const std::vector<Contender>& contenders, const TrialRules& rules) {
+Trials run_trials(const std::vector<Region>& regions, const std::vector<Contender>& contenders,
+                  const TrialRules& rules) {
   return Referee(regions, contenders, rules).run();
 }
 

@@ -35,6 +35,7 @@ struct Trials {
 
 /// It leaves the regions as they were. Without any, it only times. Throws GpuError if the first
 /// contender is refused or any faults, after which the context may be lost.
-[[nodiscard]] Trials run_trials(const std::vector<Region>& regions, const std::vector<Contender>& contenders, const TrialRules& rules);
+[[nodiscard]] Trials run_trials(const std::vector<Region>& regions,
+                                const std::vector<Contender>& contenders, const TrialRules& rules);
 
 }  // namespace smfit::cuda

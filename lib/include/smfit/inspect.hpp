@@ -154,7 +154,7 @@ struct KernelImage {
   std::shared_ptr<const std::string> machine_code;  ///< a cubin or fat binary
   std::shared_ptr<const std::string> ptx;           ///< the whole module
   int registers_per_thread = 0;                     ///< of the machine code
-  bool is_relocatable = false;  ///< built with -rdc
+  bool is_relocatable = false;                      ///< built with -rdc
 };
 
 /// Which kernels to read. An empty list lets everything pass.

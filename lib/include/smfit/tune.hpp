@@ -35,8 +35,9 @@ struct TriedValues {
 
 struct TuneQuestion {
   ProgramOptions program;
-  std::vector<std::string> patterns;  ///< as in KernelFilter; none for the kernels that take the time
-  std::optional<double> tolerance;    ///< relative, for floats; doubles get its cube
+  std::vector<std::string>
+      patterns;                     ///< as in KernelFilter; none for the kernels that take the time
+  std::optional<double> tolerance;  ///< relative, for floats; doubles get its cube
   std::vector<Input> device_files;
 
   // For ask_of_builds.
@@ -105,14 +106,15 @@ struct Build {
 struct BuildsAnswer {
   std::vector<Build> builds;  ///< the first is the reference
   std::optional<std::size_t> best;
-  std::vector<std::size_t> tied;  ///< those that the noise does not set apart from it
+  std::vector<std::size_t> tied;       ///< those that the noise does not set apart from it
   std::optional<std::size_t> on_disk;  ///< absent if the last build failed
   int status = 0;                      ///< 1 without a best, or that of an interruption
   std::vector<Note> notes;
 };
 
 /// Builds and runs the program for each combination of the values to try.
-[[nodiscard]] BuildsAnswer ask_of_builds(const TuneQuestion& question, const Environment& environment);
+[[nodiscard]] BuildsAnswer ask_of_builds(const TuneQuestion& question,
+                                         const Environment& environment);
 
 void add_options(OptionList& list, ProgramOptions& program);
 void add_options(OptionList& list, TuneQuestion& question);

@@ -116,9 +116,16 @@ RecommendAnswer ask(const RecommendQuestion& question, const Environment& enviro
     answer.results.push_back({source.device, request, recommend(source.device, request)});
     RecommendResult& result = answer.results.back();
     result.request.cooperative = result.recommendation.cooperative;
-    if (const std::vector<Candidate>& found = result.recommendation.candidates; !found.empty() && found[0].verdict == Verdict::ok && found[0].grid) {
-      const Launch first{found[0].block, found[0].grid, {found[0].dynamic_shared_bytes}, request.cluster, result.request.cooperative, request.non_portable_cluster};
-      if (const std::optional<Note> note = faster_bound_note(source, {request.kernel, first, request.work, request.code}, environment)) {
+    if (const std::vector<Candidate>& found = result.recommendation.candidates;
+        !found.empty() && found[0].verdict == Verdict::ok && found[0].grid) {
+      const Launch first{found[0].block,
+                         found[0].grid,
+                         {found[0].dynamic_shared_bytes},
+                         request.cluster,
+                         result.request.cooperative,
+                         request.non_portable_cluster};
+      if (const std::optional<Note> note = faster_bound_note(
+              source, {request.kernel, first, request.work, request.code}, environment)) {
         result.recommendation.notes.push_back(*note);
       }
     }

@@ -16,7 +16,8 @@ namespace smfit {
 namespace {
 
 /// What is left of a recorded buffer from where the bytes point, if they do.
-std::optional<std::int64_t> recorded_bytes(const KernelCode& code, std::span<const std::byte> bytes) {
+std::optional<std::int64_t> recorded_bytes(const KernelCode& code,
+                                           std::span<const std::byte> bytes) {
   for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes = bytes.subspan(sizeof word)) {
     std::memcpy(&word, bytes.data(), sizeof word);
     for (const Allocation& allocation : code.allocations) {
@@ -28,7 +29,9 @@ std::optional<std::int64_t> recorded_bytes(const KernelCode& code, std::span<con
   return std::nullopt;
 }
 
-std::vector<Measured> measured_variants(const LoadableKernel& kernel, const std::vector<KernelVariant>& variants, const Environment& environment) {
+std::vector<Measured> measured_variants(const LoadableKernel& kernel,
+                                        const std::vector<KernelVariant>& variants,
+                                        const Environment& environment) {
   if (environment.measure_variants) {
     return environment.measure_variants(kernel, variants);
   }
@@ -38,7 +41,9 @@ std::vector<Measured> measured_variants(const LoadableKernel& kernel, const std:
   std::vector<Launch> launches;
   std::ranges::transform(variants, std::back_inserter(launches), &KernelVariant::launch);
   std::vector<Measured> measured;
-  std::ranges::transform(environment.time_launches_us(kernel, launches), std::back_inserter(measured), [](double time_us) { return Measured{time_us}; });
+  std::ranges::transform(environment.time_launches_us(kernel, launches),
+                         std::back_inserter(measured),
+                         [](double time_us) { return Measured{time_us}; });
   return measured;
 }
 
@@ -125,31 +130,44 @@ void measure_candidates(const KernelSource& source, const GpuOptions& gpus,
   // The others' output is compared with the first's.
   std::ranges::stable_partition(candidates, &Candidate::is_old);
   std::vector<KernelVariant> variants;
-  std::ranges::transform(candidates, std::back_inserter(variants), [&](const Candidate& candidate) { return KernelVariant{kernel.image, launch_of(result.request, candidate)}; });
+  std::ranges::transform(candidates, std::back_inserter(variants), [&](const Candidate& candidate) {
+    return KernelVariant{kernel.image, launch_of(result.request, candidate)};
+  });
   const std::vector<Measured> measured = measured_variants(kernel, variants, environment);
   Recommendation& found = result.recommendation;
   std::vector<std::string> differing;
   for (Candidate& candidate : std::exchange(candidates, {})) {
     const Measured& own = measured.at(candidates.size() + differing.size());
     candidate.time_us = own.time_us;
-    own.same_output == false ? differing.push_back(text::dims(candidate.block)) : candidates.push_back(std::move(candidate));
+    own.same_output == false ? differing.push_back(text::dims(candidate.block))
+                             : candidates.push_back(std::move(candidate));
   }
   if (!differing.empty()) {
-    found.notes.insert(found.notes.begin(), {NoteCode::outputs_differ, Severity::warning,
-        fmt::format("Passed over, as the output differs from that at a block of {}: {}", text::dims(candidates[0].block), text::list(differing, "and"))});
+    found.notes.insert(
+        found.notes.begin(),
+        {NoteCode::outputs_differ, Severity::warning,
+         fmt::format("Passed over, as the output differs from that at a block of {}: {}",
+                     text::dims(candidates[0].block), text::list(differing, "and"))});
     if (!candidates[0].is_old) {
       found.depends_on_block = true;
       found.doubt = found.notes[0].message;
-      std::ranges::for_each(candidates, [](Candidate& candidate) { candidate.verdict = Verdict::unknown; });
+      std::ranges::for_each(candidates,
+                            [](Candidate& candidate) { candidate.verdict = Verdict::unknown; });
     }
   } else if (!measured[0].same_output && environment.measure_variants) {
-    found.notes.push_back({NoteCode::outputs_not_compared, Severity::warning, "The outputs could not be compared, so only the checker vouches for them"});
+    found.notes.push_back(
+        {NoteCode::outputs_not_compared, Severity::warning,
+         "The outputs could not be compared, so only the checker vouches for them"});
   }
   constexpr double least_gain = 1.01;
-  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) { return *candidate.time_us / (candidate.is_old ? least_gain : 1); });
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
+    return *candidate.time_us / (candidate.is_old ? least_gain : 1);
+  });
   for (Candidate& candidate : candidates) {
-    candidate.reason = &candidate == candidates.data()
-            ? fmt::format("the fastest of {} timed on this machine's {}", variants.size(), short_name(local))
+    candidate.reason =
+        &candidate == candidates.data()
+            ? fmt::format("the fastest of {} timed on this machine's {}", variants.size(),
+                          short_name(local))
             : fmt::format("took {:.2f}x as long", *candidate.time_us / *candidates[0].time_us);
   }
 }

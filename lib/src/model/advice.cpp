@@ -55,8 +55,10 @@ void add_build_notes(const Kernel& kernel, std::vector<Note>& notes) {
                      fmt::format("Spills registers{}: {}", amount, spill_remedy(kernel))});
   }
   if (kernel.bound_ignored) {
-    notes.push_back({NoteCode::bound_ignored, Severity::warning,
-                     "ptxas ignored the second argument of its __launch_bounds__, which asks for more blocks than an SM of this architecture holds. Lower it for this target"});
+    notes.push_back(
+        {NoteCode::bound_ignored, Severity::warning,
+         "ptxas ignored the second argument of its __launch_bounds__, which asks for more blocks "
+         "than an SM of this architecture holds. Lower it for this target"});
   }
   if (kernel.debug_build) {
     notes.push_back({NoteCode::debug_build, Severity::warning,

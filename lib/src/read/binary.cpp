@@ -7,7 +7,6 @@
 
 #include "code/module.hpp"
 #include "code/stack.hpp"
-#include "support/text.hpp"
 #include "kernels/names.hpp"
 #include "read/bytes.hpp"
 #include "read/cubin.hpp"
@@ -56,7 +55,11 @@ class PtxFacts {
       const auto blocks = function.directives.find(".minnctapersm");
       const auto block = function.directives.find(".maxntid");
       if (blocks != function.directives.end() && block != function.directives.end() &&
-          blocks->second.x > std::min<std::int64_t>(arch->max_blocks_per_sm, arch->max_warps_per_sm / std::max<std::int64_t>(detail::divide_up(volume(block->second), warp_size), 1))) {
+          blocks->second.x > std::min<std::int64_t>(
+                                 arch->max_blocks_per_sm,
+                                 arch->max_warps_per_sm /
+                                     std::max<std::int64_t>(
+                                         detail::divide_up(volume(block->second), warp_size), 1))) {
         ignored_bounds_.emplace(name);
       }
     }

@@ -192,7 +192,8 @@ LogLine parse_log_line(std::string_view text) {
   } else if (const auto rest = text::after(text, "Stack size for entry function")) {
     line.kind = LogLineKind::unbounded_stack;
     line.name = unquoted(rest->substr(0, rest->rfind("cannot be")));
-  } else if (auto named = text::after(text, " for entry "); named && text::contains(text, "minnctapersm will be ignored")) {
+  } else if (auto named = text::after(text, " for entry ");
+             named && text::contains(text, "minnctapersm will be ignored")) {
     line.kind = LogLineKind::ignored_bound;
     line.name = unquoted(text::take_until(*named, ' '));
   } else if (const auto frame = frame_list(text)) {

@@ -39,8 +39,11 @@ class Closeness {
 
   /// Below `least`, a value is more likely an integer, and has to be equal.
   template <class Real>
-  static bool are_close(std::span<const std::byte> a, std::span<const std::byte> b, double tolerance, double least) {
-    const auto is_real = [&](double value) { return std::isfinite(value) && std::abs(value) > least; };
+  static bool are_close(std::span<const std::byte> a, std::span<const std::byte> b,
+                        double tolerance, double least) {
+    const auto is_real = [&](double value) {
+      return std::isfinite(value) && std::abs(value) > least;
+    };
     const std::size_t count = a.size() / sizeof(Real);
     // A sum that nearly cancels keeps the error of its terms, so small values get some slack.
     double exponents = 0;

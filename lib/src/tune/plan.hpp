@@ -19,9 +19,9 @@ struct Change {
 /// A launch of the program's at which the changes are run.
 struct Site {
   Recorded recorded;
-  double weight_us = 0;  ///< the time of all the kernel's launches of this shape
-  std::vector<std::byte> argument_mask;  ///< the bits of its arguments that the checker relied on
-  std::vector<Launch> launches;          ///< its own, and then one for each change
+  double weight_us = 0;                    ///< the time of all the kernel's launches of this shape
+  std::vector<std::byte> argument_mask;    ///< the bits of its arguments that the checker relied on
+  std::vector<Launch> launches;            ///< its own, and then one for each change
   std::vector<cuda::TrialResult> results;  ///< likewise, once it has been tried
   std::string obstacle;                    ///< why it could not be
 };

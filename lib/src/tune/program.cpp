@@ -51,7 +51,8 @@ pid_t spawn(const Process& process, const sigset_t& mask, bool has_input) {
   if (!has_input) {
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   }
-  for (const auto& [from, to] : {std::pair(process.output, STDOUT_FILENO), {process.errors, STDERR_FILENO}}) {
+  for (const auto& [from, to] :
+       {std::pair(process.output, STDOUT_FILENO), {process.errors, STDERR_FILENO}}) {
     if (from >= 0) {
       posix_spawn_file_actions_adddup2(&files, from, to);
     }
@@ -61,20 +62,26 @@ pid_t spawn(const Process& process, const sigset_t& mask, bool has_input) {
   posix_spawnattr_setsigmask(&attributes, &mask);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t started = 0;
-  const int error = posix_spawnp(&started, words.at(0).c_str(), &files, &attributes, pointers_to(words).data(), pointers_to(variables).data());
+  const int error = posix_spawnp(&started, words.at(0).c_str(), &files, &attributes,
+                                 pointers_to(words).data(), pointers_to(variables).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) {
-    const bool is_here = error == ENOENT && !text::contains(words[0], "/") && access(words[0].c_str(), X_OK) == 0;
-    throw InputError(fmt::format("{} cannot run: {}{}", words[0], std::generic_category().message(error), is_here ? "; write ./" + words[0] : ""));
+    const bool is_here =
+        error == ENOENT && !text::contains(words[0], "/") && access(words[0].c_str(), X_OK) == 0;
+    throw InputError(fmt::format("{} cannot run: {}{}", words[0],
+                                 std::generic_category().message(error),
+                                 is_here ? "; write ./" + words[0] : ""));
   }
   return started;
 }
 
 std::string path_of(const std::string& program) {
   const char* const folders = std::getenv("PATH");
-  for (const std::string& folder : text::split(folders == nullptr || text::contains(program, "/") ? "" : folders, ':')) {
-    if (std::string path = (std::filesystem::path(folder) / program).string(); access(path.c_str(), X_OK) == 0) {
+  for (const std::string& folder :
+       text::split(folders == nullptr || text::contains(program, "/") ? "" : folders, ':')) {
+    if (std::string path = (std::filesystem::path(folder) / program).string();
+        access(path.c_str(), X_OK) == 0) {
       return path;
     }
   }
@@ -100,7 +107,8 @@ std::string MemoryFile::path() const {
 Runner::Runner() : input_start_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {
   sigemptyset(&held_);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    if (struct sigaction action{}; sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
+    if (struct sigaction action{};
+        sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
       sigaddset(&held_, number);
     }
   }
@@ -125,7 +133,8 @@ int Runner::interruption() {
 }
 
 int Runner::run(const Process& process, bool reads_input) {
-  const bool has_input = reads_input && (!std::exchange(has_read_input_, true) || lseek(STDIN_FILENO, input_start_, SEEK_SET) >= 0);
+  const bool has_input = reads_input && (!std::exchange(has_read_input_, true) ||
+                                         lseek(STDIN_FILENO, input_start_, SEEK_SET) >= 0);
   const pid_t child = spawn(process, earlier_mask_, has_input);
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
@@ -139,14 +148,16 @@ int Runner::run(const Process& process, bool reads_input) {
 
 std::string describe_status(int status) {
   const int number = status - signal_status;
-  return number > 0 && number < SIGRTMIN ? fmt::format("was ended by signal {} ({})", number, strsignal(number))
-                                         : fmt::format("exited with status {}", status);
+  return number > 0 && number < SIGRTMIN
+             ? fmt::format("was ended by signal {} ({})", number, strsignal(number))
+             : fmt::format("exited with status {}", status);
 }
 
 std::string failure_in(const MemoryFile& output) {
   std::ifstream lines(output.path());
   std::string last;
-  for (std::string line; !text::contains(text::lower_case(last), "error") && std::getline(lines, line);) {
+  for (std::string line;
+       !text::contains(text::lower_case(last), "error") && std::getline(lines, line);) {
     last = text::trimmed(line).empty() ? last : text::trimmed(line);
   }
   return fmt::format("{:.300}", text::plain_ascii(last));
@@ -166,10 +177,14 @@ void refuse_static_runtime(const std::string& program) {
   bool imports_runtime = false;
   for (const inspect::ElfSection& section : elf.sections()) {
     has_kernels |= section.name == ".nv_fatbin";
-    imports_runtime |= section.name == ".dynstr" && text::contains(file.data().substr(section.offset, section.size), "__cudaRegisterFatBinary");
+    imports_runtime |=
+        section.name == ".dynstr" &&
+        text::contains(file.data().substr(section.offset, section.size), "__cudaRegisterFatBinary");
   }
   if (has_kernels && !imports_runtime) {
-    throw InputError(fmt::format("{} has the static CUDA runtime, whose launches cannot be seen; {}", program, shared_runtime_remedy));
+    throw InputError(
+        fmt::format("{} has the static CUDA runtime, whose launches cannot be seen; {}", program,
+                    shared_runtime_remedy));
   }
 }
 

@@ -26,7 +26,7 @@ class MemoryFile {
 struct Process {
   std::vector<std::string> words;
   std::map<std::string, std::string> variables;  ///< laid over smfit's own
-  int output = -1;  ///< a descriptor for stdout; -1 for smfit's own
+  int output = -1;                               ///< a descriptor for stdout; -1 for smfit's own
   int errors = -1;
   /// Called often while it runs. Returns whether to kill it.
   std::function<bool()> watch = [] { return false; };

@@ -21,16 +21,21 @@ using recorder::Row;
 
 std::string_view recorder_image() {
 #ifdef SMFIT_HAS_RECORDER
-  return {static_cast<const char*>(smfit_recorder_start), static_cast<const char*>(smfit_recorder_end)};
+  return {static_cast<const char*>(smfit_recorder_start),
+          static_cast<const char*>(smfit_recorder_end)};
 #else
   throw GpuError("no usable GPU: this smfit was built without the CUDA toolkit (12.0 or later)");
 #endif
 }
 
 Board& mapped_board(const MemoryFile& file) {
-  void* const start = ftruncate(file.descriptor, sizeof(Board)) == 0 ? mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor, 0) : MAP_FAILED;
+  void* const start =
+      ftruncate(file.descriptor, sizeof(Board)) == 0
+          ? mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor, 0)
+          : MAP_FAILED;
   if (start == MAP_FAILED) {
-    throw InputError("cannot share memory with the program: " + std::generic_category().message(errno));
+    throw InputError("cannot share memory with the program: " +
+                     std::generic_category().message(errno));
   }
   return *static_cast<Board*>(start);
 }
@@ -41,18 +46,31 @@ Dim3 dims_of(const recorder::Extents& extents) {
 
 /// The first launch also pays for setting things up, which no other launch would save.
 std::optional<double> total_us_of(const Row& row) {
-  const double each_us = row.timed_count < 2 ? row.first_us : (row.timed_us - row.first_us) / static_cast<double>(row.timed_count - 1);
-  return row.timed_count == 0 ? std::nullopt : std::optional(each_us * static_cast<double>(row.count));
+  const double each_us = row.timed_count < 2 ? row.first_us
+                                             : (row.timed_us - row.first_us) /
+                                                   static_cast<double>(row.timed_count - 1);
+  return row.timed_count == 0 ? std::nullopt
+                              : std::optional(each_us * static_cast<double>(row.count));
 }
 
 /// Without its count and time.
 CompiledKernel kernel_in(Board& board, const Row& row) {
-  CompiledKernel kernel{.name = std::string(board.text(row.kernel)), .registers_per_thread = row.registers, .static_shared_bytes = static_cast<std::int64_t>(row.static_shared_bytes)};
+  CompiledKernel kernel{.name = std::string(board.text(row.kernel)),
+                        .registers_per_thread = row.registers,
+                        .static_shared_bytes = static_cast<std::int64_t>(row.static_shared_bytes)};
   ProfiledLaunch& launch = kernel.profile.emplace(ProfiledLaunch{
-      .block = dims_of(row.shape.block), .grid = dims_of(row.shape.grid), .dynamic_shared_bytes = static_cast<std::int64_t>(row.shape.dynamic_shared_bytes), .launches = 0,
-      .gpu_name = std::string(board.text(row.gpu)), .compute_capability = ComputeCapability{row.major, row.minor}, .sm_count = row.sm_count,
-      .cooperative = row.is_cooperative, .module = std::string(board.text(row.module)), .captured = row.is_captured});
-  launch.cluster = volume(dims_of(row.cluster)) > 0 ? std::optional(dims_of(row.cluster)) : std::nullopt;
+      .block = dims_of(row.shape.block),
+      .grid = dims_of(row.shape.grid),
+      .dynamic_shared_bytes = static_cast<std::int64_t>(row.shape.dynamic_shared_bytes),
+      .launches = 0,
+      .gpu_name = std::string(board.text(row.gpu)),
+      .compute_capability = ComputeCapability{row.major, row.minor},
+      .sm_count = row.sm_count,
+      .cooperative = row.is_cooperative,
+      .module = std::string(board.text(row.module)),
+      .captured = row.is_captured});
+  launch.cluster =
+      volume(dims_of(row.cluster)) > 0 ? std::optional(dims_of(row.cluster)) : std::nullopt;
   if (row.has_arguments) {
     launch.arguments.emplace();
     std::span<const std::byte> rest = board[row.arguments];
@@ -79,8 +97,10 @@ Session::~Session() {
 int Session::run(Runner& runner, Process process) {
   refuse_static_runtime(process.words.at(0));
   const char* const preloaded = std::getenv("LD_PRELOAD");
-  process.variables["LD_PRELOAD"] = recorder_.path() + (preloaded != nullptr ? std::string(":") + preloaded : "");
-  process.variables["LD_BIND_NOW"] = "";  // the recorder names functions that a shell has not loaded
+  process.variables["LD_PRELOAD"] =
+      recorder_.path() + (preloaded != nullptr ? std::string(":") + preloaded : "");
+  process.variables["LD_BIND_NOW"] =
+      "";  // the recorder names functions that a shell has not loaded
   process.variables[recorder::board_variable] = board_file_.path();
   return runner.run(process);
 }
@@ -88,14 +108,17 @@ int Session::run(Runner& runner, Process process) {
 std::vector<Recorded> Session::launches() const {
   std::vector<Recorded> found;
   std::multimap<std::string, std::pair<CompiledKernel, std::size_t>> seen;
-  for (const Row& row : std::span(board.rows).first(std::min<std::size_t>(board.row_count, recorder::most_rows))) {
+  for (const Row& row :
+       std::span(board.rows).first(std::min<std::size_t>(board.row_count, recorder::most_rows))) {
     if (!row.is_whole || row.count == 0) {
       continue;
     }
     CompiledKernel kernel = kernel_in(board, row);
-    const std::string key = kernel.name + text::dims(kernel.profile->grid) + text::hexadecimal(board[row.arguments]);
+    const std::string key =
+        kernel.name + text::dims(kernel.profile->grid) + text::hexadecimal(board[row.arguments]);
     const auto [first, last] = seen.equal_range(key);
-    auto twin = std::find_if(first, last, [&](const auto& entry) { return entry.second.first == kernel; });
+    auto twin =
+        std::find_if(first, last, [&](const auto& entry) { return entry.second.first == kernel; });
     if (twin == last) {
       twin = seen.emplace(key, std::pair(kernel, found.size()));
       kernel.demangled = inspect::demangle(kernel.name);
@@ -116,9 +139,16 @@ std::string Session::why_empty() const {
   if (board.dropped_launches > 0) {
     return "No launch could be named: that takes the runtime of CUDA 12.4 or later";
   }
-  constexpr std::string_view driver_remedy = "Launches through the driver API, as Triton's and CuPy's are, cannot be seen; smfit's Python module takes those kernels";
-  return board.saw_runtime ? fmt::format("No launch was seen, though the program has the shared CUDA runtime. {}", driver_remedy)
-                           : fmt::format("No launch was seen, nor any use of the shared CUDA runtime. If the program has the static one, {}. {}", shared_runtime_remedy, driver_remedy);
+  constexpr std::string_view driver_remedy =
+      "Launches through the driver API, as Triton's and CuPy's are, cannot be seen; smfit's Python "
+      "module takes those kernels";
+  return board.saw_runtime
+             ? fmt::format("No launch was seen, though the program has the shared CUDA runtime. {}",
+                           driver_remedy)
+             : fmt::format(
+                   "No launch was seen, nor any use of the shared CUDA runtime. If the program has "
+                   "the static one, {}. {}",
+                   shared_runtime_remedy, driver_remedy);
 }
 
 Process in_view(const ProgramOptions& program) {
@@ -129,7 +159,8 @@ Process in_view(const ProgramOptions& program) {
 }
 
 double time_us_of(std::span<const Recorded> launches) {
-  return std::accumulate(launches.begin(), launches.end(), 0.0, [](double sum, const Recorded& one) { return sum + one.time_us(); });
+  return std::accumulate(launches.begin(), launches.end(), 0.0,
+                         [](double sum, const Recorded& one) { return sum + one.time_us(); });
 }
 
 std::vector<std::vector<Recorded>> by_kernel(const std::vector<Recorded>& launches) {
@@ -163,7 +194,8 @@ RecordAnswer ask(const RecordQuestion& question) {
   tuning::Session session;
   RecordAnswer answer{.status = session.run(runner, tuning::in_view(question.program))};
   static_cast<void>(runner.interruption());
-  std::ranges::transform(session.launches(), std::back_inserter(answer.launches), &tuning::Recorded::kernel);
+  std::ranges::transform(session.launches(), std::back_inserter(answer.launches),
+                         &tuning::Recorded::kernel);
   answer.dropped_launches = session.board.dropped_launches;
   if (answer.launches.empty()) {
     answer.notes.push_back({NoteCode::no_launch_seen, Severity::warning, session.why_empty()});

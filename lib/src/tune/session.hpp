@@ -10,7 +10,7 @@ namespace smfit::tuning {
 
 /// A row of the board, with those of other processes that are like it.
 struct Recorded {
-  CompiledKernel kernel;          ///< it has a profile
+  CompiledKernel kernel;         ///< it has a profile
   std::int64_t exact_count = 0;  ///< of its launches, those with just these arguments
   bool uses_host_memory = false;
 

@@ -28,10 +28,13 @@ std::optional<Value> unless_null(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<Value>());
 }
 
-std::shared_ptr<const std::string> module_with(const std::string& program, const std::string& kernel) {
+std::shared_ptr<const std::string> module_with(const std::string& program,
+                                               const std::string& kernel) {
   std::shared_ptr<const std::string> ptx;
   KernelFilter filter{.patterns = {kernel}, .gpus = {{9, 0}}, .lists_ptx = true};
-  filter.image_sink = [&](const KernelImage& image) { ptx = image.name == kernel && !ptx ? image.ptx : ptx; };
+  filter.image_sink = [&](const KernelImage& image) {
+    ptx = image.name == kernel && !ptx ? image.ptx : ptx;
+  };
   std::vector<std::string> files{program};
   if (std::filesystem::is_directory(program)) {
     files.clear();
@@ -39,7 +42,8 @@ std::shared_ptr<const std::string> module_with(const std::string& program, const
       files.push_back(file.path());
     }
   }
-  static_cast<void>(read_kernels(files, filter, [](const CompiledKernel& /*kernel*/, auto /*gpu*/) {}));
+  static_cast<void>(
+      read_kernels(files, filter, [](const CompiledKernel& /*kernel*/, auto /*gpu*/) {}));
   if (!ptx) {
     throw InputError(fmt::format("{} has no PTX of {}", program, kernel));
   }

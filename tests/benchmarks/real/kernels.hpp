@@ -26,7 +26,8 @@ struct RealKernel {
 };
 
 /// `lines_path` has a JSON object a line: {program, launch, trials}, where `launch` is an entry of
-/// a recording. FOLDER/PROGRAM is the program, or a folder of its PTX. `pattern` is part of either name.
+/// a recording. FOLDER/PROGRAM is the program, or a folder of its PTX. `pattern` is part of either
+/// name.
 void for_each_real_kernel(const std::string& ptx_folder, const std::string& lines_path,
                           const std::string& pattern,
                           const std::function<void(const RealKernel&)>& visit);

@@ -26,7 +26,8 @@ class SearchScore {
     request.old_launch = kernel.query.launch;
     const Recommendation with_old = timed(kernel, request, old_times_ms_);
     ++counts_["kernels"];
-    counts_["with the author's launch: kernels with another candidate"] += with_old.candidates.size() > 1 ? 1 : 0;
+    counts_["with the author's launch: kernels with another candidate"] +=
+        with_old.candidates.size() > 1 ? 1 : 0;
     for (const Candidate& candidate : with_old.candidates) {
       if (!candidate.is_old) {
         ++counts_["with the author's launch: candidates " + outcome_of(kernel, candidate, false)];
@@ -37,10 +38,12 @@ class SearchScore {
     request.old_launch.reset();
     const Recommendation alone = timed(kernel, request, alone_times_ms_);
     const bool warns = std::ranges::count(alone.notes, NoteCode::result_per_block, &Note::code) > 0;
-    counts_["with the problem alone: kernels with an ok candidate"] += !alone.candidates.empty() && alone.candidates[0].verdict == Verdict::ok ? 1 : 0;
+    counts_["with the problem alone: kernels with an ok candidate"] +=
+        !alone.candidates.empty() && alone.candidates[0].verdict == Verdict::ok ? 1 : 0;
     for (const Candidate& candidate : alone.candidates) {
       if (candidate.verdict == Verdict::ok) {
-        ++counts_["with the problem alone: ok candidates " + (warns ? "under a note on the host code" : outcome_of(kernel, candidate, true))];
+        ++counts_["with the problem alone: ok candidates " +
+                  (warns ? "under a note on the host code" : outcome_of(kernel, candidate, true))];
       }
     }
   }
@@ -49,7 +52,8 @@ class SearchScore {
     for (const auto& [what, count] : counts_) {
       fmt::print("{}: {}\n", what, count);
     }
-    fmt::print("Time with the author's launch: {}\nWith the problem alone: {}\n", times_text(old_times_ms_), times_text(alone_times_ms_));
+    fmt::print("Time with the author's launch: {}\nWith the problem alone: {}\n",
+               times_text(old_times_ms_), times_text(alone_times_ms_));
   }
 
  private:
@@ -59,30 +63,43 @@ class SearchScore {
     std::array<std::int64_t, 3> extents{};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const MappedAxis& mapped = subject.mapping.axes.at(axis);
-      const ptx::GridAxis indexed = request.code.analysis ? request.code.analysis->indexing.grid_axes.at(axis) : ptx::GridAxis{};
-      extents.at(axis) = std::max<std::int64_t>(mapped.extent * std::max(indexed.tile, indexed.items_per_thread) / (indexed.is_by_warps && indexed.block_axis ? warp_size : 1), 1);
+      const ptx::GridAxis indexed = request.code.analysis
+                                        ? request.code.analysis->indexing.grid_axes.at(axis)
+                                        : ptx::GridAxis{};
+      extents.at(axis) =
+          std::max<std::int64_t>(mapped.extent * std::max(indexed.tile, indexed.items_per_thread) /
+                                     (indexed.is_by_warps && indexed.block_axis ? warp_size : 1),
+                                 1);
     }
     return {extents[0], extents[1], extents[2]};
   }
 
   /// By the GPU if it ran that very launch, and else, if `asks_checker`, by the checker.
-  [[nodiscard]] std::string outcome_of(const RealKernel& kernel, const Candidate& candidate, bool asks_checker) const {
+  [[nodiscard]] std::string outcome_of(const RealKernel& kernel, const Candidate& candidate,
+                                       bool asks_checker) const {
     Query query = kernel.query;
     query.launch = {candidate.block, candidate.grid, {candidate.dynamic_shared_bytes}};
     const auto trial = std::ranges::find_if(kernel.trials, [&](const Trial& one) {
-      return !one.min_blocks && one.launch.block == candidate.block && one.launch.grid == candidate.grid && one.launch.dynamic_shared.bytes <= candidate.dynamic_shared_bytes;
+      return !one.min_blocks && one.launch.block == candidate.block &&
+             one.launch.grid == candidate.grid &&
+             one.launch.dynamic_shared.bytes <= candidate.dynamic_shared_bytes;
     });
-    std::string outcome = trial != kernel.trials.end() ? (trial->is_same ? "same on the GPU" : "differs on the GPU")
-                          : !asks_checker              ? "not run"
-                                                       : fmt::format("{} by the checker", name(check(device_, query, kernel.query.launch).comparison->result));
+    std::string outcome =
+        trial != kernel.trials.end() ? (trial->is_same ? "same on the GPU" : "differs on the GPU")
+        : !asks_checker
+            ? "not run"
+            : fmt::format("{} by the checker",
+                          name(check(device_, query, kernel.query.launch).comparison->result));
     if (outcome.starts_with("differs") || outcome.starts_with("unknown")) {
-      fmt::print("{}: {} {:.40} {}/{} to {}/{}\n", outcome, kernel.program, kernel.name, text::dims(kernel.query.launch.block), text::dims(*kernel.query.launch.grid),
+      fmt::print("{}: {} {:.40} {}/{} to {}/{}\n", outcome, kernel.program, kernel.name,
+                 text::dims(kernel.query.launch.block), text::dims(*kernel.query.launch.grid),
                  text::dims(candidate.block), text::dims(*candidate.grid));
     }
     return outcome;
   }
 
-  Recommendation timed(const RealKernel& kernel, const Request& request, std::vector<double>& times_ms) const {
+  Recommendation timed(const RealKernel& kernel, const Request& request,
+                       std::vector<double>& times_ms) const {
     Recommendation found;
     times_ms.push_back(test::elapsed_ns([&] { found = recommend(device_, request); }) / 1e6);
     if (constexpr double slow_ms = 4000; times_ms.back() > slow_ms) {
@@ -106,7 +123,8 @@ int main(int argc, char** argv) {
       throw smfit::InputError("usage: bench_search PTX_FOLDER TRIALS.jsonl [PATTERN]");
     }
     smfit::bench::SearchScore score;
-    smfit::bench::for_each_real_kernel(argv[1], argv[2], argc > 3 ? argv[3] : "", [&](const auto& kernel) { score.add(kernel); });
+    smfit::bench::for_each_real_kernel(argv[1], argv[2], argc > 3 ? argv[3] : "",
+                                       [&](const auto& kernel) { score.add(kernel); });
     score.print();
     return 0;
   } catch (const std::exception& error) {

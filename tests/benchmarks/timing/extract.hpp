@@ -7,7 +7,8 @@
 namespace smfit::bench {
 
 /// It keeps the trials that gave the same output, and that the checker would let the search offer.
-[[nodiscard]] Sample sample_of(const std::string& suite, const RealKernel& kernel, const Device& device);
+[[nodiscard]] Sample sample_of(const std::string& suite, const RealKernel& kernel,
+                               const Device& device);
 
 /// The project's own kernels: every block of one set of bench_shapes, with the best first.
 [[nodiscard]] std::vector<Sample> shape_samples(const std::string& set, const Device& device);

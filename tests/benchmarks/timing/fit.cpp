@@ -51,8 +51,10 @@ double ranking_loss(const Sample& sample, const Device& device, const timing::Ra
   std::vector<double> expected;
   double bias = 0;
   for (const TimedTraffic& launch : sample.launches) {
-    expected.push_back(std::log(cost_of(launch.traffic, device, rates).total() / device.clock_mhz.value()));
-    bias += (expected.back() - std::log(launch.time_us)) / static_cast<double>(sample.launches.size());
+    expected.push_back(
+        std::log(cost_of(launch.traffic, device, rates).total() / device.clock_mhz.value()));
+    bias +=
+        (expected.back() - std::log(launch.time_us)) / static_cast<double>(sample.launches.size());
   }
   const double least = std::ranges::min(expected);
   const double best_us = std::ranges::min(sample.launches, {}, &TimedTraffic::time_us).time_us;
@@ -66,11 +68,13 @@ double ranking_loss(const Sample& sample, const Device& device, const timing::Ra
     chosen += weight * std::min(real + 2 * real * real, 1 + real / 4);
     error += std::min(std::abs(expected[index] - least - real), 1.0) / (1 + 2 * real);
   }
-  return chosen / weights + 0.6 * error / static_cast<double>(expected.size()) + 0.01 * std::abs(bias);
+  return chosen / weights + 0.6 * error / static_cast<double>(expected.size()) +
+         0.01 * std::abs(bias);
 }
 
 /// Advice that is slower weighs several times what a missed gain does.
-double advice_loss(const Sample& sample, const std::vector<timing::Cost>& costs, const timing::Caution& caution) {
+double advice_loss(const Sample& sample, const std::vector<timing::Cost>& costs,
+                   const timing::Caution& caution) {
   constexpr double nearness = 0.007;
   constexpr double regret = 5;
   const TimedTraffic& old = sample.launches[0];
@@ -80,7 +84,9 @@ double advice_loss(const Sample& sample, const std::vector<timing::Cost>& costs,
     for (std::size_t index = 1; index < costs.size(); ++index) {
       if (const TimedTraffic& other = sample.launches[index]; other.is_bound == of_bounds) {
         const double real = std::clamp(std::log(other.time_us / old.time_us), -0.7, 0.7);
-        gains_and_losses.emplace_back(std::log(sure_gain(old.traffic, costs[0], other.traffic, costs[index], caution)), 0.005 + (real > 0 ? regret * real : real));
+        gains_and_losses.emplace_back(
+            std::log(sure_gain(old.traffic, costs[0], other.traffic, costs[index], caution)),
+            0.005 + (real > 0 ? regret * real : real));
       }
     }
     const double surest = std::ranges::max(gains_and_losses).first;
@@ -97,15 +103,18 @@ double advice_loss(const Sample& sample, const std::vector<timing::Cost>& costs,
 
 }  // namespace
 
-Constants fit_constants(const std::vector<const Sample*>& samples, const Device& device, const Constants& start) {
+Constants fit_constants(const std::vector<const Sample*>& samples, const Device& device,
+                        const Constants& start) {
   // A program with many like kernels is not that many witnesses.
   std::map<std::string, double> counts;
-  std::ranges::for_each(samples, [&](const Sample* sample) { ++counts[sample->suite + sample->program]; });
+  std::ranges::for_each(samples,
+                        [&](const Sample* sample) { ++counts[sample->suite + sample->program]; });
   std::vector<double> weights;
   double all_weights = 0;
   for (const Sample* sample : samples) {
     constexpr double short_us = 15;
-    all_weights += weights.emplace_back((sample->launches[0].time_us < short_us ? 0.3 : 1) / std::sqrt(counts[sample->suite + sample->program]));
+    all_weights += weights.emplace_back((sample->launches[0].time_us < short_us ? 0.3 : 1) /
+                                        std::sqrt(counts[sample->suite + sample->program]));
   }
   const auto mean = [&](const auto& loss_of) {
     double sum = 0;
@@ -120,16 +129,23 @@ Constants fit_constants(const std::vector<const Sample*>& samples, const Device&
   });
   std::vector<std::vector<timing::Cost>> costs(samples.size());
   for (std::size_t index = 0; index < samples.size(); ++index) {
-    std::ranges::transform(samples[index]->launches, std::back_inserter(costs[index]), [&](const TimedTraffic& launch) { return cost_of(launch.traffic, device, fitted.rates); });
+    std::ranges::transform(
+        samples[index]->launches, std::back_inserter(costs[index]),
+        [&](const TimedTraffic& launch) { return cost_of(launch.traffic, device, fitted.rates); });
   }
   fitted.caution = descend(start.caution, 2e-4, [&](const timing::Caution& caution) {
-    return mean([&](std::size_t index) { return samples[index]->suite == "shapes" ? 0 : advice_loss(*samples[index], costs[index], caution); });
+    return mean([&](std::size_t index) {
+      return samples[index]->suite == "shapes"
+                 ? 0
+                 : advice_loss(*samples[index], costs[index], caution);
+    });
   });
   return fitted;
 }
 
 std::string to_text(const Constants& constants) {
-  return fmt::format("Rates: {:.3g}\nCaution: {:.3g}\n", fmt::join(std::bit_cast<ListOf<timing::Rates>>(constants.rates), " "),
+  return fmt::format("Rates: {:.3g}\nCaution: {:.3g}\n",
+                     fmt::join(std::bit_cast<ListOf<timing::Rates>>(constants.rates), " "),
                      fmt::join(std::bit_cast<ListOf<timing::Caution>>(constants.caution), " "));
 }
 

@@ -5,7 +5,8 @@
 namespace smfit::bench {
 
 /// First the rates, and then the caution that goes with them. It starts from `start`.
-[[nodiscard]] Constants fit_constants(const std::vector<const Sample*>& samples, const Device& device, const Constants& start);
+[[nodiscard]] Constants fit_constants(const std::vector<const Sample*>& samples,
+                                      const Device& device, const Constants& start);
 
 /// In the order of their declarations.
 [[nodiscard]] std::string to_text(const Constants& constants);

@@ -28,7 +28,8 @@ class Scores {
  public:
   void add(const Sample& sample, const Device& device, const Constants& constants) {
     for (const bool of_bounds : {false, true}) {
-      const std::optional<Choice> choice = sample.suite == "shapes" ? std::nullopt : choice_in(sample, of_bounds, device, constants);
+      const std::optional<Choice> choice =
+          sample.suite == "shapes" ? std::nullopt : choice_in(sample, of_bounds, device, constants);
       if (!choice) {
         continue;
       }
@@ -38,16 +39,21 @@ class Scores {
         tallies_[kind + "the fitted real suites"].choices.push_back(*choice);
       }
       if (choice->picked > (of_bounds ? 1.03 : 1.1) || choice->picked > 1.5 * choice->best) {
-        fmt::print("{} {}: from {} to {} takes {:.2f}, the best {:.2f}\n", sample.program, sample.kernel, sample.launches[0].label,
-                   choice->launch != nullptr ? choice->launch->label : "itself", choice->picked, choice->best);
+        fmt::print("{} {}: from {} to {} takes {:.2f}, the best {:.2f}\n", sample.program,
+                   sample.kernel, sample.launches[0].label,
+                   choice->launch != nullptr ? choice->launch->label : "itself", choice->picked,
+                   choice->best);
       }
     }
   }
 
   void print() const {
     for (const auto& [what, tally] : tallies_) {
-      fmt::print("{:34} {:3} kernels, {:3} moved: over the best {:.3f}, gain {:.3f} of {:.3f}; {} slower by 3%, {} by 10%, worst {:.2f}\n", what,
-                 tally.choices.size(), tally.moves(), tally.over_best(), tally.gain(), tally.possible_gain(), tally.slower_than(1.03), tally.slower_than(1.1), tally.worst());
+      fmt::print(
+          "{:34} {:3} kernels, {:3} moved: over the best {:.3f}, gain {:.3f} of {:.3f}; {} slower "
+          "by 3%, {} by 10%, worst {:.2f}\n",
+          what, tally.choices.size(), tally.moves(), tally.over_best(), tally.gain(),
+          tally.possible_gain(), tally.slower_than(1.03), tally.slower_than(1.1), tally.worst());
     }
   }
 
@@ -60,7 +66,9 @@ void use_samples(const std::string& command, const std::string& path, const Devi
   std::vector<Sample> samples = load_samples(path);
   std::ranges::move(shape_samples("tuning", device), std::back_inserter(samples));
   std::map<std::string, std::size_t> fold_by_program;
-  std::ranges::for_each(samples, [&](const Sample& sample) { fold_by_program.emplace(sample.program, fold_by_program.size() % folds); });
+  std::ranges::for_each(samples, [&](const Sample& sample) {
+    fold_by_program.emplace(sample.program, fold_by_program.size() % folds);
+  });
   const auto fit_without = [&](std::size_t fold) {
     std::vector<const Sample*> fitted;
     for (const Sample& sample : samples) {
@@ -88,13 +96,17 @@ void use_samples(const std::string& command, const std::string& path, const Devi
 
 void run_timing_command(const std::vector<std::string>& words) {
   const Device device = DeviceDatabase().get("h100");
-  const auto print = [](const Sample& sample) { sample.launches.size() > 1 ? write_sample(std::cout, sample) : void(); };
+  const auto print = [](const Sample& sample) {
+    sample.launches.size() > 1 ? write_sample(std::cout, sample) : void();
+  };
   if (words.size() == 2 && (words[0] == "fit" || words[0] == "score" || words[0] == "validate")) {
     use_samples(words[0], words[1], device);
   } else if (words == std::vector<std::string>{"extract", "heavy"}) {
     std::ranges::for_each(heavy_samples(), print);
   } else if (words.size() == 4 && words[0] == "extract") {
-    for_each_real_kernel(words[2], words[3], "", [&](const RealKernel& kernel) { print(sample_of(words[1], kernel, device)); });
+    for_each_real_kernel(words[2], words[3], "", [&](const RealKernel& kernel) {
+      print(sample_of(words[1], kernel, device));
+    });
   } else {
     throw InputError(usage);
   }

@@ -19,7 +19,8 @@ using TrafficList = std::array<double, sizeof(timing::Traffic) / sizeof(double)>
 template <class Ratio>
 double geometric_mean_of(const std::vector<Choice>& choices, const Ratio& ratio) {
   double logarithms = 0;
-  std::ranges::for_each(choices, [&](const Choice& choice) { logarithms += std::log(ratio(choice)); });
+  std::ranges::for_each(choices,
+                        [&](const Choice& choice) { logarithms += std::log(ratio(choice)); });
   return std::exp(logarithms / static_cast<double>(choices.size()));
 }
 
@@ -28,7 +29,8 @@ double geometric_mean_of(const std::vector<Choice>& choices, const Ratio& ratio)
 void write_sample(std::ostream& out, const Sample& sample) {
   out << fmt::format("{}\t{}\t{}\n", sample.suite, sample.program, sample.kernel);
   for (const TimedTraffic& launch : sample.launches) {
-    out << fmt::format("\t{}\t{:d}\t{:.5g}\t{:.5g}\n", launch.label, launch.is_bound, launch.time_us, fmt::join(std::bit_cast<TrafficList>(launch.traffic), " "));
+    out << fmt::format("\t{}\t{:d}\t{:.5g}\t{:.5g}\n", launch.label, launch.is_bound,
+                       launch.time_us, fmt::join(std::bit_cast<TrafficList>(launch.traffic), " "));
   }
 }
 
@@ -45,8 +47,10 @@ std::vector<Sample> load_samples(const std::string& path) {
       if (numbers.size() != traffic.size() || samples.empty()) {
         throw InputError(path + " counts other traffic than the model does; extract it again");
       }
-      std::ranges::transform(numbers, traffic.begin(), [](const std::string& number) { return std::stod(number); });
-      samples.back().launches.push_back({cells[1], cells[2] == "1", std::stod(cells[3]), std::bit_cast<timing::Traffic>(traffic)});
+      std::ranges::transform(numbers, traffic.begin(),
+                             [](const std::string& number) { return std::stod(number); });
+      samples.back().launches.push_back({cells[1], cells[2] == "1", std::stod(cells[3]),
+                                         std::bit_cast<timing::Traffic>(traffic)});
     }
   }
   if (samples.empty()) {
@@ -55,7 +59,8 @@ std::vector<Sample> load_samples(const std::string& path) {
   return samples;
 }
 
-std::optional<Choice> choice_in(const Sample& sample, bool of_bounds, const Device& device, const Constants& constants) {
+std::optional<Choice> choice_in(const Sample& sample, bool of_bounds, const Device& device,
+                                const Constants& constants) {
   constexpr double shortest_us = 20;
   const TimedTraffic& old = sample.launches.at(0);
   const timing::Cost old_cost = cost_of(old.traffic, device, constants.rates);
@@ -67,7 +72,10 @@ std::optional<Choice> choice_in(const Sample& sample, bool of_bounds, const Devi
     }
     choice = choice.value_or(Choice{});
     choice->best = std::min(choice->best, other.time_us / old.time_us);
-    if (const double gain = sure_gain(old.traffic, old_cost, other.traffic, cost_of(other.traffic, device, constants.rates), constants.caution); gain > surest) {
+    if (const double gain =
+            sure_gain(old.traffic, old_cost, other.traffic,
+                      cost_of(other.traffic, device, constants.rates), constants.caution);
+        gain > surest) {
       surest = gain;
       choice->picked = other.time_us / old.time_us;
       choice->launch = &other;
@@ -93,11 +101,13 @@ double Tally::worst() const {
 }
 
 std::ptrdiff_t Tally::slower_than(double ratio) const {
-  return std::ranges::count_if(choices, [&](const Choice& choice) { return choice.picked > ratio; });
+  return std::ranges::count_if(choices,
+                               [&](const Choice& choice) { return choice.picked > ratio; });
 }
 
 std::ptrdiff_t Tally::moves() const {
-  return std::ranges::count_if(choices, [](const Choice& choice) { return choice.launch != nullptr; });
+  return std::ranges::count_if(choices,
+                               [](const Choice& choice) { return choice.launch != nullptr; });
 }
 
 }  // namespace smfit::bench

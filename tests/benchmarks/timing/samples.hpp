@@ -39,9 +39,11 @@ struct Choice {
   const TimedTraffic* launch = nullptr;
 };
 
-/// What the search would take, of the sample's launches or else of its bounds. Absent if it has none
-/// of those, or is too short to be timed well.
-[[nodiscard]] std::optional<Choice> choice_in(const Sample& sample, bool of_bounds, const Device& device, const Constants& constants = {});
+/// What the search would take, of the sample's launches or else of its bounds. Absent if it has
+/// none of those, or is too short to be timed well.
+[[nodiscard]] std::optional<Choice> choice_in(const Sample& sample, bool of_bounds,
+                                              const Device& device,
+                                              const Constants& constants = {});
 
 /// Of choices of one kind.
 struct Tally {

@@ -27,9 +27,13 @@ struct LaunchConfig {
 
   /// `auto [grid, block, bytes] = config` takes the launch alone.
   template <std::size_t Index>
-  [[nodiscard]] auto& get() { return std::get<Index>(std::tie(grid, block, dynamic_shared_bytes)); }
+  [[nodiscard]] auto& get() {
+    return std::get<Index>(std::tie(grid, block, dynamic_shared_bytes));
+  }
   template <std::size_t Index>
-  [[nodiscard]] const auto& get() const { return std::get<Index>(std::tie(grid, block, dynamic_shared_bytes)); }
+  [[nodiscard]] const auto& get() const {
+    return std::get<Index>(std::tie(grid, block, dynamic_shared_bytes));
+  }
 };
 
 /// Enqueues the kernel once with the given configuration.
@@ -63,11 +67,13 @@ struct Call {
 
 [[nodiscard]] LaunchConfig configure(const Call& call);
 [[nodiscard]] LaunchConfig tune(const Call& call, const LaunchKernel& launch, cudaStream_t stream);
-[[nodiscard]] std::vector<TimedLaunch> time_candidates(const Call& call, const LaunchKernel& launch, cudaStream_t stream);
+[[nodiscard]] std::vector<TimedLaunch> time_candidates(const Call& call, const LaunchKernel& launch,
+                                                       cudaStream_t stream);
 
 /// Completes the call with the function and its arguments, and passes it to `use`.
 template <class Use, class... Parameters, class... Given>
-auto with_arguments(Call call, const Use& use, void (*function)(Parameters...), const Given&... given) {
+auto with_arguments(Call call, const Use& use, void (*function)(Parameters...),
+                    const Given&... given) {
   call.function = reinterpret_cast<const void*>(function);
 #ifdef SMFIT_READS_OWN_CODE
   call.find_code = smfit::detail::own_code;
@@ -75,9 +81,11 @@ auto with_arguments(Call call, const Use& use, void (*function)(Parameters...), 
   if constexpr (sizeof...(Given) == 0) {
     return use(call);
   } else {
-    static_assert(sizeof...(Given) == sizeof...(Parameters), "give all of the kernel's arguments, or none");
+    static_assert(sizeof...(Given) == sizeof...(Parameters),
+                  "give all of the kernel's arguments, or none");
     return [&](const Parameters&... values) {
-      const std::array<GivenArgument, sizeof...(Given)> arguments{GivenArgument{static_cast<const void*>(&values), sizeof(Parameters), std::is_pointer_v<Parameters>}...};
+      const std::array<GivenArgument, sizeof...(Given)> arguments{GivenArgument{
+          static_cast<const void*>(&values), sizeof(Parameters), std::is_pointer_v<Parameters>}...};
       call.arguments = arguments.data();
       call.argument_count = arguments.size();
       return use(call);
@@ -97,38 +105,49 @@ inline const Request no_request;
 /// That takes the kernel's PTX, which is read from the running program if smfit::inspect is linked.
 /// Answers are remembered, so it can be called at every launch.
 ///
-///   const auto config = smfit::cuda::configure(blur, smfit::cuda::LaunchConfig{grid, block}, in, out, width, height);
-///   blur<<<config.grid, config.block, config.dynamic_shared_bytes>>>(in, out, width, height);
+///   const auto config = smfit::cuda::configure(blur, smfit::cuda::LaunchConfig{grid, block}, in,
+///   out, width, height); blur<<<config.grid, config.block, config.dynamic_shared_bytes>>>(in, out,
+///   width, height);
 template <class Own, class... Parameters, class... Arguments>
-[[nodiscard]] detail::IfLaunch<Own> configure(void (*function)(Parameters...), const Own& own, const Arguments&... arguments) {
-  return detail::with_arguments({nullptr, &detail::no_request, {}, &own}, detail::configure, function, arguments...);
+[[nodiscard]] detail::IfLaunch<Own> configure(void (*function)(Parameters...), const Own& own,
+                                              const Arguments&... arguments) {
+  return detail::with_arguments({nullptr, &detail::no_request, {}, &own}, detail::configure,
+                                function, arguments...);
 }
 
 /// As that configure, but it runs each launch, and keeps yours unless another is clearly faster and
 /// leaves the same in the buffers that the arguments point into. It restores those, so no other
 /// thread may use them meanwhile. The stream must not be in a capture.
 template <class Own, class... Parameters, class... Arguments>
-[[nodiscard]] detail::IfLaunch<Own> tune(void (*function)(Parameters...), const Own& own, cudaStream_t stream, const Arguments&... arguments) {
-  static_assert(sizeof...(Arguments) == sizeof...(Parameters), "give all of the kernel's arguments");
+[[nodiscard]] detail::IfLaunch<Own> tune(void (*function)(Parameters...), const Own& own,
+                                         cudaStream_t stream, const Arguments&... arguments) {
+  static_assert(sizeof...(Arguments) == sizeof...(Parameters),
+                "give all of the kernel's arguments");
   const auto use = [&](const detail::Call& call) { return detail::tune(call, {}, stream); };
-  return detail::with_arguments({nullptr, &detail::no_request, {}, &own}, use, function, arguments...);
+  return detail::with_arguments({nullptr, &detail::no_request, {}, &own}, use, function,
+                                arguments...);
 }
 
 /// The recommended launch of a __global__ function over `problem` elements. With no launch to
-/// compare with, it can be wrong: look at its verdict. `request` may add constraints, dynamic shared
-/// memory, barriers, and a tile or items per thread; the function's own registers, static shared
-/// memory, launch bounds, block, cluster and opt-in are filled in.
+/// compare with, it can be wrong: look at its verdict. `request` may add constraints, dynamic
+/// shared memory, barriers, and a tile or items per thread; the function's own registers, static
+/// shared memory, launch bounds, block, cluster and opt-in are filled in.
 template <class... Parameters, class... Arguments>
-[[nodiscard]] LaunchConfig configure(void (*function)(Parameters...), const Dim3& problem, const Request& request = detail::no_request, const Arguments&... arguments) {
-  return detail::with_arguments({nullptr, &request, problem}, detail::configure, function, arguments...);
+[[nodiscard]] LaunchConfig configure(void (*function)(Parameters...), const Dim3& problem,
+                                     const Request& request = detail::no_request,
+                                     const Arguments&... arguments) {
+  return detail::with_arguments({nullptr, &request, problem}, detail::configure, function,
+                                arguments...);
 }
 
-/// As that configure, but times up to max_tuning_candidates unlike launches and returns the fastest.
-/// `launch` is called many times and must enqueue on `stream`, so the kernel has to be one that
-/// can be repeated, and the stream must not be in a capture. With `arguments`, their buffers are
-/// restored, and a launch that leaves something else in them than the first is passed over.
+/// As that configure, but times up to max_tuning_candidates unlike launches and returns the
+/// fastest. `launch` is called many times and must enqueue on `stream`, so the kernel has to be one
+/// that can be repeated, and the stream must not be in a capture. With `arguments`, their buffers
+/// are restored, and a launch that leaves something else in them than the first is passed over.
 template <class... Parameters, class... Arguments>
-[[nodiscard]] LaunchConfig tune(void (*function)(Parameters...), const Dim3& problem, const LaunchKernel& launch, const Request& request = detail::no_request,
+[[nodiscard]] LaunchConfig tune(void (*function)(Parameters...), const Dim3& problem,
+                                const LaunchKernel& launch,
+                                const Request& request = detail::no_request,
                                 cudaStream_t stream = nullptr, const Arguments&... arguments) {
   const auto use = [&](const detail::Call& call) { return detail::tune(call, launch, stream); };
   return detail::with_arguments({nullptr, &request, problem}, use, function, arguments...);
@@ -136,9 +155,13 @@ template <class... Parameters, class... Arguments>
 
 /// As that tune, but it always times, and returns every candidate, the fastest first.
 template <class... Parameters, class... Arguments>
-[[nodiscard]] std::vector<TimedLaunch> tune_with_timings(void (*function)(Parameters...), const Dim3& problem, const LaunchKernel& launch,
-    const Request& request = detail::no_request, cudaStream_t stream = nullptr, const Arguments&... arguments) {
-  const auto use = [&](const detail::Call& call) { return detail::time_candidates(call, launch, stream); };
+[[nodiscard]] std::vector<TimedLaunch> tune_with_timings(
+    void (*function)(Parameters...), const Dim3& problem, const LaunchKernel& launch,
+    const Request& request = detail::no_request, cudaStream_t stream = nullptr,
+    const Arguments&... arguments) {
+  const auto use = [&](const detail::Call& call) {
+    return detail::time_candidates(call, launch, stream);
+  };
   return detail::with_arguments({nullptr, &request, problem}, use, function, arguments...);
 }
 
@@ -148,4 +171,5 @@ template <>
 struct std::tuple_size<smfit::cuda::LaunchConfig> : std::integral_constant<std::size_t, 3> {};
 
 template <std::size_t Index>
-struct std::tuple_element<Index, smfit::cuda::LaunchConfig> : std::tuple_element<Index, std::tuple<dim3, dim3, std::size_t>> {};
+struct std::tuple_element<Index, smfit::cuda::LaunchConfig>
+    : std::tuple_element<Index, std::tuple<dim3, dim3, std::size_t>> {};

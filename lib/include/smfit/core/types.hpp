@@ -166,7 +166,7 @@ struct Kernel {
   bool provisional = false;  ///< not device-linked yet, so its resources are lower bounds
   int triton_num_warps = 0;  ///< 0 unless Triton compiled it; advice is then in Triton's terms
   int triton_num_stages = 0;
-  int register_cap = 0;  ///< from __maxnreg__ or -maxrregcount; 0: none is known
+  int register_cap = 0;        ///< from __maxnreg__ or -maxrregcount; 0: none is known
   bool bound_ignored = false;  ///< its __launch_bounds__ asks for more blocks than an SM holds
 };
 

@@ -31,7 +31,9 @@ double ranked_time(const BoundOption& option, const BoundOption& first) {
   if (&option == &first) {
     return 1;
   }
-  return differs_in_kind(option, first) && option.worst_relative_time.value_or(1) < 1 ? *option.worst_relative_time : HUGE_VAL;
+  return differs_in_kind(option, first) && option.worst_relative_time.value_or(1) < 1
+             ? *option.worst_relative_time
+             : HUGE_VAL;
 }
 
 std::string spills_text(const BoundOption& option) {

@@ -10,8 +10,8 @@ namespace smfit::bounds {
 
 /// Fills in each option's launch, occupancy and expected time, and the problems if none launches.
 /// Returns the traffic that each time rests on.
-std::vector<timing::Traffic> weigh_options(const Device& device, const Query& query, std::string_view ptx_module,
-                   Bounds& bounds);
+std::vector<timing::Traffic> weigh_options(const Device& device, const Query& query,
+                                           std::string_view ptx_module, Bounds& bounds);
 
 /// By the clock if the options were measured, and else by their expected times.
 void choose_option(const Device& device, const Query& query, Bounds& bounds);

@@ -10,8 +10,10 @@ namespace smfit::bounds {
 namespace {
 
 /// A branch that depends on data counts as taken: guessing it cold could make a kernel far slower.
-timing::Squeeze squeeze_of(BoundOption& option, const std::vector<double>& by_line, const Kernel& compiled) {
-  timing::Squeeze code{static_cast<double>(option.kernel.registers_per_thread) / std::max(compiled.registers_per_thread, 1)};
+timing::Squeeze squeeze_of(BoundOption& option, const std::vector<double>& by_line,
+                           const Kernel& compiled) {
+  timing::Squeeze code{static_cast<double>(option.kernel.registers_per_thread) /
+                       std::max(compiled.registers_per_thread, 1)};
   double instructions = 0;
   double spill_count = 0;
   double run_spill_count = 0;
@@ -26,8 +28,9 @@ timing::Squeeze squeeze_of(BoundOption& option, const std::vector<double>& by_li
   if (spill_count == 0) {  // before CUDA 12.6 they are not marked, so take the worst place
     code.spills = moved / 4 * std::ranges::max(by_line);
   }
-  const double shared = static_cast<double>(option.kernel.static_shared_bytes - compiled.static_shared_bytes) /
-                        real_volume(option.launch.block);
+  const double shared =
+      static_cast<double>(option.kernel.static_shared_bytes - compiled.static_shared_bytes) /
+      real_volume(option.launch.block);
   code.store_share = stored / std::max(moved, 1.0);
   code.local_share = stored / std::max(stored + shared, 1.0);
   code.local_bytes = stored * (spill_count > 0 ? run_spill_count / spill_count : 1);
@@ -54,7 +57,8 @@ class OptionWeigher {
       }
     }
     if (find_problems(device_, {option.kernel, option.launch}).empty()) {
-      const Occupancy filled = block_occupancy(device_.architecture, {option.kernel, option.launch});
+      const Occupancy filled =
+          block_occupancy(device_.architecture, {option.kernel, option.launch});
       option.blocks_per_sm = filled.blocks_per_sm;
       option.occupancy = filled.fraction();
     }
@@ -72,8 +76,10 @@ class OptionWeigher {
     }
     Launch& launch = option.launch;
     launch.grid = own.launch.grid ? own.launch.grid : proposals[0].launch.grid;
-    launch.dynamic_shared = first_ ? first_->launch.dynamic_shared : subject.completed(launch, false).dynamic_shared;
-    if (first_ && launch.grid != first_->launch.grid && subject.checker->compare(first_->launch, launch).result != SameResult::same) {
+    launch.dynamic_shared =
+        first_ ? first_->launch.dynamic_shared : subject.completed(launch, false).dynamic_shared;
+    if (first_ && launch.grid != first_->launch.grid &&
+        subject.checker->compare(first_->launch, launch).result != SameResult::same) {
       launch.grid = first_->launch.grid;
     }
     search::Proposal weighed = subject.weigh(launch);
@@ -81,7 +87,8 @@ class OptionWeigher {
       return {};
     }
     if (launch.grid != counted_grid_) {
-      by_line_ = frequency_by_line(*query_.code.analysis, subject.estimator.path_at(weighed.fill), ptx_module_);
+      by_line_ = frequency_by_line(*query_.code.analysis, subject.estimator.path_at(weighed.fill),
+                                   ptx_module_);
       counted_grid_ = launch.grid;
     }
     weighed = subject.weigh(launch, squeeze_of(option, by_line_, query_.kernel));
@@ -103,7 +110,8 @@ class OptionWeigher {
 
 }  // namespace
 
-std::vector<timing::Traffic> weigh_options(const Device& device, const Query& query, std::string_view ptx_module, Bounds& bounds) {
+std::vector<timing::Traffic> weigh_options(const Device& device, const Query& query,
+                                           std::string_view ptx_module, Bounds& bounds) {
   OptionWeigher weigher(device, query, ptx_module);
   std::vector<timing::Traffic> traffic;
   traffic.reserve(bounds.options.size());
@@ -120,8 +128,13 @@ std::vector<timing::Traffic> weigh_options(const Device& device, const Query& qu
            "At this block the code needs more dynamic shared memory than fits",
            "Use a smaller block, or give the amount with --dyn-smem"});
     }
-  } else if (std::ranges::any_of(bounds.options, [](const BoundOption& option) { return option.kernel.spill_store_bytes > 0 && option.cubin && std::ranges::none_of(option.instructions, &MachineInstruction::is_spill); })) {
-    bounds.notes.push_back({NoteCode::needs_newer_cuda, Severity::info, "This ptxas does not mark where it spills, as that of CUDA 12.6 does, so each spill is priced as if it lay in the hottest loop"});
+  } else if (std::ranges::any_of(bounds.options, [](const BoundOption& option) {
+               return option.kernel.spill_store_bytes > 0 && option.cubin &&
+                      std::ranges::none_of(option.instructions, &MachineInstruction::is_spill);
+             })) {
+    bounds.notes.push_back({NoteCode::needs_newer_cuda, Severity::info,
+                            "This ptxas does not mark where it spills, as that of CUDA 12.6 does, "
+                            "so each spill is priced as if it lay in the hottest loop"});
   }
   if (!bounds.problems.empty()) {
     return traffic;

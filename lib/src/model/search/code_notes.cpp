@@ -165,11 +165,20 @@ void add_guess_note(const Subject& subject, Notes& notes) {
 std::optional<Note> fixed_block_note(const Subject& subject, const Vetted& vetted) {
   const Proposal& best = vetted.offered.at(0);
   const Dim3& block = best.launch.block;
-  const bool has_no_other = std::ranges::all_of(vetted.offered, [&](const Proposal& other) { return other.launch.block == block; });
+  const bool has_no_other = std::ranges::all_of(
+      vetted.offered, [&](const Proposal& other) { return other.launch.block == block; });
   const bool had_choice = best.is_old || subject.request.max_candidates > 1;
-  const bool is_fixed = !subject.request.block && (block == subject.mapping.fixed_block || (had_choice && has_no_other && vetted.turned_down > 0 && vetted.unproved.empty()));
-  return is_fixed ? std::optional(Note{NoteCode::block_shape_fixed, Severity::info,
-         fmt::format("The code seems written for a block of {}. If that is a constant of the build, `smfit tune --try` rebuilds the program with others", text::dims(block))}) : std::nullopt;
+  const bool is_fixed =
+      !subject.request.block &&
+      (block == subject.mapping.fixed_block ||
+       (had_choice && has_no_other && vetted.turned_down > 0 && vetted.unproved.empty()));
+  return is_fixed
+             ? std::optional(Note{
+                   NoteCode::block_shape_fixed, Severity::info,
+                   fmt::format("The code seems written for a block of {}. If that is a constant of "
+                               "the build, `smfit tune --try` rebuilds the program with others",
+                               text::dims(block))})
+             : std::nullopt;
 }
 
 void add_recommendation_notes(Subject& subject, const Vetted& vetted, Notes& notes) {
@@ -196,13 +205,16 @@ void add_recommendation_notes(Subject& subject, const Vetted& vetted, Notes& not
                             : "the start of the kernel's PTX, which is too long to follow whole")});
 }
 
-std::optional<Note> faster_launch_note(Subject& subject, const Launch& launch, double relative_time) {
+std::optional<Note> faster_launch_note(Subject& subject, const Launch& launch,
+                                       double relative_time) {
   constexpr double least_noted_ratio = 1.1;
   const Proposal own = subject.weigh(launch);
   const auto is_clearly_faster = [&](const Proposal& other) {
-    return relative_time * sure_gain(own, other) > 1 && least_noted_ratio * other.cost.total() <= own.cost.total();
+    return relative_time * sure_gain(own, other) > 1 &&
+           least_noted_ratio * other.cost.total() <= own.cost.total();
   };
-  if (own.blocks_per_sm == 0 || std::ranges::none_of(propose(subject, Breadth::usual), is_clearly_faster)) {
+  if (own.blocks_per_sm == 0 ||
+      std::ranges::none_of(propose(subject, Breadth::usual), is_clearly_faster)) {
     return std::nullopt;
   }
   Request request = subject.request;
@@ -214,8 +226,10 @@ std::optional<Note> faster_launch_note(Subject& subject, const Launch& launch, d
     return std::nullopt;
   }
   return Note{NoteCode::faster_block, Severity::warning,
-              fmt::format("This launch is expected to take {:.1f}x as long as block {}, grid {}, which gives the same result",
-                          own.cost.total() / best.cost.total(), text::dims(best.launch.block), text::dims(*best.launch.grid))};
+              fmt::format("This launch is expected to take {:.1f}x as long as block {}, grid {}, "
+                          "which gives the same result",
+                          own.cost.total() / best.cost.total(), text::dims(best.launch.block),
+                          text::dims(*best.launch.grid))};
 }
 
 void add_query_notes(Subject& subject, const Launch& launch, bool may_change_grid, Notes& notes) {
@@ -226,7 +240,9 @@ void add_query_notes(Subject& subject, const Launch& launch, bool may_change_gri
   const std::size_t earlier_notes = notes.size();
   add_costly_access(subject, own.fill, notes);
   add_exchanged_axes(subject, notes);
-  if (const auto note = may_change_grid || !subject.checker->has_made_up_sizes() ? faster_launch_note(subject, launch) : std::nullopt) {
+  if (const auto note = may_change_grid || !subject.checker->has_made_up_sizes()
+                            ? faster_launch_note(subject, launch)
+                            : std::nullopt) {
     notes.push_back(*note);
   }
   if (notes.size() > earlier_notes) {

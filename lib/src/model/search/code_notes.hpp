@@ -11,8 +11,10 @@ namespace smfit::search {
 /// On the first of those offered.
 void add_recommendation_notes(Subject& subject, const Vetted& vetted, std::vector<Note>& notes);
 
-/// If another launch gives the same result, and should clearly take less than `relative_time` of it.
-[[nodiscard]] std::optional<Note> faster_launch_note(Subject& subject, const Launch& launch, double relative_time = 1);
+/// If another launch gives the same result, and should clearly take less than `relative_time` of
+/// it.
+[[nodiscard]] std::optional<Note> faster_launch_note(Subject& subject, const Launch& launch,
+                                                     double relative_time = 1);
 
 /// On a query's launch, which is not wrong and has a grid.
 void add_query_notes(Subject& subject, const Launch& launch, bool may_change_grid,

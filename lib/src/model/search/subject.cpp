@@ -108,7 +108,8 @@ Dim3 Subject::covering_grid_at(const Dim3& block) {
                ? round_up_to_clusters(fold_into_rows(grid, limit), request.cluster)
                : clustered_grid(*request.work, block, request.cluster);
   }
-  Dim3 grid = mapping.grid_for(checker && !request.code.analysis->indexing.takes_tickets ? block : Dim3{volume(block)});
+  Dim3 grid = mapping.grid_for(
+      checker && !request.code.analysis->indexing.takes_tickets ? block : Dim3{volume(block)});
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (mapping.axes.at(axis).follows_block) {
       along(grid, axis) =
@@ -184,13 +185,18 @@ std::vector<Proposal> Subject::proposals_at(const Dim3& block) {
                                 .value_or(std::max<std::int64_t>(
                                     128 * blocks_per_sm, volume(request.cluster.value_or(Dim3{}))));
   for (const int waves : {1, 4, 16}) {
-    const bool is_wanted = waves == 1 ? device.sm_count || uses_resident_grid(request)
-                                      : device.sm_count && !uses_resident_grid(request) && request.old_launch && 2 * waves * wave < volume(covering);
+    const bool is_wanted = waves == 1
+                               ? device.sm_count || uses_resident_grid(request)
+                               : device.sm_count && !uses_resident_grid(request) &&
+                                     request.old_launch && 2 * waves * wave < volume(covering);
     if (may_loop && wave > 0 && is_wanted) {
-      grids.emplace_back(grid_within(covering, waves * wave, request.cluster.value_or(Dim3{}), device.architecture.max_grid), waves);
+      grids.emplace_back(grid_within(covering, waves * wave, request.cluster.value_or(Dim3{}),
+                                     device.architecture.max_grid),
+                         waves);
     }
   }
-  if (!uses_resident_grid(request) && (grids.empty() || (grids[0].first != covering && (request.work || pattern_)))) {
+  if (!uses_resident_grid(request) &&
+      (grids.empty() || (grids[0].first != covering && (request.work || pattern_)))) {
     grids.emplace_back(covering, 0);
   }
   std::vector<Proposal> proposals;
@@ -207,13 +213,15 @@ std::vector<Proposal> Subject::proposals_at(const Dim3& block) {
 std::vector<Fault> Subject::plain_faults(Launch launch) {
   constexpr std::int64_t steps = 600'000;
   if (!screen_) {
-    screen_.emplace(device, request.kernel, request.code, mapping.guesses, request.work, request.grid || (pattern_ && pattern_->grid));
+    screen_.emplace(device, request.kernel, request.code, mapping.guesses, request.work,
+                    request.grid || (pattern_ && pattern_->grid));
   }
   screen_->ration(steps);
   std::vector<Fault> faults = screen_->judge(launch).faults;
   // These may be mended by another grid, or more shared memory.
   std::erase_if(faults, [&](const Fault& fault) {
-    return fault.code == FaultCode::work_left_undone || (may_resize_shared_ && fault.code == FaultCode::shared_out_of_bounds);
+    return fault.code == FaultCode::work_left_undone ||
+           (may_resize_shared_ && fault.code == FaultCode::shared_out_of_bounds);
   });
   return faults;
 }

@@ -19,7 +19,8 @@ struct Proposal {
   Verdict verdict = Verdict::unknown;
   std::optional<SameResult> same_result;
   bool is_old = false;
-  int waves = 0;  ///< the grid is meant to fill the GPU so many times; 0 if it is to cover the problem
+  int waves =
+      0;  ///< the grid is meant to fill the GPU so many times; 0 if it is to cover the problem
 };
 
 /// How many times as fast `other` should be, with the time model's error counted against it.

@@ -57,9 +57,11 @@ class Queue {
 
   /// One grid for a block is enough, and one shape for a size nearly so.
   void note_offered(const Dim3& offered) {
-    std::erase_if(entries_, [&](const Entry& entry) { return entry.proposal.launch.block == offered; });
+    std::erase_if(entries_,
+                  [&](const Entry& entry) { return entry.proposal.launch.block == offered; });
     for (Entry& entry : entries_) {
-      entry.penalty = std::max(entry.penalty, volume(entry.proposal.launch.block) == volume(offered) ? 1.02 : 1);
+      entry.penalty = std::max(entry.penalty,
+                               volume(entry.proposal.launch.block) == volume(offered) ? 1.02 : 1);
     }
   }
 
@@ -68,7 +70,8 @@ class Queue {
     const Launch& taken = offered.launch;
     for (Entry& entry : entries_) {
       const Launch& launch = entry.proposal.launch;
-      const double distance = ratio_of(volume(launch.block), volume(taken.block)) * ratio_of(launch.block.x, taken.block.x) *
+      const double distance = ratio_of(volume(launch.block), volume(taken.block)) *
+                              ratio_of(launch.block.x, taken.block.x) *
                               (entry.proposal.waves == offered.waves ? 1 : 2);
       entry.penalty *= (1 + 0.8 / distance) * (is_power_of_two(launch.block) ? 1 : 1.08);
     }
@@ -122,9 +125,11 @@ class Vetter {
  private:
   /// Beside an old launch, the model's error counts against any other.
   [[nodiscard]] Rank rank_of(const Proposal& proposal) const {
-    const std::int64_t threads = request_.objective == Objective::time ? 0 : volume(proposal.launch.block);
+    const std::int64_t threads =
+        request_.objective == Objective::time ? 0 : volume(proposal.launch.block);
     const bool has_rival = old_ && old_->blocks_per_sm > 0 && !proposal.is_old;
-    return {-threads * proposal.blocks_per_sm, -threads, has_rival ? old_->cost.total() / sure_gain(*old_, proposal) : proposal.cost.total()};
+    return {-threads * proposal.blocks_per_sm, -threads,
+            has_rival ? old_->cost.total() / sure_gain(*old_, proposal) : proposal.cost.total()};
   }
 
   void add_old(const Launch& launch) {
@@ -156,7 +161,8 @@ class Vetter {
           proposed.grid == request_.old_launch->grid) {
         continue;
       }
-      const std::vector<Fault> plain = found_.turned_down > 0 ? subject_.plain_faults(proposed) : std::vector<Fault>();
+      const std::vector<Fault> plain =
+          found_.turned_down > 0 ? subject_.plain_faults(proposed) : std::vector<Fault>();
       if (plain.empty() ? !subject_.checker || passes(*next) : turn_down(*next, plain, "")) {
         found_.offered.push_back(*next);
         request_.diverse ? queue.spread_from(*next) : queue.note_offered(next->launch.block);
@@ -202,7 +208,9 @@ class Vetter {
       const ResultComparison comparison = checker.compare(reference, proposal.launch);
       proposal.verdict = checker.judge(proposal.launch).plain_verdict();
       proposal.same_result = comparison.result;
-      if (constexpr std::size_t most_unproved = 4; comparison.result == SameResult::unknown && found_.unproved.size() < most_unproved && is_safe_to_run(checker.judge(proposal.launch))) {
+      if (constexpr std::size_t most_unproved = 4; comparison.result == SameResult::unknown &&
+                                                   found_.unproved.size() < most_unproved &&
+                                                   is_safe_to_run(checker.judge(proposal.launch))) {
         found_.unproved.push_back(proposal);
       }
       return comparison.result == SameResult::same ||
@@ -213,7 +221,9 @@ class Vetter {
     const bool is_worse =
         judged.verdict == Verdict::unknown && !found_.offered.empty() && found_.doubt.empty();
     // Among blocks that are wrong, one that merely outlasts the checker is no likelier to be right.
-    const bool is_suspect = judged.suspects_fault || (judged.verdict == Verdict::unknown && !found_.faults.empty() && checker.is_exhausted());
+    const bool is_suspect =
+        judged.suspects_fault ||
+        (judged.verdict == Verdict::unknown && !found_.faults.empty() && checker.is_exhausted());
     if (judged.verdict == Verdict::wrong || is_suspect || is_worse) {
       if (judged.verdict == Verdict::unknown && !fallback_) {
         fallback_ = {proposal, judged.reason};
@@ -236,7 +246,8 @@ class Vetter {
     const Launch& first = found_.offered[0].launch;
     const ResultComparison comparison = subject_.checker->compare(first, launch);
     found_.depends_on_block = comparison.result == SameResult::differs;
-    if (comparison.result == SameResult::unknown && has_compared_ && subject_.checker->is_exhausted()) {
+    if (comparison.result == SameResult::unknown && has_compared_ &&
+        subject_.checker->is_exhausted()) {
       return false;
     }
     has_compared_ = true;
@@ -321,9 +332,11 @@ std::optional<Launch> counterpart(Subject& subject, const Proposal& proposal) {
   const auto alike = std::ranges::find(proposals, proposal.waves, &Proposal::waves);
   checking::Checker& checker = subject.checker.value();
   checker.ration(steps_per_launch);
-  const Launch launch = subject.completed((alike == proposals.end() ? proposals.back() : *alike).launch);
+  const Launch launch =
+      subject.completed((alike == proposals.end() ? proposals.back() : *alike).launch);
   const SameResult result = checker.compare(subject.request.old_launch.value(), launch).result;
-  const bool holds = result == SameResult::same || (result == proposal.same_result && is_safe_to_run(checker.judge(launch)));
+  const bool holds = result == SameResult::same ||
+                     (result == proposal.same_result && is_safe_to_run(checker.judge(launch)));
   return holds ? std::optional(launch) : std::nullopt;
 }
 

@@ -5,10 +5,15 @@
 
 namespace smfit::timing {
 
-double sure_gain(const Traffic& old, const Cost& old_cost, const Traffic& other, const Cost& other_cost, const Caution& caution) {
+double sure_gain(const Traffic& old, const Cost& old_cost, const Traffic& other,
+                 const Cost& other_cost, const Caution& caution) {
   using Trust = std::pair<double Cost::*, double Caution::*>;
-  constexpr std::array<Trust, 7> trusts{{{&Cost::imbalance, &Caution::imbalance}, {&Cost::dispatch, &Caution::dispatch}, {&Cost::drain, &Caution::drain},
-                                         {&Cost::latency, &Caution::latency}, {&Cost::padding, &Caution::padding}, {&Cost::locality, &Caution::locality},
+  constexpr std::array<Trust, 7> trusts{{{&Cost::imbalance, &Caution::imbalance},
+                                         {&Cost::dispatch, &Caution::dispatch},
+                                         {&Cost::drain, &Caution::drain},
+                                         {&Cost::latency, &Caution::latency},
+                                         {&Cost::padding, &Caution::padding},
+                                         {&Cost::locality, &Caution::locality},
                                          {&Cost::atomics, &Caution::atomics}}};
   // The causes hide one another, so the whole gain is believed as far as those behind it are.
   double gains = 1e-12;
@@ -18,14 +23,21 @@ double sure_gain(const Traffic& old, const Cost& old_cost, const Traffic& other,
     gains += gain;
     believed += gain * std::min(caution.*trust, 1.0);
   }
-  const double share = believed / gains * std::lerp(1.0, std::min(caution.doubt, 1.0), old.doubt) * std::lerp(1.0, std::min(caution.scattered, 1.0), old.scattered_share);
+  const double share = believed / gains * std::lerp(1.0, std::min(caution.doubt, 1.0), old.doubt) *
+                       std::lerp(1.0, std::min(caution.scattered, 1.0), old.scattered_share);
   const double expected = std::log(old_cost.total() / other_cost.total());
-  const auto against = [](double ratio, double if_less, double if_more) { return std::abs(std::log2(ratio)) * (ratio < 1 ? if_less : if_more); };
-  return std::exp(std::min(expected, share * expected) - caution.margin -
-                  against(other.warps_per_block / old.warps_per_block, caution.smaller_block, caution.larger_block) -
-                  against(other.busy_warps / old.busy_warps, caution.fewer_threads, caution.more_threads) -
-                  against(other.squeeze.register_share / old.squeeze.register_share, caution.fewer_registers, 0) -
-                  caution.spills * std::max(0.0, other.squeeze.spills - old.squeeze.spills) / (other.squeeze.spills + other.workload.effort.issues + 1));
+  const auto against = [](double ratio, double if_less, double if_more) {
+    return std::abs(std::log2(ratio)) * (ratio < 1 ? if_less : if_more);
+  };
+  return std::exp(
+      std::min(expected, share * expected) - caution.margin -
+      against(other.warps_per_block / old.warps_per_block, caution.smaller_block,
+              caution.larger_block) -
+      against(other.busy_warps / old.busy_warps, caution.fewer_threads, caution.more_threads) -
+      against(other.squeeze.register_share / old.squeeze.register_share, caution.fewer_registers,
+              0) -
+      caution.spills * std::max(0.0, other.squeeze.spills - old.squeeze.spills) /
+          (other.squeeze.spills + other.workload.effort.issues + 1));
 }
 
 }  // namespace smfit::timing

@@ -28,6 +28,7 @@ struct Caution {
 };
 
 /// How many times as fast the other should be, with the model's error counted against it.
-[[nodiscard]] double sure_gain(const Traffic& old, const Cost& old_cost, const Traffic& other, const Cost& other_cost, const Caution& caution = {});
+[[nodiscard]] double sure_gain(const Traffic& old, const Cost& old_cost, const Traffic& other,
+                               const Cost& other_cost, const Caution& caution = {});
 
 }  // namespace smfit::timing

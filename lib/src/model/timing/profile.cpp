@@ -286,8 +286,12 @@ Profile Profiler::profile_of(const std::optional<Dim3>& block, const Dim3& grid,
     place_probes(mapping_, parts, !block, setup);
     const ptx::Run run = prober_.run(setup);
     if (const int taking_part = participation(run); taking_part > best) {
-      profile = {streams_of(analysis_, setup, run), run.workload, run.used_guess, run.is_finished,
-                 run.path, run.in_doubt != 0};
+      profile = {streams_of(analysis_, setup, run),
+                 run.workload,
+                 run.used_guess,
+                 run.is_finished,
+                 run.path,
+                 run.in_doubt != 0};
       best = taking_part;
     }
     if (4 * best >= (block ? 1 : 3) * std::popcount(setup.running) || !run.is_finished) {

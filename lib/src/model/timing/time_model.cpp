@@ -55,7 +55,7 @@ double sm_count_of(const Device& device) {
   return device.sm_count.value_or(usual_sm_count);
 }
 
-Cost cost_of(const Traffic& traffic, const Device& device,             const Rates& rates) {
+Cost cost_of(const Traffic& traffic, const Device& device, const Rates& rates) {
   const Architecture& arch = device.architecture;
   const double sms = sm_count_of(device);
   const double blocks_per_sm = traffic.blocks / sms;
@@ -68,10 +68,13 @@ Cost cost_of(const Traffic& traffic, const Device& device,             const Rat
   ptx::Workload work = traffic.workload;
   work.effort.issues += squeeze.spills;
   const double local_spills = squeeze.spills * squeeze.local_share;
-  const double spills_missed = miss_share(squeeze.local_bytes * resident * warps * warp_size, rates.spills_in_l1 * l1_bytes(arch, resident * traffic.shared_bytes_per_block), 1.4);
+  const double spills_missed = miss_share(
+      squeeze.local_bytes * resident * warps * warp_size,
+      rates.spills_in_l1 * l1_bytes(arch, resident * traffic.shared_bytes_per_block), 1.4);
 
   // What one block takes of its SM.
-  const double cache_bytes = rates.l1_usable * l1_bytes(arch, resident * traffic.shared_bytes_per_block);
+  const double cache_bytes =
+      rates.l1_usable * l1_bytes(arch, resident * traffic.shared_bytes_per_block);
   const double missed =
       miss_share(resident * traffic.working_lines * line_bytes, cache_bytes, rates.l1_steepness);
   const double fill = std::min(1.0, busy / traffic.inside_warps);
@@ -84,14 +87,16 @@ Cost cost_of(const Traffic& traffic, const Device& device,             const Rat
       fill * std::lerp(traffic.loaded.lines, traffic.loaded_uncached.lines, missed);
   const double l1_per_warp =
       rates.l1_pass * traffic.l1_passes + rates.bank_conflict * traffic.bank_conflicts +
-      rates.l1_line * traffic.requested.lines + rates.l1_sector * traffic.requested.sectors + rates.spill_l1 * squeeze.spills;
+      rates.l1_line * traffic.requested.lines + rates.l1_sector * traffic.requested.sectors +
+      rates.spill_l1 * squeeze.spills;
   const double arithmetic =
       busy * arithmetic_clocks(work.effort, arch, rates) + warps * rates.warp_start;
   const double l2 =
       rates.l2_sector * sectors + rates.l2_line * lines +
       busy * (rates.store_sector * traffic.stored.sectors +
               rates.store_line * traffic.stored.lines + rates.store_page * traffic.stored_pages +
-              rates.partial_sector * traffic.partial_sectors + rates.spill_l2 * local_spills * std::lerp(spills_missed, 1.0, squeeze.store_share));
+              rates.partial_sector * traffic.partial_sectors +
+              rates.spill_l2 * local_spills * std::lerp(spills_missed, 1.0, squeeze.store_share));
 
   // What the launch takes of DRAM. A wave fetches again what L2 has lost since the last.
   const double l2_bytes = usable_l2_bytes(device, rates);
@@ -102,7 +107,8 @@ Cost cost_of(const Traffic& traffic, const Device& device,             const Rat
   const double new_share =
       std::min(1.0, traffic.total_bytes / std::max(1.0, traffic.wave_bytes * waves));
   // A kernel that streams pushes each thread's spills out to DRAM too.
-  const double lost_bytes = traffic.busy_warps * warp_size * squeeze.local_bytes +
+  const double lost_bytes =
+      traffic.busy_warps * warp_size * squeeze.local_bytes +
       rates.page_bytes_lost * traffic.wave_pages * waves * new_share +
       rates.line_bytes_lost * std::min(traffic.total_bytes / sector_bytes,
                                        traffic.blocks * (lines + busy * traffic.stored.lines));
@@ -116,12 +122,18 @@ Cost cost_of(const Traffic& traffic, const Device& device,             const Rat
                                                           std::max(1.0, sectors * traffic.blocks));
   const double wait = std::lerp(rates.cached_wait,
                                 std::lerp(rates.l2_wait, rates.dram_wait, dram_share), l1_misses);
-  const double waiting = (work.memory_waits + rates.serial_wait * work.serial_waits) * wait + rates.issue_wait * work.longest_issues +
-                         rates.double_wait * work.effort.double_precision + rates.slow_path_wait * work.effort.slow_paths;
-  const double life = (rates.block_start + rates.warp_launch * warps + waiting * std::pow(squeeze.register_share, -rates.squeeze) +
-                       rates.pass_wait * l1_per_warp + rates.transfer_wait * l2 + rates.spill_wait * squeeze.spills + rates.missed_spill_wait * local_spills * spills_missed) *
-                          (1 + (rates.straggle + rates.uneven * traffic.doubt) * std::log2(warps) * (1 - 1 / waves)) +
-                      rates.barrier_wait * work.barriers * warps;
+  const double waiting = (work.memory_waits + rates.serial_wait * work.serial_waits) * wait +
+                         rates.issue_wait * work.longest_issues +
+                         rates.double_wait * work.effort.double_precision +
+                         rates.slow_path_wait * work.effort.slow_paths;
+  const double life =
+      (rates.block_start + rates.warp_launch * warps +
+       waiting * std::pow(squeeze.register_share, -rates.squeeze) + rates.pass_wait * l1_per_warp +
+       rates.transfer_wait * l2 + rates.spill_wait * squeeze.spills +
+       rates.missed_spill_wait * local_spills * spills_missed) *
+          (1 +
+           (rates.straggle + rates.uneven * traffic.doubt) * std::log2(warps) * (1 - 1 / waves)) +
+      rates.barrier_wait * work.barriers * warps;
 
   // Each limit is laid over those before it, so that its factor says what it adds.
   double powers = 0;
@@ -151,9 +163,9 @@ Cost cost_of(const Traffic& traffic, const Device& device,             const Rat
       add_limits({excess(scheduler_excess * (1 + 1e-9), arithmetic),
                   excess(busiest_blocks, busy * l1_per_warp), excess(busiest_blocks, l2)});
   const double refilled = std::clamp(waves - 1, 0.0, 1.0);
-  cost.drain = 1 + refilled * (rates.drain / resident +
-                               rates.tail * std::min(1.0, 1 / waves) * (time - rates.launch) /
-                                   time * (std::ceil(waves) - waves));
+  cost.drain = 1 + refilled * (rates.drain / resident + rates.tail * std::min(1.0, 1 / waves) *
+                                                            (time - rates.launch) / time *
+                                                            (std::ceil(waves) - waves));
   cost.latency *=
       1 + refilled * rates.vacancy * (1 - resident * busy / arch.max_warps_per_sm) / cost.drain;
   // Among equals, the size that people expect.

@@ -58,8 +58,8 @@ struct Rates {
   double vacancy = 0.134;        ///< the loss with no warps resident, beside a full SM
   double sharpness = 9.2;        ///< as `overlap`, for the limits that the whole GPU shares
   double launch = 2940;
-  double overlap = 3.74;  ///< the norm by which limits combine; infinite for a plain maximum
-  double serial_wait = 0.5;     ///< of a memory wait, for a load that follows a slow path or a pointer
+  double overlap = 3.74;     ///< the norm by which limits combine; infinite for a plain maximum
+  double serial_wait = 0.5;  ///< of a memory wait, for a load that follows a slow path or a pointer
   double double_wait = 2.72;
   double slow_path_wait = 85.8;
   double spill_l1 = 0.974;

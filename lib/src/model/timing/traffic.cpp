@@ -314,7 +314,8 @@ Traffic traffic_of(const Profile& profile, const Mapping& mapping, const Fill& l
   traffic.shared_bytes_per_block = real(launch.shared_bytes_per_block);
   traffic.squeeze = launch.squeeze;
   traffic.doubt = profile.has_doubt || !profile.is_finished ? 1 : 0;
-  traffic.is_power_of_two = std::has_single_bit(static_cast<std::uint64_t>(volume(launch.block))) ? 1 : 0;
+  traffic.is_power_of_two =
+      std::has_single_bit(static_cast<std::uint64_t>(volume(launch.block))) ? 1 : 0;
   double accesses = 0;
   const double lanes_share =
       std::min(1.0, full_warps_of(mapping, launch.block, grid) / traffic.busy_warps);

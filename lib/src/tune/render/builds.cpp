@@ -18,7 +18,8 @@ using TextRows = std::vector<std::vector<std::string>>;
 
 std::string values_text(const Build& build) {
   std::vector<std::string> settings;
-  std::ranges::transform(build.values, std::back_inserter(settings), [](const auto& one) { return one.first + "=" + one.second; });
+  std::ranges::transform(build.values, std::back_inserter(settings),
+                         [](const auto& one) { return one.first + "=" + one.second; });
   return fmt::format("{}", fmt::join(settings, " "));
 }
 
@@ -28,21 +29,31 @@ std::string headline_of(const BuildsAnswer& answer) {
   }
   const Build& best = answer.builds[*answer.best];
   std::vector<std::string> tied;
-  std::ranges::transform(answer.tied, std::back_inserter(tied), [&](std::size_t index) { return values_text(answer.builds[index]); });
+  std::ranges::transform(answer.tied, std::back_inserter(tied),
+                         [&](std::size_t index) { return values_text(answer.builds[index]); });
   const std::string tie = tied.empty() ? "" : ", in a tie with " + text::list(tied, "and");
   return answer.best == 0 ? fmt::format("Keep {}{}", values_text(best), tie)
-                          : fmt::format("Use {}: {:.2f}x as fast as {}{}", values_text(best), *answer.builds[0].gpu_time_us / *best.gpu_time_us, values_text(answer.builds[0]), tie);
+                          : fmt::format("Use {}: {:.2f}x as fast as {}{}", values_text(best),
+                                        *answer.builds[0].gpu_time_us / *best.gpu_time_us,
+                                        values_text(answer.builds[0]), tie);
 }
 
 std::string disk_text(const BuildsAnswer& answer) {
-  return answer.on_disk ? "The build left on disk has " + values_text(answer.builds[*answer.on_disk]) : "The last build did not finish, so build again before running the program";
+  return answer.on_disk
+             ? "The build left on disk has " + values_text(answer.builds[*answer.on_disk])
+             : "The last build did not finish, so build again before running the program";
 }
 
 TextRows build_rows(const BuildsAnswer& answer) {
   TextRows rows{{"build", "GPU time", "runs", "output"}};
   for (const Build& build : answer.builds) {
-    rows.push_back({values_text(build), build.gpu_time_us ? text::duration(*build.gpu_time_us) : "", std::to_string(build.runs),
-                    build.same_output == false ? "differs" : !build.error.empty() ? "failed" : !build.same_output ? "not compared" : rows.size() == 1 ? "the reference" : "same"});
+    rows.push_back({values_text(build), build.gpu_time_us ? text::duration(*build.gpu_time_us) : "",
+                    std::to_string(build.runs),
+                    build.same_output == false ? "differs"
+                    : !build.error.empty()     ? "failed"
+                    : !build.same_output       ? "not compared"
+                    : rows.size() == 1         ? "the reference"
+                                               : "same"});
   }
   return rows;
 }
@@ -55,7 +66,9 @@ TextRows kernel_rows(const BuildsAnswer& answer, std::size_t most) {
   };
   std::map<std::string, std::vector<Appearance>> by_label;
   for (const Build& build : answer.builds) {
-    std::ranges::for_each(build.kernels, [&](const BuiltKernel& kernel) { by_label[kernel.label].push_back({&build, &kernel}); });
+    std::ranges::for_each(build.kernels, [&](const BuiltKernel& kernel) {
+      by_label[kernel.label].push_back({&build, &kernel});
+    });
   }
   const auto time_of = [](const Appearance& one) { return one.kernel->time_us; };
   std::multimap<double, const std::vector<Appearance>*, std::greater<>> by_spread;
@@ -66,10 +79,17 @@ TextRows kernel_rows(const BuildsAnswer& answer, std::size_t most) {
   TextRows rows{{"kernel", "build", "time", "block", "registers", "spills", "occupancy", " "}};
   for (auto entry = by_spread.begin(); entry != by_spread.end() && most-- > 0; ++entry) {
     const std::vector<Appearance>& all = *entry->second;
-    const Appearance fastest = std::ranges::min(all, {}, [](const Appearance& one) { return std::pair(!one.build->error.empty(), one.kernel->time_us); });
+    const Appearance fastest = std::ranges::min(all, {}, [](const Appearance& one) {
+      return std::pair(!one.build->error.empty(), one.kernel->time_us);
+    });
     for (const auto& [build, kernel] : all) {
-      rows.push_back({build == all[0].build ? fmt::format("{:.40}", kernel->label) : "", values_text(*build), text::duration(kernel->time_us), text::dims(kernel->block),
-                      std::to_string(kernel->registers_per_thread), !kernel->spills ? "?" : *kernel->spills ? "yes" : "no", text::percent(kernel->occupancy),
+      rows.push_back({build == all[0].build ? fmt::format("{:.40}", kernel->label) : "",
+                      values_text(*build), text::duration(kernel->time_us),
+                      text::dims(kernel->block), std::to_string(kernel->registers_per_thread),
+                      !kernel->spills   ? "?"
+                      : *kernel->spills ? "yes"
+                                        : "no",
+                      text::percent(kernel->occupancy),
                       build == fastest.build && build->error.empty() ? "<- fastest" : ""});
     }
   }
@@ -93,7 +113,10 @@ void write_text(std::ostream& out, const BuildsAnswer& answer, const TextLayout&
   const Printer printer{out, layout};
   printer.paragraph("", headline_of(answer), Style::bold);
   print_rows(printer, "lrrl", build_rows(answer));
-  print_rows(printer, "llrlrlrl", kernel_rows(answer, layout.all_rows ? SIZE_MAX : std::max<std::size_t>(20 / answer.builds.size(), 1)));
+  print_rows(
+      printer, "llrlrlrl",
+      kernel_rows(answer, layout.all_rows ? SIZE_MAX
+                                          : std::max<std::size_t>(20 / answer.builds.size(), 1)));
   printer.line();
   for (const Build& build : answer.builds) {
     if (!build.error.empty()) {
@@ -107,7 +130,8 @@ void write_text(std::ostream& out, const BuildsAnswer& answer, const TextLayout&
 void write_json(std::ostream& out, const BuildsAnswer& answer) {
   JsonWriter::document(out, [&](JsonWriter& json) {
     const auto write_values = [&](const Build& build) {
-      std::ranges::for_each(build.values, [&](const auto& one) { json.field(one.first, one.second); });
+      std::ranges::for_each(build.values,
+                            [&](const auto& one) { json.field(one.first, one.second); });
     };
     const auto write_build = [&](const Build& build) {
       json.object("values", [&] { write_values(build); });
@@ -126,9 +150,12 @@ void write_json(std::ostream& out, const BuildsAnswer& answer) {
       });
     };
     json.objects("builds", answer.builds, write_build);
-    json.optional_object("best", answer.best, [&](std::size_t index) { write_build(answer.builds[index]); });
-    json.objects("tied", answer.tied, [&](std::size_t index) { write_values(answer.builds[index]); });
-    json.optional_object("on_disk", answer.on_disk, [&](std::size_t index) { write_values(answer.builds[index]); });
+    json.optional_object("best", answer.best,
+                         [&](std::size_t index) { write_build(answer.builds[index]); });
+    json.objects("tied", answer.tied,
+                 [&](std::size_t index) { write_values(answer.builds[index]); });
+    json.optional_object("on_disk", answer.on_disk,
+                         [&](std::size_t index) { write_values(answer.builds[index]); });
     write_notes(json, answer.notes);
   });
 }
