@@ -30,6 +30,34 @@ KERNEL count_keys(int* count, int n) {
   }
 }
 
+// Made-up keys are small, so on them the partition moves nothing.
+KERNEL split_by_high_bit(unsigned* out, const unsigned* in) {
+  __shared__ unsigned keys[256];
+  __shared__ unsigned moved[256];
+  keys[threadIdx.x] = in[INDEX];
+  __syncthreads();
+  unsigned low_before = 0;
+  unsigned low = 0;
+  for (unsigned other = 0; other < blockDim.x; ++other) {
+    low += ~keys[other] >> 12 & 1;
+    low_before += other < threadIdx.x ? ~keys[other] >> 12 & 1 : 0;
+  }
+  const unsigned key = keys[threadIdx.x];
+  moved[(key >> 12 & 1) == 0 ? low_before : low + threadIdx.x - low_before] = key;
+  __syncthreads();
+  out[INDEX] = moved[threadIdx.x];
+}
+
+// Rounding makes a few blocks stage one element more than the others.
+KERNEL staged_resample(float* out, const float* in, float ratio) {
+  extern __shared__ float staged[];
+  const int first = static_cast<int>(floorf(static_cast<float>(blockIdx.x * blockDim.x) * ratio));
+  const int own = static_cast<int>(floorf(static_cast<float>(INDEX) * ratio));
+  staged[own - first] = in[own];
+  __syncthreads();
+  out[INDEX] = staged[own - first];
+}
+
 // Most elements do not change the result.
 KERNEL running_max(int* most, const int* in) {
   atomicMax(most, in[INDEX]);

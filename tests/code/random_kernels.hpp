@@ -67,9 +67,10 @@ inline constexpr std::string_view lone_patterns[] = {
     "r and.b32 %r8, $r, 63; <shl.b|shr.u|shr.s>32 %r0, $r, <%r8|#n>;",
     "x and.b32 %r8, $r, 127; <shl.b|shr.u|shr.s>64 %x0, $x, <%r8|#n>;",
     "r shf.<l|r>.<wrap|clamp>.b32 %r0, $r, $r, <$r|#n>;",
-    "r and.b32 %r8, $r, 63; bfe.<s|u>32 %r0, $r, <%r8|#n>, <0|1|7|24|32>;",
+    // ptxas 13.0 departs from the PTX manual where constants put a field past the word.
+    "r and.b32 %r8, $r, 63; bfe.<s|u>32 %r0, $r, <%r8|0|5|31>, <0|1|7|24|32>;",
     "x bfe.<s|u>64 %x0, $x, #n, #n;",
-    "r and.b32 %r8, $r, 63; bfi.b32 %r0, $r, $r, <%r8|#n>, <0|1|7|24|32>;",
+    "r and.b32 %r8, $r, 63; bfi.b32 %r0, $r, $r, <%r8|#n>, <0|1|7|24|31>;",
     "x bfi.b64 %x0, $x, $x, #n, #n;",
     "r prmt.b32 %r0, $r, $r, $r;",
     "r lop3.b32 %r0, $r, $r, $r, <0x96|0xE8|0xCA|0x1B|#n>;",

@@ -82,9 +82,10 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
     location.address =
         (location.address & UINT32_MAX) | (is_shared ? 0 : std::uint64_t{lane} << 32);
     shared_is_doubtful_ |= is_shared && base.is(unsteady);
-    if (is_shared && in.op == Op::load && base.is(trait::data)) {
-      // Other data would read another element, so all of them matter.
-      trace_.decisions.push_back(hashed(base.print, digest_at(location.address)));
+    trace_.shared_is_erratic |= is_shared && layout_.is_erratic[place_] && !base.is(trait::data);
+    if (is_shared && base.is(trait::data)) {
+      // Other data would read another element, so all of them matter, or write another.
+      trace_.decisions.push_back(hashed(base.print, in.op == Op::load ? digest_at(location.address) : 0));
     }
     return location;
   }

@@ -134,9 +134,11 @@ template <class Number>
         return std::bit_cast<std::uint32_t>(is_signed ? static_cast<float>(as_signed(a))
                                                       : static_cast<float>(a));
       }
-      return in.type.is_real() || (in.saturates && in.type.bits < 64)
-                 ? bits_of(number_in(a, in.source_type), in.type)
-                 : a;
+      if (in.saturates && in.type.bits == 64 && !in.type.is_real()) {
+        const bool changes_sign = as_signed(a) < 0 && is_signed != (in.type.kind == Kind::signed_integer);
+        return !changes_sign ? a : is_signed ? 0 : INT64_MAX;
+      }
+      return in.type.is_real() || in.saturates ? bits_of(number_in(a, in.source_type), in.type) : a;
     default: return evaluate_rare_integer(in, a, b, c, d);
   }
 }

@@ -157,7 +157,7 @@ Course course_of(const Instruction& in, const std::vector<Course>& courses) {
   }
 }
 
-void find_sifts(const Program& program, Layout& layout) {
+void find_erratic(const Program& program, Layout& layout) {
   std::vector<Course> courses(at(program.register_count));
   std::fill_n(courses.begin() + block_index, 3, Course::steady);
   Course stacked = Course::level;
@@ -181,8 +181,11 @@ void find_sifts(const Program& program, Layout& layout) {
     }
   }
   for (const Instruction& in : program.instructions) {
-    layout.sifts.push_back(in.op == Op::compare &&
-                           (!is_settled || course_of(in, courses) == Course::erratic));
+    const bool has_address = in.accesses_memory() && in.sources.at(0).reg != no_register;
+    const Course course = has_address            ? courses[at(in.sources[0].reg)]
+                          : in.op == Op::compare ? course_of(in, courses)
+                                                 : Course::level;
+    layout.is_erratic.push_back(!is_settled || course == Course::erratic);
   }
 }
 
@@ -193,7 +196,7 @@ Layout find_layout(const Program& program, const Flow& flow) {
   assign_slots(program, flow, layout);
   find_joins(program.instructions, layout);
   find_polls(program.instructions, flow, layout);
-  find_sifts(program, layout);
+  find_erratic(program, layout);
   for (const Instruction& in : program.instructions) {
     const auto narrow = [&](int& grain, bool is_there) {
       if ((in.op == Op::store || in.op == Op::atomic) && (is_there || in.space == Space::generic)) {

@@ -14,8 +14,9 @@ struct Layout {
   std::vector<std::size_t> joins;
   /// By instruction: it reads one address again and again, until another thread changes that.
   std::vector<bool> polls;
-  /// By instruction: a comparison that could hold in a few blocks anywhere, as in a search.
-  std::vector<bool> sifts;
+  /// By instruction: a comparison that could hold in a few blocks anywhere, as in a search; or an
+  /// access whose address could stray in a few.
+  std::vector<bool> is_erratic;
   /// The narrowest store to each space, up to 8 bytes.
   int global_grain = 8;
   int shared_grain = 8;

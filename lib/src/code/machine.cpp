@@ -198,7 +198,7 @@ void Runner::step() {
     in.op == Op::barrier ? arrive(in, lanes) : exchange(in, lanes, true);
     active_ = in.guard == no_register ? Lanes() : failing_;
   } else {
-    trace_.sifts |= in.op == Op::compare && layout_.sifts[place_];
+    trace_.sifts |= in.op == Op::compare && layout_.is_erratic[place_];
     in.accesses_memory() ? access(in, lanes) : compute(in, lanes);
     std::ranges::for_each(in.results, [&](int result) { mark_chosen(result, lanes); });
   }

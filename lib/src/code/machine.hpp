@@ -85,7 +85,8 @@ struct Trace {
   bool data_steers = false;               ///< data decided a branch or an address
   bool data_steers_shared = false;        ///< such an address, in dynamic shared memory
   bool has_tickets = false;               ///< the order of atomics decided one
-  bool sifts = false;                     ///< it made one of Layout::sifts
+  bool sifts = false;                     ///< it made an erratic comparison
+  bool shared_is_erratic = false;  ///< or such an access to shared memory
   bool is_forced = false;                 ///< a branch went against its condition
   bool is_finished = true;
 

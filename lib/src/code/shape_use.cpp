@@ -35,8 +35,11 @@ class ShapeUseFinder {
           read_early_[at(source.reg)] = true;
         }
       }
-      if (const std::optional<Polynomial> value = polynomial_of(in)) {
+      const std::optional<Polynomial> value = polynomial_of(in);
+      if (value && is_only_value(in)) {
         values_[in.results[0]] = *value;
+      } else if (value) {
+        use(*value);
       } else {
         std::ranges::for_each(
             in.sources, [&](const Operand& source) { use(value_of(source, in.source_type)); });
@@ -65,11 +68,15 @@ class ShapeUseFinder {
            });
   }
 
+  /// A result that is read before this place has already been taken for an unknown of its own.
+  [[nodiscard]] bool is_only_value(const Instruction& in) const {
+    const std::size_t result = at(in.results[0]);
+    return flow_.definitions[result] <= 1 && !read_early_[result] && in.guard == no_register;
+  }
+
   [[nodiscard]] std::optional<Polynomial> polynomial_of(const Instruction& in) const {
-    constexpr std::size_t most_terms = 24;
-    // A result that is read before this place has already been taken for an unknown of its own.
-    if (in.op > Op::convert || in.results.size() != 1 || flow_.definitions[at(in.results[0])] > 1 ||
-        read_early_[at(in.results[0])] || in.guard != no_register || in.type.is_real() ||
+    constexpr std::size_t longest_sum = 24;
+    if (in.op > Op::convert || in.results.size() != 1 || in.type.is_real() ||
         in.source_type.is_real() || in.saturates ||
         std::min(in.type.bits, in.source_type.bits) < 32) {
       return std::nullopt;
@@ -93,7 +100,7 @@ class ShapeUseFinder {
                                      : std::nullopt;
     }
     const bool is_kept =
-        value && value->terms().size() <= most_terms &&
+        value && value->terms().size() <= longest_sum &&
         std::ranges::all_of(value->terms(), [&](const Term& term) { return is_steady(term); });
     return is_kept ? value : std::nullopt;
   }

@@ -20,8 +20,8 @@ using Coordinates = std::array<std::vector<std::int64_t>, 3>;
 /// One direction in which a launch could be longer.
 struct Ray {
   Thread start;
-  Dim3 Thread::* level;  ///< the block's index or the thread's
-  std::size_t axis;
+  Dim3 Thread::* level = nullptr;  ///< the block's index or the thread's
+  std::size_t axis = 0;
 
   [[nodiscard]] Thread at(std::int64_t position) const;
 };

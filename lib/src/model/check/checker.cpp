@@ -146,6 +146,7 @@ Judgement Checker::run(const Launch& launch) {
   if (seen.trace.is_finished && !block_alone) {
     add_leftovers(geometry, seen, judged);
   }
+  judged.shared_may_stray = seen.trace.shared_is_erratic && !seen.is_whole;
   judged.data_sizes_shared = seen.trace.data_steers_shared;
   if (judged.data_sizes_shared && geometry.dynamic_shared_bytes == 0) {
     judged.open_events.emplace(Event::outside_shared, 0);
@@ -262,6 +263,11 @@ ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch
       geometry.dynamic_shared_bytes < old_geometry.dynamic_shared_bytes) {
     return {SameResult::unknown, Basis::sampled,
             "It indexes dynamic shared memory by data, and has less of it than the old launch"};
+  }
+  if (found.result == SameResult::same && judged.shared_may_stray &&
+      (geometry.block != old_geometry.block || geometry.dynamic_shared_bytes < old_geometry.dynamic_shared_bytes)) {
+    return {SameResult::unknown, Basis::sampled,
+            "How far it reaches into shared memory varies from block to block, and too many blocks would have to be run"};
   }
   // Sizes that were taken from a launch say nothing of what its last threads do.
   const bool keeps_threads = fits_within(threads_of(old_geometry), threads_of(geometry));

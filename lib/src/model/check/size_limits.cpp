@@ -156,6 +156,12 @@ std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const 
   const bool outgrows_grid = broken <= most && stretcher.failure_at(broken, grows, Depth::starts) ==
                                                    SizeCause::grid_dimension;
   const SizeCause cause = outgrows_grid ? SizeCause::grid_dimension : SizeCause::index_overflow;
+  // A loop over this launch's grid takes one more step after its last element.
+  for (std::size_t axis = 0; axis < 3 && !outgrows_grid; ++axis) {
+    if (grows.at(axis) && bench.analysis.shape_use.axes.at(axis).span) {
+      broken = std::max(broken - along(threads_of(geometry), axis), given + 1);
+    }
+  }
   return bench.steps_left > 0 && broken > 1 && broken <= largest_size
              ? std::optional(SizeLimit{field.parameter, broken - 1, cause})
              : std::nullopt;

@@ -69,7 +69,7 @@ Check check_in(const Query& query, const Report& report) {
 
 void print_remarks(const Printer& printer, const std::vector<Remark>& remarks) {
   for (const Remark& remark : remarks) {
-    printer.paragraph(fmt::format("{:7}", remark.label + ":"), remark.text, remark.style);
+    printer.paragraph(fmt::format("{:6} ", remark.label + ":"), remark.text, remark.style);
   }
 }
 
