@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(smfit VERSION 1.0.0 LANGUAGES CXX
-        DESCRIPTION "CUDA occupancy calculator and launch advisor")
+        DESCRIPTION "CUDA launch checker, tuner and occupancy calculator")
 
 include(CMakeDependentOption)
 

@@ -96,6 +96,10 @@ const Option* program_option(const Command& command) {
 }
 
 [[noreturn]] void refuse_extra(const Command& command, const std::string& extra) {
+  if (program_option(command) != nullptr && !extra.starts_with("--")) {
+    throw InputError("unexpected argument '" + extra +
+                     "'; the program and its arguments go after --");
+  }
   if (extra.starts_with("--")) {
     const std::string name = extra.substr(0, extra.find('='));
     throw InputError(
@@ -117,7 +121,7 @@ const Command* parse_arguments(const std::vector<std::string>& arguments,
                      nearest_name(commands, first) + ". smfit --help lists them all");
   }
 
-  CLI::App app("Will a CUDA launch run, how full are the SMs, and which block and grid are best?",
+  CLI::App app("Will a CUDA launch run, is it right, and which block and grid are faster?",
                "smfit");
   app.get_formatter()->column_width(34);
   app.set_version_flag("--version", "smfit " SMFIT_VERSION);

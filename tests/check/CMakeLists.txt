@@ -11,6 +11,7 @@ function(smfit_compile_check_kernels name source)
 endfunction()
 
 smfit_compile_check_kernels(kernels kernels.cu -lineinfo)
+smfit_compile_check_kernels(advice advice.cu -lineinfo)
 smfit_compile_check_kernels(traps traps.cu -lineinfo)
 smfit_compile_check_kernels(features features.cu -lineinfo)
 smfit_compile_check_kernels(features-debug features.cu -G)

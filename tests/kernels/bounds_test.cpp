@@ -112,6 +112,41 @@ TEST_CASE("measuring picks the fastest bound whose output agrees") {
   CHECK_THAT(to_html(answer), has_text("Spill stores") && has_text("its output differs"));
 }
 
+TEST_CASE("with -rdc, no bound is advised that would not build") {
+  const TemporaryDirectory directory;
+  const auto answer_for = [&](const std::string& source) {
+    return result_of("bounds --gpu h100 --block 256 --nvcc-arg=-rdc=true --from " +
+                     directory.write("k.cu", source));
+  };
+  const nlohmann::json alone = answer_for(hungry_source("")).at("options");
+  CHECK(alone.size() > 1);
+  CHECK(std::ranges::none_of(
+      alone, [](const auto& option) { return option.at("spills_to_shared") == true; }));
+  const nlohmann::json calling = answer_for("extern __device__ float helper(float);\n" +
+                                            hungry_source("", "*data = helper(*data);"));
+  CHECK(calling.at("options").size() == 1);
+  CHECK(has_code(calling.at("notes"), "provisional_resources"));
+}
+
+TEST_CASE("a bound that ptxas ignores draws a warning") {
+  // Four blocks of 512 fit an H100's SM, and not an RTX 4090's.
+  const TemporaryDirectory directory;
+  const std::string source = directory.write(
+      "k.cu", "__global__ void __launch_bounds__(512, 4) k(float* p) { p[threadIdx.x] = 1; }");
+  const auto warns = [](const std::string& line) {
+    return run_line(line + " --json").out.find("\"code\": \"bound_ignored") != std::string::npos;
+  };
+  CHECK(warns("query --gpu rtx4090 --block 512 --from " + source));
+  CHECK(warns("bounds --gpu rtx4090 --block 512 --from " + source));
+  CHECK_FALSE(warns("query --gpu h100 --block 512 --from " + source));
+  const std::string built = directory.path() + "/k";
+  REQUIRE(std::system(("nvcc -arch=sm_89 -fatbin -Xptxas -v " + source + " -o " + built +
+                       ".fatbin 2>" + built + ".log")
+                          .c_str()) == 0);
+  CHECK(warns("inspect " + built + ".log"));
+  CHECK(warns("inspect " + built + ".fatbin"));
+}
+
 TEST_CASE("bounds says what it lacks, and leaves no files") {
   const TemporaryDirectory inputs;
   const TemporaryDirectory scratch;

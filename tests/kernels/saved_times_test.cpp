@@ -2,6 +2,7 @@
 #include <smfit/cuda/adapters.hpp>
 
 #include "benchmarks/shapes/measure.hpp"
+#include "benchmarks/timing/samples.hpp"
 #include "support/catch.hpp"
 #include "support/test_files.hpp"
 
@@ -38,6 +39,25 @@ TEST_CASE("the first candidate is near the fastest shape in the saved times") {
   CHECK(bench::summarize(with_arguments).worst <= 1.35);
   CHECK(bench::summarize(without).geometric_mean <= 1.05);
   CHECK(bench::summarize(without).worst <= 1.6);
+}
+
+TEST_CASE("on the timings of public programs, advice gains and is hardly ever slower") {
+  const Device device = DeviceDatabase().get("h100");
+  const bool of_bounds = GENERATE(false, true);
+  bench::Tally tally;
+  for (const bench::Sample& sample :
+       bench::load_samples(source_path("tests/data/h100-timings.tsv"))) {
+    if (const auto choice = choice_in(sample, of_bounds, device);
+        choice && !sample.suite.starts_with("heavy")) {
+      tally.choices.push_back(*choice);
+    }
+  }
+  INFO(of_bounds);
+  REQUIRE(tally.choices.size() > 100);
+  CHECK(tally.over_best() <= 1.04);
+  CHECK(tally.gain() >= (of_bounds ? 1.015 : 1.2));
+  CHECK(100 * tally.slower_than(1.1) <= std::ssize(tally.choices));
+  CHECK(tally.worst() <= (of_bounds ? 1.05 : 1.3));
 }
 
 TEST_CASE("every recommendation for a shape-bound kernel computes the same results", "[gpu]") {

@@ -46,8 +46,10 @@ TEST_CASE("tune finds the fastest launch, and leaves the program's results alone
   const Outcome text = shell.run("smfit tune --kernel offset -- ./app add offset");
   CHECK_THAT(text.out, has_text("offsets 1\nsum 2097152\nChanging 1 kernel saves 300") &&
                            !has_text("add_one"));
-  CHECK_THAT(shell.run("smfit tune --json -- ./app add >tuned.json; smfit inspect tuned.json").out,
-             has_text("block 256"));
+  CHECK_THAT(
+      unwrapped(
+          shell.run("smfit tune --json -- ./app add >tuned.json; smfit inspect tuned.json").out),
+      has_text("block 256"));
 }
 
 TEST_CASE("a winner has to pass both the checker and the comparison") {

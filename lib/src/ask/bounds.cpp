@@ -7,6 +7,7 @@
 #include "ask/measure.hpp"
 #include "code/analysis.hpp"
 #include "code/module.hpp"
+#include "model/advice.hpp"
 #include "model/bounds/choice.hpp"
 #include "model/bounds/options.hpp"
 #include "model/requests.hpp"
@@ -48,7 +49,7 @@ std::vector<BoundOption> assembled_options(const KernelSource& source, const Que
   if (compiled.registers_per_thread != source.kernel.registers_per_thread) {
     notes.push_back(
         {NoteCode::ptx_assembled, Severity::warning,
-         fmt::format("The file's own machine code has {} registers, but this ptxas gives "
+         fmt::format("The kernel as built has {} registers, but this ptxas gives "
                      "its PTX {}. Use the toolkit and options that built it",
                      source.kernel.registers_per_thread, compiled.registers_per_thread)});
     compiled.registers_per_thread = source.kernel.registers_per_thread;
@@ -204,6 +205,7 @@ BoundsAnswer ask(const BoundsQuestion& question, const Environment& environment)
         found.notes.insert(found.notes.begin(), *note);
       }
     }
+    add_build_notes({.bound_ignored = query.kernel.bound_ignored}, found.notes);
     add_source_notes(source, found.notes);
     drop_settled_assumptions(query.code, true, found.notes);
     answer.results.push_back({source.device, std::move(found)});

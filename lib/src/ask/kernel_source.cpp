@@ -54,6 +54,9 @@ void take_compiled_kernel(const PickedKernel& picked, const KernelOptions& optio
   if (!options.pattern.empty()) {
     words.insert(words.end(), {"--kernel", options.pattern});
   }
+  if (!options.arguments.empty()) {
+    words.insert(words.end(), {"--args", arguments_text(options.arguments)});
+  }
   if (options.nth) {
     words.insert(words.end(), {"--nth", std::to_string(*options.nth)});
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include <smfit/options.hpp>
 
 #include "support/text.hpp"
@@ -11,7 +13,7 @@ namespace {
 
 std::string shell_word(const std::string& word) {
   constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:+";
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:+,";
   if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) {
     return word;
   }
@@ -23,6 +25,20 @@ std::string shell_word(const std::string& word) {
 }
 
 }  // namespace
+
+std::string arguments_text(const std::vector<Argument>& arguments) {
+  std::vector<std::string> words;
+  for (const Argument& argument : arguments) {
+    const auto* whole = std::get_if<std::int64_t>(&argument);
+    const auto* real = std::get_if<double>(&argument);
+    const auto* buffer = std::get_if<Buffer>(&argument);
+    words.push_back(whole != nullptr    ? std::to_string(*whole)
+                    : real != nullptr   ? fmt::format("{:#}", *real)
+                    : buffer != nullptr ? fmt::format("{}B", buffer->bytes)
+                                        : "_");
+  }
+  return fmt::format("{}", fmt::join(words, ","));
+}
 
 std::vector<std::string> query_arguments(const BaseArguments& base, const Query& query) {
   std::vector<std::string> arguments{"query"};

@@ -16,6 +16,9 @@ struct BaseArguments {
   std::int64_t dynamic_shared_bytes = 0;
 };
 
+/// As --args takes them. An argument's own bytes have no text, and become unknown.
+[[nodiscard]] std::string arguments_text(const std::vector<Argument>& arguments);
+
 /// The arguments of smfit: "query", those of `base`, and whatever else the query says.
 [[nodiscard]] std::vector<std::string> query_arguments(const BaseArguments& base,
                                                        const Query& query);

@@ -200,10 +200,12 @@ Check check(const Device& device, const Query& query, const std::optional<Launch
   const Launch launch = subject.with_grid(asked.launch);
   checking::Checker& checker = *subject.checker;
   if (old_launch) {
-    if (!asked.work && !old_launch->grid) {
+    Launch old = checked(device, {asked.kernel, *old_launch}).launch;
+    if (!asked.work && !old.grid && !asked.launch.grid) {
       throw InputError("--old-block needs --old-grid, or --problem");
     }
-    found.old_launch = subject.with_grid(checked(device, {asked.kernel, *old_launch}).launch);
+    old.grid = old.grid || asked.work ? old.grid : asked.launch.grid;
+    found.old_launch = subject.with_grid(old);
     checker.ration(checking::most_steps);
     found.comparison = checker.compare(*found.old_launch, launch);
   }

@@ -192,7 +192,7 @@ class BuildComparer {
       fail(index, is_late       ? "the program did not end"
                   : status != 0 ? fmt::format("the program {}: {}", describe_status(status),
                                               failure_in(output))
-                                : session->why_empty());
+                                : session->why_empty(status));
       return;
     }
     std::vector<double>& times_us = findings_[index].times_us;

@@ -135,7 +135,10 @@ std::vector<Recorded> Session::launches() const {
   return found;
 }
 
-std::string Session::why_empty() const {
+std::string Session::why_empty(int status) const {
+  if (status != 0) {
+    return "The program " + describe_status(status) + " before any launch was seen";
+  }
   if (board.dropped_launches > 0) {
     return "No launch could be named: that takes the runtime of CUDA 12.4 or later";
   }
@@ -198,7 +201,8 @@ RecordAnswer ask(const RecordQuestion& question) {
                          &tuning::Recorded::kernel);
   answer.dropped_launches = session.board.dropped_launches;
   if (answer.launches.empty()) {
-    answer.notes.push_back({NoteCode::no_launch_seen, Severity::warning, session.why_empty()});
+    answer.notes.push_back(
+        {NoteCode::no_launch_seen, Severity::warning, session.why_empty(answer.status)});
   }
   return answer;
 }

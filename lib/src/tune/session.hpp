@@ -32,7 +32,7 @@ class Session {
   /// The longest-running first.
   [[nodiscard]] std::vector<Recorded> launches() const;
   /// Why there are none.
-  [[nodiscard]] std::string why_empty() const;
+  [[nodiscard]] std::string why_empty(int status) const;
 
  private:
   MemoryFile recorder_;

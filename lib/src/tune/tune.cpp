@@ -194,9 +194,7 @@ TuneAnswer ask(const TuneQuestion& question, const Environment& environment) {
   TuneAnswer answer{.status = session.run(runner, in_view(question.program))};
   const std::vector<Recorded> launches = session.launches();
   if (launches.empty()) {
-    throw InputError(answer.status != 0 ? "the program " + describe_status(answer.status) +
-                                              " before any launch was seen"
-                                        : session.why_empty());
+    throw InputError(session.why_empty(answer.status));
   }
   answer.gpu = launches[0].launch().gpu_name;
   answer.gpu_time_us = time_us_of(launches);

@@ -13,11 +13,20 @@ namespace {
 template <class Values>
 using ListOf = std::array<double, sizeof(Values) / sizeof(double)>;
 
+/// Where every fit starts: estimates from the project's own kernels, so that no fold learns of
+/// another.
+constexpr Constants start{
+    {0.265, 1.34,  1.08,  0.615, 0.236,  0.0423, 0.141, 1.21, 0.2,  0.5,  1.5, 0.69, 3.3,
+     0.316, 0.882, 0.687, 0.693, 1.56,   9.48,   1.26,  224,  2.66, 203,  681, 168,  1.86,
+     5.25,  0.813, 1.78,  0.114, 0.0712, 0.13,   0.134, 9.2,  2940, 3.74, 0.5, 2.72, 85.8,
+     0.974, 3.78,  7.79,  277,   1.6,    0.1,    0.003, 0.05, 0.1,  0.05},
+    {0.02, 0.7, 0.9, 0.5, 0.5, 0.7, 0.7, 0.5, 0.7, 0.7, 0.01, 0.005, 0.01, 0.005, 0.05, 0.05, 0.5}};
+
 /// Changes one value at a time, by ever smaller factors. A change must earn its place, or values
 /// that hardly matter would drift.
 template <class Values, class Loss>
-Values descend(const Values& start, double stiffness, const Loss& loss_of) {
-  const auto first = std::bit_cast<ListOf<Values>>(start);
+Values descend(const Values& from, double stiffness, const Loss& loss_of) {
+  const auto first = std::bit_cast<ListOf<Values>>(from);
   auto values = first;
   const auto loss_now = [&] {
     double strain = 0;
@@ -103,8 +112,7 @@ double advice_loss(const Sample& sample, const std::vector<timing::Cost>& costs,
 
 }  // namespace
 
-Constants fit_constants(const std::vector<const Sample*>& samples, const Device& device,
-                        const Constants& start) {
+Constants fit_constants(const std::vector<const Sample*>& samples, const Device& device) {
   // A program with many like kernels is not that many witnesses.
   std::map<std::string, double> counts;
   std::ranges::for_each(samples,

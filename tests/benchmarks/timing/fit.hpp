@@ -4,9 +4,9 @@
 
 namespace smfit::bench {
 
-/// First the rates, and then the caution that goes with them. It starts from `start`.
+/// First the rates, and then the caution that goes with them.
 [[nodiscard]] Constants fit_constants(const std::vector<const Sample*>& samples,
-                                      const Device& device, const Constants& start);
+                                      const Device& device);
 
 /// In the order of their declarations.
 [[nodiscard]] std::string to_text(const Constants& constants);

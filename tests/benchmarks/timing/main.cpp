@@ -76,7 +76,7 @@ void use_samples(const std::string& command, const std::string& path, const Devi
         fitted.push_back(&sample);
       }
     }
-    return fit_constants(fitted, device, {});
+    return fit_constants(fitted, device);
   };
   if (command == "fit") {
     std::cout << to_text(fit_without(folds));

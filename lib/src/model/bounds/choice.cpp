@@ -14,12 +14,6 @@
 namespace smfit::bounds {
 namespace {
 
-/// Whether it has what the model can tell the worth of. How ptxas orders the same code, it cannot.
-bool differs_in_kind(const BoundOption& option, const BoundOption& first) {
-  return option.blocks_per_sm > first.blocks_per_sm ||
-         option.kernel.spill_store_bytes < first.kernel.spill_store_bytes;
-}
-
 /// Over that of `first`; infinite for one that must not be picked.
 double ranked_time(const BoundOption& option, const BoundOption& first) {
   if (option.blocks_per_sm == 0 || (option.measured && option.measured->same_output == false)) {
@@ -31,9 +25,7 @@ double ranked_time(const BoundOption& option, const BoundOption& first) {
   if (&option == &first) {
     return 1;
   }
-  return differs_in_kind(option, first) && option.worst_relative_time.value_or(1) < 1
-             ? *option.worst_relative_time
-             : HUGE_VAL;
+  return option.worst_relative_time.value_or(1) < 1 ? *option.worst_relative_time : HUGE_VAL;
 }
 
 std::string spills_text(const BoundOption& option) {
@@ -48,7 +40,7 @@ std::string spills_text(const BoundOption& option) {
              : fmt::format("spills are {} of what it runs", text::percent(*option.spill_share));
 }
 
-std::string why_not(const BoundOption& option, const BoundOption& first, const BoundOption& best) {
+std::string why_not(const BoundOption& option, const BoundOption& best) {
   if (option.blocks_per_sm == 0) {
     return "cannot launch";
   }
@@ -64,7 +56,7 @@ std::string why_not(const BoundOption& option, const BoundOption& first, const B
   if (option.blocks_per_sm < best.blocks_per_sm) {
     return "fewer blocks";
   }
-  return differs_in_kind(option, first) ? "no clear gain" : "no more blocks";
+  return "no clear gain";
 }
 
 std::string why_leave_it(const Device& device, const Query& query,
@@ -109,7 +101,9 @@ std::string why_best(const Device& device, const Query& query,
       best.blocks_per_sm > compiled.blocks_per_sm
           ? fmt::format("the kernel waits, so {} per SM in place of {}",
                         text::count(best.blocks_per_sm, "block"), compiled.blocks_per_sm)
-          : "spilling less",
+      : best.kernel.spill_store_bytes < compiled.kernel.spill_store_bytes
+          ? "spilling less"
+          : "with more registers, more loads can be under way at once, so it",
       best.relative_time.value(), spills_text(best));
 }
 
@@ -160,8 +154,8 @@ void choose_option(const Device& device, const Query& query, Bounds& bounds) {
       std::ranges::find_if(options, [&](auto& option) { return time_of(option) <= tie * least; });
   bounds.best = static_cast<std::size_t>(best - options.begin());
   for (BoundOption& option : options) {
-    option.reason = &option == &*best ? why_best(device, query, options, option)
-                                      : why_not(option, first, *best);
+    option.reason =
+        &option == &*best ? why_best(device, query, options, option) : why_not(option, *best);
   }
   add_grounds(device, query, *best, bounds);
 }

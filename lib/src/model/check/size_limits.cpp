@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "model/check/checker.hpp"
@@ -159,7 +160,10 @@ std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const 
   // A loop over this launch's grid takes one more step after its last element.
   for (std::size_t axis = 0; axis < 3 && !outgrows_grid; ++axis) {
     if (grows.at(axis) && bench.analysis.shape_use.axes.at(axis).span) {
-      broken = std::max(broken - along(threads_of(geometry), axis), given + 1);
+      const auto type_end =
+          std::max(static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(broken - 1))),
+                   std::int64_t{1} << 31);
+      broken = std::min(broken, std::max(type_end - along(threads_of(geometry), axis), given + 1));
     }
   }
   return bench.steps_left > 0 && broken > 1 && broken <= largest_size

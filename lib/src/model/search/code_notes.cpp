@@ -152,6 +152,13 @@ void add_grid_notes(const Subject& subject, Notes& notes) {
   }
 }
 
+Note written_for(const Dim3& block, Severity severity) {
+  return {NoteCode::block_shape_fixed, severity,
+          fmt::format("The code seems written for a block of {}. If that is a constant of "
+                      "the build, `smfit tune --try` rebuilds the program with others",
+                      text::dims(block))};
+}
+
 void add_guess_note(const Subject& subject, Notes& notes) {
   if (subject.estimator.used_guess()) {
     notes.push_back({NoteCode::arguments_assumed, Severity::info,
@@ -172,13 +179,7 @@ std::optional<Note> fixed_block_note(const Subject& subject, const Vetted& vette
       !subject.request.block &&
       (block == subject.mapping.fixed_block ||
        (had_choice && has_no_other && vetted.turned_down > 0 && vetted.unproved.empty()));
-  return is_fixed
-             ? std::optional(Note{
-                   NoteCode::block_shape_fixed, Severity::info,
-                   fmt::format("The code seems written for a block of {}. If that is a constant of "
-                               "the build, `smfit tune --try` rebuilds the program with others",
-                               text::dims(block))})
-             : std::nullopt;
+  return is_fixed ? std::optional(written_for(block, Severity::info)) : std::nullopt;
 }
 
 void add_recommendation_notes(Subject& subject, const Vetted& vetted, Notes& notes) {
@@ -236,6 +237,12 @@ void add_query_notes(Subject& subject, const Launch& launch, bool may_change_gri
   const Proposal own = subject.weigh(launch);
   if (own.blocks_per_sm == 0) {
     return;
+  }
+  // Without its sizes, the checker sees only faults within a block.
+  const Dim3 meant = per_axis(subject.mapping.fixed_block, launch.block,
+                              [](auto fixed, auto given) { return fixed > 0 ? fixed : given; });
+  if (meant != launch.block && subject.checker->has_made_up_sizes()) {
+    notes.push_back(written_for(meant, Severity::warning));
   }
   const std::size_t earlier_notes = notes.size();
   add_costly_access(subject, own.fill, notes);

@@ -29,11 +29,15 @@ double sure_gain(const Traffic& old, const Cost& old_cost, const Traffic& other,
   const auto against = [](double ratio, double if_less, double if_more) {
     return std::abs(std::log2(ratio)) * (ratio < 1 ? if_less : if_more);
   };
+  const auto loads_of = [&](const Traffic& traffic) {
+    return traffic.workload.memory_waits * traffic.busy_warps + old.busy_warps / 10;
+  };
   return std::exp(
       std::min(expected, share * expected) - caution.margin -
       against(other.warps_per_block / old.warps_per_block, caution.smaller_block,
               caution.larger_block) -
       against(other.busy_warps / old.busy_warps, caution.fewer_threads, caution.more_threads) -
+      against(loads_of(other) / loads_of(old), caution.fewer_loads, 0) -
       against(other.squeeze.register_share / old.squeeze.register_share, caution.fewer_registers,
               0) -
       caution.spills * std::max(0.0, other.squeeze.spills - old.squeeze.spills) /

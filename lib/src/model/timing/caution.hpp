@@ -7,24 +7,25 @@ namespace smfit::timing {
 
 /// bench_timing fits these with the rates. Each is in logarithms of time.
 struct Caution {
-  double margin = 0.02;
+  double margin = 0.0348;
   // The share of an expected gain that is counted, by its cause. A loss counts whole.
-  double imbalance = 0.7;
+  double imbalance = 0.357;
   double dispatch = 0.9;
-  double drain = 0.5;
-  double latency = 0.5;
-  double padding = 0.7;
+  double drain = 0.7;
+  double latency = 1;
+  double padding = 0.403;
   double locality = 0.7;
   double atomics = 0.5;
-  double doubt = 0.7;      ///< of all that, where data decides a path
-  double scattered = 0.7;  ///< likewise an address
+  double doubt = 0.7;    ///< of all that, where data decides a path
+  double scattered = 1;  ///< likewise an address
   // What is held against a change, for each doubling or halving.
-  double smaller_block = 0.01;
+  double smaller_block = 0.0115;
   double larger_block = 0.005;
-  double fewer_threads = 0.01;
+  double fewer_threads = 0.02;
   double more_threads = 0.005;
-  double fewer_registers = 0.05;
-  double spills = 0.5;  ///< for their share of the instructions
+  double fewer_loads = 0.07;  ///< the same result should take as many, so the probe missed some
+  double fewer_registers = 0.025;
+  double spills = 0.575;  ///< for their share of the instructions
 };
 
 /// How many times as fast the other should be, with the model's error counted against it.

@@ -129,8 +129,8 @@ Cost cost_of(const Traffic& traffic, const Device& device, const Rates& rates) {
   const double life =
       (rates.block_start + rates.warp_launch * warps +
        waiting * std::pow(squeeze.register_share, -rates.squeeze) + rates.pass_wait * l1_per_warp +
-       rates.transfer_wait * l2 + rates.spill_wait * squeeze.spills +
-       rates.missed_spill_wait * local_spills * spills_missed) *
+       rates.transfer_wait * l2 + rates.contention * resident * arithmetic +
+       rates.spill_wait * squeeze.spills + rates.missed_spill_wait * local_spills * spills_missed) *
           (1 +
            (rates.straggle + rates.uneven * traffic.doubt) * std::log2(warps) * (1 - 1 / waves)) +
       rates.barrier_wait * work.barriers * warps;
@@ -179,7 +179,7 @@ Cost cost_of(const Traffic& traffic, const Device& device, const Rates& rates) {
                                     1 / rates.sharpness)) /
            before;
   };
-  cost.dispatch = add_queue(traffic.blocks * rates.dispatch);
+  cost.dispatch = add_queue((traffic.blocks + traffic.idle_blocks) * rates.dispatch);
   cost.atomics = add_queue(traffic.busy_warps * traffic.queued_atomics * rates.atomic);
   return cost;
 }

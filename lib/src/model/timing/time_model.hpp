@@ -20,57 +20,59 @@ struct Cost {
   }
 };
 
-/// In an SM's clocks, unless said otherwise. They were fitted together to the tuning kernels of
-/// bench_shapes on an H100 and an H200, so each is a compromise and not a measurement of its own.
+/// In an SM's clocks, unless said otherwise. bench_timing fits them together to timings from an
+/// H100, so each is a compromise and not a measurement of its own.
 struct Rates {
-  double issue = 0.265;  ///< for each instruction of PTX
-  double warp_start = 1.34;
-  double l1_pass = 1.08;
-  double bank_conflict = 0.615;
-  double l1_line = 0.236;
+  double issue = 0.461;  ///< for each instruction of PTX
+  double warp_start = 1.14;
+  double l1_pass = 1.51;
+  double bank_conflict = 0.535;
+  double l1_line = 0.472;
   double l1_sector = 0.0423;
-  double l2_sector = 0.141;
+  double l2_sector = 0.395;
   double l2_line = 1.21;
-  double store_sector = 0.2;
-  double store_line = 0.5;
-  double store_page = 1.5;
-  double partial_sector = 0.69;
-  double atomic = 3.3;             ///< the whole GPU's, for each on one address
-  double l1_usable = 0.316;        ///< the part of L1 in use at which half the lines are lost
-  double l1_steepness = 0.882;     ///< how suddenly the loss grows
-  double l2_usable = 0.687;        ///< as l1_usable
-  double dram_efficiency = 0.693;  ///< of the rated bandwidth
-  double page_bytes_lost = 1.56;   ///< for each page that a wave opens
-  double line_bytes_lost = 9.48;   ///< for each line that a block or a store touches
-  double dispatch = 1.26;          ///< the whole GPU's, for each block
+  double store_sector = 0.476;
+  double store_line = 0.435;
+  double store_page = 2.1;
+  double partial_sector = 0.493;
+  double atomic = 4.71;           ///< the whole GPU's, for each on one address
+  double l1_usable = 0.376;       ///< the part of L1 in use at which half the lines are lost
+  double l1_steepness = 0.185;    ///< how suddenly the loss grows
+  double l2_usable = 0.727;       ///< as l1_usable
+  double dram_efficiency = 0.97;  ///< of the rated bandwidth
+  double page_bytes_lost = 1.56;  ///< for each page that a wave opens
+  double line_bytes_lost = 9.29;  ///< for each line that a block or a store touches
+  double dispatch = 1.26;         ///< the whole GPU's, for each block
   double block_start = 224;
-  double warp_launch = 2.66;
+  double warp_launch = 3.93;
   double l2_wait = 203;
   double dram_wait = 681;
   double cached_wait = 168;
-  double issue_wait = 1.86;
-  double pass_wait = 5.25;
-  double transfer_wait = 0.813;  ///< for each clock that the block takes of L2
+  double issue_wait = 2.26;
+  double pass_wait = 2.62;
+  double transfer_wait = 0.207;  ///< for each clock that the block takes of L2
   double barrier_wait = 1.78;    ///< for each warp
   double straggle = 0.114;       ///< how much longer a block lasts for each doubling of its warps
   double drain = 0.0712;         ///< the loss with blocks that each take a whole SM
-  double tail = 0.13;            ///< the part of a block's life that the last wave adds
-  double vacancy = 0.134;        ///< the loss with no warps resident, beside a full SM
-  double sharpness = 9.2;        ///< as `overlap`, for the limits that the whole GPU shares
-  double launch = 2940;
-  double overlap = 3.74;     ///< the norm by which limits combine; infinite for a plain maximum
-  double serial_wait = 0.5;  ///< of a memory wait, for a load that follows a slow path or a pointer
+  double tail = 0.201;           ///< the part of a block's life that the last wave adds
+  double vacancy = 0.023;        ///< the loss with no warps resident, beside a full SM
+  double sharpness = 6.57;       ///< as `overlap`, for the limits that the whole GPU shares
+  double launch = 6760;
+  double overlap = 3.74;  ///< the norm by which limits combine; infinite for a plain maximum
+  double serial_wait =
+      1.24;  ///< of a memory wait, for a load that follows a slow path or a pointer
   double double_wait = 2.72;
-  double slow_path_wait = 85.8;
-  double spill_l1 = 0.974;
+  double slow_path_wait = 30.6;
+  double spill_l1 = 0.696;
   double spill_l2 = 3.78;  ///< a store always goes through, and a load if L1 lost it
-  double spill_wait = 7.79;
-  double missed_spill_wait = 277;
+  double spill_wait = 5.56;
+  double missed_spill_wait = 241;
   double spills_in_l1 = 1.6;  ///< times its size, at which half are lost
-  double squeeze = 0.1;       ///< the power by which fewer registers lengthen a warp's waits
+  double squeeze = 0.2;       ///< the power by which fewer registers lengthen a warp's waits
   double odd_size = 0.003;    ///< the loss with a block that is no power of two
-  double uneven = 0.05;       ///< as `straggle`, where data decides a thread's path
-  double few_waves = 0.05;    ///< the loss in one wave, whose blocks no later ones even out
+  double uneven = 0.0255;     ///< as `straggle`, where data decides a thread's path
+  double contention = 0.2;    ///< the part of its SM's arithmetic that a block waits for
+  double few_waves = 0.2;     ///< the loss in one wave, whose blocks no later ones even out
 };
 
 /// Its total is in an SM's clocks.

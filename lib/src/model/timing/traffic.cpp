@@ -216,6 +216,19 @@ class StreamCounter {
   Amount once_;
 };
 
+/// The blocks that have a thread inside the problem.
+Dim3 grid_inside(const Mapping& mapping, const Fill& launch) {
+  Dim3 grid = launch.grid;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (const MappedAxis& mapped = mapping.axes.at(axis); mapped.block_axis) {
+      along(grid, axis) = std::clamp<std::int64_t>(
+          detail::divide_up(mapped.extent, along(launch.block, *mapped.block_axis)), 1,
+          along(grid, axis));
+    }
+  }
+  return grid;
+}
+
 /// Warps that have a thread inside the problem.
 double busy_warps_of(const Mapping& mapping, const Dim3& block, const Dim3& grid) {
   double warps = real_volume(grid) * std::ceil(real_volume(block) / warp_size);
@@ -268,7 +281,10 @@ WarpRequest request_of(const Stream& stream, const Dim3& block, const Mapping& m
   // Warps from different places in the block, in different blocks, and at different accesses.
   constexpr std::int64_t samples = 12;
   for (std::int64_t sample = 0; sample < samples; ++sample) {
-    const std::int64_t first = (2 * sample + 1) * warps / (2 * samples) * warp_size;
+    // Of a block that overhangs the problem, only the first warp may lie inside.
+    const std::int64_t first = sample + 1 == samples && sampled == 0
+                                   ? 0
+                                   : (2 * sample + 1) * warps / (2 * samples) * warp_size;
     std::uint64_t origin = stream.origins[static_cast<std::size_t>(sample) % stream.origins.size()];
     const std::array steps{sample, sample + sample / 4, sample / 2};
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -306,10 +322,11 @@ WarpRequest request_of(const Stream& stream, const Dim3& block, const Mapping& m
 
 Traffic traffic_of(const Profile& profile, const Mapping& mapping, const Fill& launch,
                    bool is_shape_free, double sm_count) {
-  const Dim3& grid = launch.grid;
+  const Dim3 grid = grid_inside(mapping, launch);
   Traffic traffic{real_volume(grid), std::ceil(real_volume(launch.block) / warp_size),
                   busy_warps_of(mapping, launch.block, grid), real(launch.resident_blocks_per_sm),
                   profile.workload};
+  traffic.idle_blocks = real_volume(launch.grid) - traffic.blocks;
   traffic.inside_warps = busy_warps_of(mapping, launch.block, {});
   traffic.shared_bytes_per_block = real(launch.shared_bytes_per_block);
   traffic.squeeze = launch.squeeze;

@@ -45,7 +45,7 @@ struct Amount {
 };
 
 struct Traffic {
-  double blocks = 0;
+  double blocks = 0;  ///< that have work
   double warps_per_block = 0;
   double busy_warps = 0;  ///< in all; the others lie outside the problem
   double resident_blocks_per_sm = 0;
@@ -72,6 +72,7 @@ struct Traffic {
   double scattered_share = 0;  ///< of the global accesses, those whose address depends on data
   double doubt = 0;            ///< 1 if data decides a thread's path, or it was not followed whole
   double is_power_of_two = 0;
+  double idle_blocks = 0;
 };
 
 /// A page of DRAM, as far as that matters here.

@@ -49,11 +49,12 @@ TextRows build_rows(const BuildsAnswer& answer) {
   for (const Build& build : answer.builds) {
     rows.push_back({values_text(build), build.gpu_time_us ? text::duration(*build.gpu_time_us) : "",
                     std::to_string(build.runs),
-                    build.same_output == false ? "differs"
-                    : !build.error.empty()     ? "failed"
-                    : !build.same_output       ? "not compared"
-                    : rows.size() == 1         ? "the reference"
-                                               : "same"});
+                    build.same_output == false             ? "differs"
+                    : build.error.starts_with("not tried") ? "not tried"
+                    : !build.error.empty()                 ? "failed"
+                    : !build.same_output                   ? "not compared"
+                    : rows.size() == 1                     ? "the reference"
+                                                           : "same"});
   }
   return rows;
 }
