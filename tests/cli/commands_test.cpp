@@ -148,10 +148,7 @@ TEST_CASE("rows and clusters are laid over the problem without waste") {
             .at(1) == 1);
 }
 
-TEST_CASE("recommend counts what clusters really hold, and passes on what limits its answer") {
-  const auto clustered = result_of(
-      "recommend --gpu h100 --problem 10000000 --cluster 2 --regs 40 --items-per-thread 8");
-  CHECK(clustered.at("candidates").at(0).at("blocks_per_sm") <= 8);
+TEST_CASE("recommend passes on what limits its answer") {
   CHECK(has_code(result_of("recommend --gpu b200 --cluster 8 --cooperative").at("notes"),
                  "cluster_upper_bound"));
   CHECK(has_code(

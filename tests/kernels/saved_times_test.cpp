@@ -3,6 +3,7 @@
 
 #include "benchmarks/shapes/measure.hpp"
 #include "benchmarks/timing/samples.hpp"
+#include "model/geometry.hpp"
 #include "support/catch.hpp"
 #include "support/test_files.hpp"
 
@@ -23,7 +24,9 @@ TEST_CASE("the first candidate is near the fastest shape in the saved times") {
     const bench::CaseTimes& measured = timings.by_name.at(one.name);
     const Candidate first = recommend(device, one.request).candidates.at(0);
     CHECK(one.allows(first.block));
-    CHECK(first.grid == one.launch_at(device, first.block).grid);
+    // A kernel that loops was timed at a resident grid, and may get a thread for each element.
+    CHECK((first.grid == one.launch_at(device, first.block).grid ||
+           (first.resident_grid && first.grid == covering_grid(*one.request.work, first.block))));
     with_arguments.push_back(measured.slowdown(first.block));
     without.push_back(
         measured.slowdown(recommend(device, one.request_when(Told::code)).candidates.at(0).block));

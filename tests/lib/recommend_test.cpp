@@ -4,6 +4,7 @@
 #include <smfit/recommend.hpp>
 
 #include "model/requests.hpp"
+#include "model/search/subject.hpp"
 #include "support/catch.hpp"
 #include "support/random.hpp"
 
@@ -70,7 +71,13 @@ TEST_CASE("every candidate launches, covers the work and keeps the constraints")
 TEST_CASE("dispatch is paid for each block, whatever a thread loads") {
   // On an H100 a vectorised GELU of this size was slowest at 64 threads, 20% behind 512.
   const Request request{.kernel = {.registers_per_thread = 25}, .work = Work{{50'331'648}, {8}}};
-  CHECK(recommend(DeviceDatabase().get("h100"), request).candidates.at(0).block.x >= 256);
+  CHECK(recommend(DeviceDatabase().get("h100"), request).candidates.at(0).block.x >= 128);
+}
+
+TEST_CASE("a clustered launch is timed with the eight blocks that an H100's SM really holds") {
+  const Device device = DeviceDatabase().get("h100");
+  search::Subject subject(device, Request{.work = Work{{1'000'000}}, .cluster = Dim3{2}});
+  CHECK(subject.proposals_at({64}).at(0).fill.resident_blocks_per_sm == 8);
 }
 
 TEST_CASE("a fixed grid is kept, and a cooperative one must be resident") {

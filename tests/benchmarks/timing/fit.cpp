@@ -19,7 +19,7 @@ constexpr Constants start{
     {0.265, 1.34,  1.08,  0.615, 0.236,  0.0423, 0.141, 1.21, 0.2,  0.5,  1.5, 0.69, 3.3,
      0.316, 0.882, 0.687, 0.693, 1.56,   9.48,   1.26,  224,  2.66, 203,  681, 168,  1.86,
      5.25,  0.813, 1.78,  0.114, 0.0712, 0.13,   0.134, 9.2,  2940, 3.74, 0.5, 2.72, 85.8,
-     0.974, 3.78,  7.79,  277,   1.6,    0.1,    0.003, 0.05, 0.1,  0.05},
+     0.974, 3.78,  7.79,  277,   1.6,    0.1,    0.003, 0.05, 0.1,  0.02, 0.05},
     {0.02, 0.7, 0.9, 0.5, 0.5, 0.7, 0.7, 0.5, 0.7, 0.7, 0.01, 0.005, 0.01, 0.005, 0.05, 0.05, 0.5}};
 
 /// Changes one value at a time, by ever smaller factors. A change must earn its place, or values
@@ -36,7 +36,7 @@ Values descend(const Values& from, double stiffness, const Loss& loss_of) {
     return loss_of(std::bit_cast<Values>(values)) + stiffness * strain;
   };
   double least = loss_now();
-  for (const double step : {2.0, 1.4, 1.7, 1.15}) {
+  for (const double step : {2.0, 1.4, 1.7, 1.15, 1.5, 1.25, 1.1}) {
     for (double& value : values) {
       for (const double factor : {step, 1 / step}) {
         constexpr double least_gain = 2e-5;

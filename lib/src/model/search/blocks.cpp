@@ -134,6 +134,13 @@ std::vector<Dim3> usual_blocks(const Subject& subject) {
     blocks.push_back({bound});
   }
   std::erase_if(blocks, [&](const Dim3& block) { return !meets_constraints(request, block); });
+  if (request.grid && mapping.is_sized && request.objective == Objective::time) {
+    // With a fixed grid, a block that is twice what it takes only adds idle threads.
+    prefer(blocks, [&](const Dim3& block) {
+      return volume(block) <= warp_size ||
+             2 * real_volume(mapping.grid_for(block)) > real_volume(*request.grid);
+    });
+  }
   if (subject.checker) {
     // Powers of two suit every reduction. And each of these is run by itself, so they must be few.
     constexpr std::size_t most_profiled = 64;

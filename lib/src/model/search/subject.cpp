@@ -93,7 +93,11 @@ void Subject::follow_guards(bool is_trusted) {
     // A trusted launch that stops short of the guard leaves the rest to others.
     mapped.is_unguarded = is_trusted && has_launch && !indexed.loops && extent > mapped.extent;
     if (!mapped.is_unguarded && !(indexed.items_are_spaced && !indexed.loops && is_trusted)) {
-      mapped.extent = extent;
+      // A guard that leaves out a border is no reason for a grid that looks one short.
+      const bool lacks_border =
+          request.work && extent < mapped.extent &&
+          mapped.extent - extent <= std::min<std::int64_t>(warp_size, extent / 2);
+      mapped.extent = lacks_border && mapped.block_axis ? mapped.extent : extent;
       mapped.follows_block =
           !mapped.block_axis && request.code.analysis->indexing.block_axes[0].size_is_read;
     }

@@ -170,6 +170,7 @@ Cost cost_of(const Traffic& traffic, const Device& device, const Rates& rates) {
       1 + refilled * rates.vacancy * (1 - resident * busy / arch.max_warps_per_sm) / cost.drain;
   // Among equals, the size that people expect.
   cost.imbalance *= 1 + rates.odd_size * (1 - traffic.is_power_of_two);
+  cost.imbalance *= 1 + refilled * rates.small_block * std::max(0.0, std::log2(schedulers / warps));
   cost.imbalance *= 1 + rates.few_waves / waves * (time - rates.launch) / time;
   // Dispatch and atomics are queues, which cost nothing until they are full.
   const auto add_queue = [&](double clocks) {
