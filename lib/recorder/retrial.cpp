@@ -31,9 +31,9 @@ class Watchdog {
   }
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
-  ~Watchdog() { timer_delete(timer_); }
+  ~Watchdog() { static_cast<void>(timer_delete(timer_)); }
 
-  void wind() const { timer_settime(timer_, 0, &limit_, nullptr); }
+  void wind() const { static_cast<void>(timer_settime(timer_, 0, &limit_, nullptr)); }
 
  private:
   itimerspec limit_;

@@ -5,6 +5,9 @@
 #include <cub/block/block_scan.cuh>
 #include <cuda_pipeline.h>
 
+// Their conversions are the ones that users write, and are under test.
+// NOLINTBEGIN(bugprone-narrowing-conversions, bugprone-implicit-widening-*)
+
 namespace cg = cooperative_groups;
 
 #define KERNEL extern "C" __global__ void
@@ -92,3 +95,4 @@ KERNEL waits_for_256(float* out) {
 KERNEL calls_by_pointer(float* out, float (*function)(float)) {
   out[INDEX] = function(out[INDEX]);
 }
+// NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

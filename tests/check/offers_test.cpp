@@ -83,6 +83,15 @@ TEST_CASE("recommend offers nothing where every launch is wrong") {
           .empty());
 }
 
+TEST_CASE("a guard on data does not shorten the grid") {
+  const Json found =
+      answer_to("recommend" + about_kernel("advice", "ragged --old-block 256 --old-grid 5000"));
+  for (const Json& candidate : found.at("candidates")) {
+    CHECK(candidate.at("grid")[0] >= 5000);
+  }
+  CHECK(first_candidate("advice", "ragged --problem 5000").at("grid")[0] >= 5000);
+}
+
 TEST_CASE("query shows the checker's faults, and its fixes keep to the code") {
   const auto text_for = [](std::string_view binary, std::string_view rest) {
     return unwrapped(run_line("query" + about_kernel(binary, rest)).out);
@@ -119,7 +128,8 @@ TEST_CASE("every candidate, cure and fix for a random launch passes the check") 
     const std::string sized = subject.substr(0, subject.find(" --dyn-smem"));
     const std::string old = fmt::format(" --old-block {}", right_block);
     INFO(subject);
-    const Json beside_old = answer_to("recommend --top 3" + subject + old).at("candidates");
+    const Json beside_old =
+        answer_to(fmt::format("recommend --top 3{}{}", subject, old)).at("candidates");
     const auto own =
         std::ranges::find_if(beside_old, [](const Json& one) { return one.at("is_old") == true; });
     REQUIRE(own != beside_old.end());
@@ -135,10 +145,12 @@ TEST_CASE("every candidate, cure and fix for a random launch passes the check") 
     const std::string careless =
         fmt::format(" --block {} --grid {}", 1 + random() % 2000, 1 + random() % 20);
     INFO(careless);
-    if (const Json cure = answer_to("check" + subject + careless).at("cure"); !cure.is_null()) {
+    if (const Json cure = answer_to(fmt::format("check{}{}", subject, careless)).at("cure");
+        !cure.is_null()) {
       CHECK(answer_to("check" + sized + options_for(cure)).at("verdict") == "ok");
     }
-    if (const Json fix = answer_to("query" + subject + careless).at("fixed_arguments");
+    if (const Json fix =
+            answer_to(fmt::format("query{}{}", subject, careless)).at("fixed_arguments");
         !fix.is_null()) {
       auto words = fix.get<std::vector<std::string>>();
       words[0] = "check";

@@ -5,6 +5,9 @@
 #include <cooperative_groups.h>
 #include <cuda_fp16.h>
 
+// Their conversions are the ones that users write, and are under test.
+// NOLINTBEGIN(bugprone-narrowing-conversions, bugprone-implicit-widening-*)
+
 #define KERNEL extern "C" __global__ void
 #define INDEX static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x)
 
@@ -267,3 +270,4 @@ KERNEL insists_on_128(float* out) {
   }
   out[INDEX] = 1;
 }
+// NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

@@ -34,7 +34,8 @@ void expect_verdicts(const std::string& binary, const std::string& file) {
     INFO(options << "\n" << outcome.out << outcome.err);
     const char* key = one.contains("verdict") ? "verdict" : "same_result";
     const std::string answer = nlohmann::json::parse(outcome.out).at("results").at(0).at(key);
-    CHECK((answer == one.at(key) || (answer == "unknown" && one.contains("may_be_unknown"))));
+    CHECK((answer == one.at(key).get<std::string>() ||
+           (answer == "unknown" && one.contains("may_be_unknown"))));
     CHECK(outcome.status == (answer == "wrong" || answer == "differs" ? 1 : 0));
   }
 }

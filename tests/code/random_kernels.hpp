@@ -45,12 +45,10 @@ inline constexpr std::string_view lone_patterns[] = {
     "h <add|sub|mul.lo|mul.hi|min|max>.<s|u>16 %h0, $h, #h;",
     "r <add|sub|mul.lo|mul.hi|min|max>.<s|u>32 %r0, $r, #r;",
     "x <add|sub|mul.lo|mul.hi|min|max>.<s|u>64 %x0, $x, #x;",
-    "h mad.<lo|hi>.<s|u>16 %h0, $h, #h, $h;",
-    "r mad.<lo|hi>.<s|u>32 %r0, $r, #r, $r;",
+    "h mad.<lo|hi>.<s|u>16 %h0, $h, #h, $h;", "r mad.<lo|hi>.<s|u>32 %r0, $r, #r, $r;",
     "x mad.<lo|hi>.<s|u>64 %x0, $x, #x, $x;",
     "r <mul.wide.s16 %r0, $h, #h|mul.wide.u16 %r0, $h, #h|mad.wide.s16 %r0, $h, $h, $r>;",
-    "x mul.wide.<s|u>32 %x0, $r, #r;",
-    "x mad.wide.<s|u>32 %x0, $r, #r, #x;",
+    "x mul.wide.<s|u>32 %x0, $r, #r;", "x mad.wide.<s|u>32 %x0, $r, #r, #x;",
     "r <mul24.lo.s32 %r0, $r, $r|mul24.lo.u32 %r0, $r, $r|mad24.lo.s32 %r0, $r, $r, $r>;",
     "h or.b16 %h8, $h, 2; and.b16 %h8, %h8, -2; <div|rem>.<s|u>16 %h0, $h, %h8;",
     "r or.b32 %r8, $r, 2; and.b32 %r8, %r8, <-2|254>; <div|rem>.<s|u>32 %r0, $r, %r8;",
@@ -58,10 +56,8 @@ inline constexpr std::string_view lone_patterns[] = {
     "r <abs.s32|neg.s32|not.b32|brev.b32|popc.b32|clz.b32> %r0, $r;",
     "x <abs.s64|neg.s64|not.b64|brev.b64> %x0, $x;",
     "r <popc.b64|clz.b64|bfind.u64|bfind.s64|bfind.shiftamt.u64> %r0, $x;",
-    "r bfind<|.shiftamt>.<s|u>32 %r0, $r;",
-    "h <and|or|xor>.b16 %h0, $h, #h;",
-    "r <and|or|xor>.b32 %r0, $r, #r;",
-    "x <and|or|xor>.b64 %x0, $x, #x;",
+    "r bfind<|.shiftamt>.<s|u>32 %r0, $r;", "h <and|or|xor>.b16 %h0, $h, #h;",
+    "r <and|or|xor>.b32 %r0, $r, #r;", "x <and|or|xor>.b64 %x0, $x, #x;",
     "p <and|or|xor>.pred %p0, $p, $p;",
     "h and.b32 %r8, $r, 31; <shl.b|shr.u|shr.s>16 %h0, $h, %r8;",
     "r and.b32 %r8, $r, 63; <shl.b|shr.u|shr.s>32 %r0, $r, <%r8|#n>;",
@@ -71,8 +67,7 @@ inline constexpr std::string_view lone_patterns[] = {
     "r and.b32 %r8, $r, 63; bfe.<s|u>32 %r0, $r, <%r8|0|5|31>, <0|1|7|24|32>;",
     "x bfe.<s|u>64 %x0, $x, #n, #n;",
     "r and.b32 %r8, $r, 63; bfi.b32 %r0, $r, $r, <%r8|#n>, <0|1|7|24|31>;",
-    "x bfi.b64 %x0, $x, $x, #n, #n;",
-    "r prmt.b32 %r0, $r, $r, $r;",
+    "x bfi.b64 %x0, $x, $x, #n, #n;", "r prmt.b32 %r0, $r, $r, $r;",
     "r lop3.b32 %r0, $r, $r, $r, <0x96|0xE8|0xCA|0x1B|#n>;",
     "h cvt.<s|u><8|16>.<s32 %h0, $r|u32 %h0, $r|u64 %h0, $x>;",
     "h cvt.sat.<s|u><8|16>.<s32 %h0, $r|u32 %h0, $r|s64 %h0, $x>;",
@@ -85,25 +80,22 @@ inline constexpr std::string_view lone_patterns[] = {
     "p setp.<eq|ne|lt|le|gt|ge>.<s16 %p0, $h, #h|u16 %p0, $h, #h|s64 %p0, $x, #x|u64 %p0, $x, #x>;",
     "p setp.<eq.s|ne.b|lt.s|le.s|gt.s|ge.s|lo.u|ls.u|hi.u|hs.u>32 %p0, $r, #r;",
     "p setp.<lt|ge>.<and|or|xor>.s32 %p0, $r, $r, <|!>$p;",
-    "r set.<eq|lt|ge>.u32.<s|u>32 %r0, $r, $r;",
-    "r selp.b32 %r0, #r, #r, $p;",
-    "x selp.b64 %x0, #x, #x, $p;",
-    "x mov.b64 %x0, <{$r, $r}|{$h, $h, $h, $h}>;",
-    "r mov.b64 <{%r0, %r8}|{%r8, %r0}>, $x;",
-    "h mov.b32 <{%h0, %h8}|{%h8, %h0}>, $r;",
+    "r set.<eq|lt|ge>.u32.<s|u>32 %r0, $r, $r;", "r selp.b32 %r0, #r, #r, $p;",
+    "x selp.b64 %x0, #x, #x, $p;", "x mov.b64 %x0, <{$r, $r}|{$h, $h, $h, $h}>;",
+    "r mov.b64 <{%r0, %r8}|{%r8, %r0}>, $x;", "h mov.b32 <{%h0, %h8}|{%h8, %h0}>, $r;",
     "r add.cc.u32 %r8, $r, $r; addc.cc.u32 %r8, $r, #r; addc.u32 %r0, %r8, $r;",
     "x sub.cc.u64 %x8, $x, $x; subc.u64 %x0, $x, #x;",
     "r mad.lo.cc.u32 %r8, $r, $r, $r; madc.hi.u32 %r0, $r, $r, $r;",
     "r mov.u32 %r0, <%laneid|%lanemask_<eq|lt|le|gt|ge>|%tid.y|%tid.z|%ntid.y|%nctaid.x>;",
-    "r st.local.u64 [stack], $x; st.local.<u8 [stack+#b]|u16 [stack+2]|u32 [stack+4]>, $r; "
-    "ld.local.<s8 %r0, [stack+#b]|u8 %r0, [stack+#b]|s16 %r0, [stack+6]|u32 %r0, [stack]>;"};
+    ("r st.local.u64 [stack], $x; st.local.<u8 [stack+#b]|u16 [stack+2]|u32 [stack+4]>, $r; "
+     "ld.local.<s8 %r0, [stack+#b]|u8 %r0, [stack+#b]|s16 %r0, [stack+6]|u32 %r0, [stack]>;")};
 
 // These need all threads. %r12 is the thread's own word of shared memory, and %r13 another's.
 inline constexpr std::string_view joint_patterns[] = {
     "r shfl.sync.<down|bfly|idx>.b32 %r0, $r, <#b|$r>, <31|0x101F|0x181F|0x1E1F>, -1;",
     "r shfl.sync.up.b32 %r0, $r, <#b|$r>, <0|0x1000|0x1800>, -1;",
-    "r shfl.sync.<up|down|bfly|idx>.b32 %r8/%p8, $r, #b, <0|15|31|0x181F>, -1; "
-    "selp.b32 %r0, %r8, 7, %p8;",
+    ("r shfl.sync.<up|down|bfly|idx>.b32 %r8/%p8, $r, #b, <0|15|31|0x181F>, -1; "
+     "selp.b32 %r0, %r8, 7, %p8;"),
     "p vote.sync.<all|any|uni>.pred %p0, <|!>$p, -1;",
     "r vote.sync.ballot.b32 %r0, <|!>$p, -1;",
     "r mov.pred %p8, $p; vote.sync.ballot.b32 %r8, %p8, -1; mov.b32 %r0, 0; "

@@ -1,5 +1,5 @@
-// v1/ holds files as release 61a345b wrote or accepted them (the capture with fewer rows). They are
-// never regenerated: every later release must read them whole.
+// v1/ holds files as the first release of each format wrote or accepted them (the capture with
+// fewer rows). They are never regenerated: every later release must read them whole.
 #include <smfit/devices.hpp>
 
 #include "support/json.hpp"
@@ -52,6 +52,24 @@ TEST_CASE("version 1 of inspect's JSON loses no figure of a kernel") {
     }
   }
   CHECK(has_code(reread.at("warnings"), "truncated_log"));
+}
+
+TEST_CASE("a version 1 recording gives each launch, with its arguments and buffers") {
+  const std::string recording = version_1("recording.json");
+  const auto kernels = json_of("inspect " + recording).at("kernels");
+  REQUIRE(kernels.size() == 3);
+  CHECK(kernels[0].at("block") == nlohmann::json{8, 8, 1});
+  const std::string line =
+      "check --from " + source_path("examples/pipeline.cu") + " --from " + recording;
+  if (run_line(line).err.find("PATH") != std::string::npos) {
+    skip("CUDA's compilers are not on PATH");
+    return;
+  }
+  const auto results = json_of(line).at("results");
+  CHECK(std::count_if(results.begin(), results.end(),
+                      [](const auto& one) { return one.at("verdict") == "ok"; }) == 3);
+  CHECK(has_code(result_of(line + " --kernel sum_rows --block 32 --grid 2161", 1).at("faults"),
+                 "out_of_bounds"));
 }
 
 TEST_CASE("every key of a version 1 budget takes effect") {

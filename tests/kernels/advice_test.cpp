@@ -5,6 +5,9 @@
 
 #include <smfit/devices.hpp>
 
+#include "ask/kernel_source.hpp"
+#include "ask/measure.hpp"
+#include "benchmarks/bounds/cases.hpp"
 #include "benchmarks/shapes/cases.hpp"
 #include "support/catch.hpp"
 #include "support/cli.hpp"
@@ -148,6 +151,23 @@ TEST_CASE("wrong arguments are refused by name") {
   CHECK_THAT(answer_for("tuning", "recommend --kernel transpose --args _,_,5,x"), has_text("'x'"));
   CHECK_THAT(answer_for("tuning", "recommend --kernel transpose --problem 9x9 --measure"),
              has_text("needs the value of argument 3"));
+}
+
+TEST_CASE("--measure fills a buffer of indices with zeros, also where __ldg reads it") {
+  const TemporaryDirectory directory;
+  const std::string source = directory.write(
+      "gather.cu", R"(__global__ void gather(const int* at, const float* in, float* out, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) out[i] = in[__ldg(at + i)];
+  })");
+  const std::vector<KernelSource> sources =
+      kernel_on_each_gpu({{"h100"}}, {.from = Input{source}}, bench::offline_environment());
+  const Request request{
+      .work = Work{{1000}},
+      .code = code_of(sources.at(0), {.arguments = parse_kernel_arguments("_,_,_,1000")})};
+  const std::vector<Argument> arguments = loadable_kernel(sources[0].image, request).arguments;
+  CHECK(std::get<Buffer>(arguments.at(0)).holds_zeros);
+  CHECK_FALSE(std::get<Buffer>(arguments.at(1)).holds_zeros);
 }
 
 TEST_CASE("--measure ranks by the clock", "[gpu]") {

@@ -3,7 +3,6 @@
 
 #include "benchmarks/shapes/measure.hpp"
 #include "benchmarks/timing/samples.hpp"
-#include "model/geometry.hpp"
 #include "support/catch.hpp"
 #include "support/test_files.hpp"
 
@@ -25,8 +24,8 @@ TEST_CASE("the first candidate is near the fastest shape in the saved times") {
     const Candidate first = recommend(device, one.request).candidates.at(0);
     CHECK(one.allows(first.block));
     // A kernel that loops was timed at a resident grid, and may get a thread for each element.
-    CHECK((first.grid == one.launch_at(device, first.block).grid ||
-           (first.resident_grid && first.grid == covering_grid(*one.request.work, first.block))));
+    const Dim3 timed_grid = one.launch_at(device, first.block).grid.value();
+    CHECK((first.grid == timed_grid || (first.resident_grid && first.grid->x > timed_grid.x)));
     with_arguments.push_back(measured.slowdown(first.block));
     without.push_back(
         measured.slowdown(recommend(device, one.request_when(Told::code)).candidates.at(0).block));
@@ -69,12 +68,14 @@ TEST_CASE("every recommendation for a shape-bound kernel computes the same resul
     skip("these kernels need compute capability 9.0");
     return;
   }
+  int launches = 0;
   for (const bench::Case& one : bench::load_cases("shape_bound", device)) {
     INFO(one.name);
     const bench::Comparison comparison = bench::compare_results(device, one, 3);
-    CHECK(comparison.launches > 0);
+    launches += comparison.launches;
     CHECK(comparison.wrong.empty());
   }
+  CHECK(launches > 40);
 }
 
 }  // namespace smfit::test

@@ -76,16 +76,20 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
     trace_.data_steers = true;
   }
   check_bounds(in, base, lane, location);
-  if (location.space == Space::shared || location.space == Space::local) {
-    const bool is_shared = location.space == Space::shared;
-    location.memory = is_shared ? &shared_ : &local_;
-    location.address =
-        (location.address & UINT32_MAX) | (is_shared ? 0 : std::uint64_t{lane} << 32);
-    shared_is_doubtful_ |= is_shared && base.is(unsteady);
-    trace_.shared_is_erratic |= is_shared && layout_.is_erratic[place_] && !base.is(trait::data);
-    if (is_shared && base.is(trait::data)) {
+  if (location.space == Space::local) {
+    location.memory = &local_;
+    location.address = (location.address & UINT32_MAX) | std::uint64_t{lane} << 32;
+    return location;
+  }
+  if (location.space == Space::shared) {
+    location.memory = &shared_;
+    location.address &= UINT32_MAX;
+    shared_is_doubtful_ |= base.is(unsteady);
+    trace_.shared_is_erratic |= layout_.is_erratic[place_] && !base.is(trait::data);
+    if (base.is(trait::data)) {
       // Other data would read another element, so all of them matter, or write another.
-      trace_.decisions.push_back(hashed(base.print, in.op == Op::load ? digest_at(location.address) : 0));
+      trace_.decisions.push_back(
+          hashed(base.print, in.op == Op::load ? digest_at(location.address) : 0));
     }
     return location;
   }

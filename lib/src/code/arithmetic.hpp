@@ -108,6 +108,20 @@ template <class Number>
   }
 }
 
+[[nodiscard]] inline Bits converted_integer(const Operation& in, Bits a) {
+  const bool is_signed = in.source_type.kind == Kind::signed_integer;
+  if (in.type.is_real() && in.type.bits == 32) {  // rounded once
+    return std::bit_cast<std::uint32_t>(is_signed ? static_cast<float>(as_signed(a))
+                                                  : static_cast<float>(a));
+  }
+  if (in.type.is_real() || (in.saturates && in.type.bits < 64)) {
+    return bits_of(number_in(a, in.source_type), in.type);
+  }
+  const bool is_clamped =
+      in.saturates && as_signed(a) < 0 && is_signed != (in.type.kind == Kind::signed_integer);
+  return !is_clamped ? a : is_signed ? 0 : INT64_MAX;
+}
+
 [[nodiscard]] inline Bits evaluate_integer(const Operation& in, Bits a, Bits whole_b, Bits c,
                                            Bits d) {
   const bool is_signed = in.source_type.kind == Kind::signed_integer;
@@ -129,16 +143,7 @@ template <class Number>
     case Op::shift_left: return (whole_b & UINT32_MAX) < 64 ? a << (whole_b & 63) : 0;
     case Op::shift_right: return shifted_right(a, whole_b & UINT32_MAX, is_signed);
     case Op::compare: return holds(in.comparison, is_less() ? 0 : a == b ? 1 : 2, 1);
-    case Op::convert:
-      if (in.type.is_real() && in.type.bits == 32) {  // rounded once
-        return std::bit_cast<std::uint32_t>(is_signed ? static_cast<float>(as_signed(a))
-                                                      : static_cast<float>(a));
-      }
-      if (in.saturates && in.type.bits == 64 && !in.type.is_real()) {
-        const bool changes_sign = as_signed(a) < 0 && is_signed != (in.type.kind == Kind::signed_integer);
-        return !changes_sign ? a : is_signed ? 0 : INT64_MAX;
-      }
-      return in.type.is_real() || in.saturates ? bits_of(number_in(a, in.source_type), in.type) : a;
+    case Op::convert: return converted_integer(in, a);
     default: return evaluate_rare_integer(in, a, b, c, d);
   }
 }

@@ -145,8 +145,7 @@ class IndexingFinder {
         mark_pitches(term);
       }
       const auto field = fields_.find(term.product.symbols[0]);
-      if (field != fields_.end() && term.factor == 1 && term.product.symbols[1] == no_symbol &&
-          field->second->is_pointer) {
+      if (field != fields_.end() && term.factor == 1 && term.product.symbols[1] == no_symbol) {
         field->second->holds_indices |= in.type.kind != Kind::real && !in.results.empty() &&
                                         flow_.deciding_registers[at(in.results[0])];
       }

@@ -113,11 +113,14 @@ bool keeps_high_bits(Bits mask, Type type) {
   return extended(~(mask | (mask - 1)), type) == 0;
 }
 
+Course course_of_source(const Instruction& in, std::size_t index,
+                        const std::vector<Course>& courses) {
+  const int reg = index < in.sources.size() ? in.sources[index].reg : no_register;
+  return reg == no_register ? Course::level : courses[at(reg)];
+}
+
 Course course_of(const Instruction& in, const std::vector<Course>& courses) {
-  const auto course_at = [&](std::size_t index) {
-    const int reg = index < in.sources.size() ? in.sources[index].reg : no_register;
-    return reg == no_register ? Course::level : courses[at(reg)];
-  };
+  const auto course_at = [&](std::size_t index) { return course_of_source(in, index, courses); };
   Course most = Course::level;
   for (std::size_t index = in.accesses_memory() ? 1 : 0; index < in.sources.size(); ++index) {
     most = std::max(most, course_at(index));
@@ -181,8 +184,7 @@ void find_erratic(const Program& program, Layout& layout) {
     }
   }
   for (const Instruction& in : program.instructions) {
-    const bool has_address = in.accesses_memory() && in.sources.at(0).reg != no_register;
-    const Course course = has_address            ? courses[at(in.sources[0].reg)]
+    const Course course = in.accesses_memory()   ? course_of_source(in, 0, courses)
                           : in.op == Op::compare ? course_of(in, courses)
                                                  : Course::level;
     layout.is_erratic.push_back(!is_settled || course == Course::erratic);

@@ -60,13 +60,20 @@ std::string difference_from(recorder::Board& reference, recorder::Board& board, 
     if (expected.bytes == found.bytes && expected.hash == found.hash) {
       continue;
     }
-    Closeness closeness(tolerance);
-    closeness.add(reference[expected.content], board[found.content]);
-    if (expected.content.count == 0 || !closeness.holds()) {
+    const auto holds_at = [&](double tried) {
+      Closeness closeness(tried);
+      closeness.add(reference[expected.content], board[found.content]);
+      return expected.content.count > 0 && closeness.holds();
+    };
+    if (!holds_at(tolerance)) {
+      constexpr double loose_tolerance = 0.1;
       return fmt::format("copy {} from the GPU, of {}, differs{}", index + 1,
                          text::bytes(static_cast<std::int64_t>(found.bytes)),
                          expected.content.count < expected.bytes
                              ? ", and past the first GiB only equal bytes count as the same"
+                         : holds_at(loose_tolerance)
+                             ? ", by under 10% as floats. If that is rounding which has built up, "
+                               "raise --tolerance"
                              : "");
     }
   }
@@ -286,7 +293,8 @@ class BuildComparer {
                         });
         if (std::string& error = answer_.builds[index].error;
             !is_common && !error.starts_with("a launch")) {
-          error = "a launch is wrong: " + fault.second + (error.empty() ? "" : "; and ") + error;
+          error = fmt::format("a launch is wrong: {}{}{}", fault.second,
+                              error.empty() ? "" : "; and ", error);
         } else if (is_common && index == 0) {
           answer_.notes.push_back({NoteCode::block_shape_unchecked, Severity::warning,
                                    "Every build has a wrong launch: " + fault.second});

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -39,7 +40,8 @@ TriedValues parse_tried(const std::string& typed) {
 double parse_tolerance(const std::string& typed) {
   double value = -1;
   const char* const last = std::to_address(typed.end());
-  if (std::from_chars(typed.data(), last, value).ptr != last || !(value >= 0 && value < 1)) {
+  if (std::from_chars(typed.data(), last, value).ptr != last || std::isnan(value) || value < 0 ||
+      value >= 1) {
     throw InputError(fmt::format("'{}' is not a number from 0 to below 1, such as 1e-3", typed));
   }
   return value;

@@ -149,7 +149,12 @@ Comparison compare_results(const Device& device, const Case& one, int candidates
                                   : one.launch_at(device, one.customary_block(256, warp_size)));
   Comparison comparison;
   for (const Told told : {Told::code_and_arguments, Told::code}) {
-    for (const Launch& launch : recommended_launches(device, one.request_when(told, candidates))) {
+    const Request request = one.request_when(told, candidates);
+    for (const Candidate& candidate : recommend(device, request).candidates) {
+      if (candidate.verdict != Verdict::ok) {
+        continue;
+      }
+      const Launch launch = launch_of(request, candidate);
       ++comparison.launches;
       if (!std::ranges::equal(right, results_of(launch), is_close)) {
         comparison.wrong.push_back(text::dims(launch.block) + " in " + text::dims(*launch.grid));

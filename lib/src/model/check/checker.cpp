@@ -265,9 +265,11 @@ ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch
             "It indexes dynamic shared memory by data, and has less of it than the old launch"};
   }
   if (found.result == SameResult::same && judged.shared_may_stray &&
-      (geometry.block != old_geometry.block || geometry.dynamic_shared_bytes < old_geometry.dynamic_shared_bytes)) {
+      (geometry.block != old_geometry.block ||
+       geometry.dynamic_shared_bytes < old_geometry.dynamic_shared_bytes)) {
     return {SameResult::unknown, Basis::sampled,
-            "How far it reaches into shared memory varies from block to block, and too many blocks would have to be run"};
+            "How far it reaches into shared memory varies from block to block, and too many blocks "
+            "would have to be run"};
   }
   // Sizes that were taken from a launch say nothing of what its last threads do.
   const bool keeps_threads = fits_within(threads_of(old_geometry), threads_of(geometry));
@@ -312,7 +314,8 @@ Admitted Checker::admitted(const Launch& launch, std::size_t axis,
     most.is_certain &= !trace.has(Event::guess) && trace.decisions.empty();
     std::optional<std::int64_t> end =
         trace.has(Event::guess) ? std::nullopt : bench_.end_of_work(geometry, ray, 0);
-    if (!end) {
+    // Where data ends the work, other data would end it elsewhere.
+    if (!end || !bench_.glance(geometry, ray.at(*end)).decisions.empty()) {
       continue;
     }
     along(start.index, block_axis.value_or(axis)) = 0;

@@ -62,6 +62,26 @@ class LeftoverFinder {
   LeftoverFinder(Bench& bench, const Geometry& geometry, Survey& seen)
       : bench_(bench), geometry_(geometry), seen_(seen) {}
 
+  /// At most one for each.
+  std::vector<Leftover> along_axes(bool needs_guard) {
+    std::vector<Leftover> found;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const ptx::AxisUse& use = bench_.analysis.shape_use.axes.at(axis);
+      std::optional<Leftover> one;
+      for (const auto& [level, is_read] : {std::pair(&Thread::block, use.block || use.global_index),
+                                           {&Thread::index, use.thread}}) {
+        for (Thread start : {Thread{}, middle_of(geometry_), Thread{seen_.last_at_work.block}}) {
+          along(start.index, axis) = 0;
+          one = one || !is_read ? one : along_ray({start, level, axis}, needs_guard);
+        }
+      }
+      if (one) {
+        found.push_back(*one);
+      }
+    }
+    return found;
+  }
+
   std::optional<Leftover> along_ray(const Ray& ray, bool needs_guard) {
     const std::int64_t extent =
         along(ray.level == &Thread::block ? geometry_.grid : geometry_.block, ray.axis);
@@ -274,24 +294,7 @@ std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
                                      const std::optional<Work>& work, bool trusts_guards,
                                      Survey& seen) {
   LeftoverFinder finder(bench, geometry, seen);
-  std::vector<Leftover> found;
-  const auto look = [&](bool needs_guard) {
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const ptx::AxisUse& use = bench.analysis.shape_use.axes.at(axis);
-      std::optional<Leftover> one;
-      for (const auto& [level, is_read] : {std::pair(&Thread::block, use.block || use.global_index),
-                                           {&Thread::index, use.thread}}) {
-        for (Thread start : {Thread{}, middle_of(geometry), Thread{seen.last_at_work.block}}) {
-          along(start.index, axis) = 0;
-          one = one || !is_read ? one : finder.along_ray({start, level, axis}, needs_guard);
-        }
-      }
-      if (one) {
-        found.push_back(*one);
-      }
-    }
-  };
-  look(true);
+  std::vector<Leftover> found = finder.along_axes(true);
   if (!trusts_guards && !found.empty() &&
       finder.elements_reached(found[0].address >> ptx::buffer_shift) >=
           real_volume(work.value().size)) {
@@ -302,7 +305,7 @@ std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
       (!is_declared || cover(*work, geometry.block, geometry.grid).reached_fraction != 1) &&
       real_volume(geometry.grid) * real_volume(geometry.block) < real_volume(work->size)) {
     if (const double share = finder.elements_reached() / real_volume(work->size); share < 1) {
-      look(false);
+      found = finder.along_axes(false);
       found.erase(found.begin() + (found.empty() ? 0 : 1), found.end());
       std::ranges::for_each(found, [&](Leftover& one) { one.reached_share = share; });
     }

@@ -92,7 +92,7 @@ void Subject::follow_guards(bool is_trusted) {
                   (mapped.block_axis ? along(block, *mapped.block_axis) : mapped.tile);
     // A trusted launch that stops short of the guard leaves the rest to others.
     mapped.is_unguarded = is_trusted && has_launch && !indexed.loops && extent > mapped.extent;
-    if (!mapped.is_unguarded && !(indexed.items_are_spaced && !indexed.loops && is_trusted)) {
+    if (!mapped.is_unguarded && (!indexed.items_are_spaced || indexed.loops || !is_trusted)) {
       // A guard that leaves out a border is no reason for a grid that looks one short.
       const bool lacks_border =
           request.work && extent < mapped.extent &&
@@ -185,14 +185,15 @@ std::vector<Proposal> Subject::proposals_at(const Dim3& block) {
   std::vector<std::pair<Dim3, int>> grids;
   const bool may_loop = !request.grid && (uses_resident_grid(request) || mapping.loops);
   // Without an SM count the grid is not given, but the blocks are still ranked as if it were.
-  const std::int64_t wave = blocks_per_wave(device, blocks_per_sm, request.cluster)
-                                .value_or(std::max<std::int64_t>(
-                                    128 * blocks_per_sm, volume(request.cluster.value_or(Dim3{}))));
+  const std::int64_t wave =
+      blocks_per_wave(device, blocks_per_sm, request.cluster)
+          .value_or(std::max<std::int64_t>(std::int64_t{128} * blocks_per_sm,
+                                           volume(request.cluster.value_or(Dim3{}))));
   for (const int waves : {1, 4, 16}) {
     const bool is_wanted = waves == 1
                                ? device.sm_count || uses_resident_grid(request)
                                : device.sm_count && !uses_resident_grid(request) &&
-                                     request.old_launch && 2 * waves * wave < volume(covering);
+                                     request.old_launch && 2 * wave * waves < volume(covering);
     if (may_loop && wave > 0 && is_wanted) {
       grids.emplace_back(grid_within(covering, waves * wave, request.cluster.value_or(Dim3{}),
                                      device.architecture.max_grid),

@@ -35,9 +35,9 @@ using Rank = std::tuple<std::int64_t, std::int64_t, double>;
 class Queue {
  public:
   template <class RankOf>
-  Queue(std::vector<Proposal> proposals, const RankOf& rank_of) {
-    for (Proposal& proposal : proposals) {
-      entries_.push_back({rank_of(proposal), std::move(proposal)});
+  Queue(const std::vector<Proposal>& proposals, const RankOf& rank_of) {
+    for (const Proposal& proposal : proposals) {
+      entries_.push_back({rank_of(proposal), proposal});
     }
   }
 
@@ -50,7 +50,7 @@ class Queue {
       std::get<double>(rank) *= entry.penalty;
       return rank;
     });
-    Proposal taken = std::move(best->proposal);
+    const Proposal taken = best->proposal;
     entries_.erase(best);
     return taken;
   }
@@ -164,11 +164,7 @@ class Vetter {
       const std::vector<Fault> plain =
           found_.turned_down > 0 ? subject_.plain_faults(proposed) : std::vector<Fault>();
       if (plain.empty() ? !subject_.checker || passes(*next) : turn_down(*next, plain, "")) {
-        found_.offered.push_back(*next);
-        request_.diverse ? queue.spread_from(*next) : queue.note_offered(next->launch.block);
-        if (subject_.checker && found_.offered.size() == 1 && found_.doubt.empty()) {
-          look_for_doubt(*next);
-        }
+        offer(*next, queue);
       } else {
         failures += plain.empty() ? 1 : 0.25;
         queue.note_turned_down(proposed.block);
@@ -180,6 +176,14 @@ class Vetter {
           (request_.old_launch || !found_.offered.empty())) {
         break;
       }
+    }
+  }
+
+  void offer(const Proposal& proposal, Queue& queue) {
+    found_.offered.push_back(proposal);
+    request_.diverse ? queue.spread_from(proposal) : queue.note_offered(proposal.launch.block);
+    if (subject_.checker && found_.offered.size() == 1 && found_.doubt.empty()) {
+      look_for_doubt(proposal);
     }
   }
 
