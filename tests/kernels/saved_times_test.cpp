@@ -25,7 +25,7 @@ TEST_CASE("the first candidate is near the fastest shape in the saved times") {
     CHECK(one.allows(first.block));
     // A kernel that loops was timed at a resident grid, and may get a thread for each element.
     const Dim3 timed_grid = one.launch_at(device, first.block).grid.value();
-    CHECK((first.grid == timed_grid || (first.resident_grid && first.grid->x > timed_grid.x)));
+    CHECK((first.grid == timed_grid || (one.loops && first.grid->x > timed_grid.x)));
     with_arguments.push_back(measured.slowdown(first.block));
     without.push_back(
         measured.slowdown(recommend(device, one.request_when(Told::code)).candidates.at(0).block));
