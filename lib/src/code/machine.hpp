@@ -86,7 +86,7 @@ struct Trace {
   bool data_steers_shared = false;        ///< such an address, in dynamic shared memory
   bool has_tickets = false;               ///< the order of atomics decided one
   bool sifts = false;                     ///< it made an erratic comparison
-  bool shared_is_erratic = false;  ///< or such an access to shared memory
+  bool shared_is_erratic = false;         ///< or such an access to shared memory
   bool is_forced = false;                 ///< a branch went against its condition
   bool is_finished = true;
 

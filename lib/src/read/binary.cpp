@@ -47,7 +47,8 @@ class PtxFacts {
   void read(std::string_view text, CodeTarget target) {
     unbounded_stacks_ = ptx::kernels_with_unbounded_stack(text);
     target_ = target;
-    const Architecture arch = architecture(target.compute_capability.major, target.compute_capability.minor);
+    const Architecture arch =
+        architecture(target.compute_capability.major, target.compute_capability.minor);
     if (!is_known(arch) || !text::contains(text, ".minnctapersm")) {
       return;
     }
@@ -57,8 +58,10 @@ class PtxFacts {
       if (blocks == function.directives.end() || block == function.directives.end()) {
         continue;
       }
-      const std::int64_t warps = std::max<std::int64_t>(detail::divide_up(volume(block->second), warp_size), 1);
-      if (blocks->second.x > std::min<std::int64_t>(arch.max_blocks_per_sm, arch.max_warps_per_sm / warps)) {
+      const std::int64_t warps =
+          std::max<std::int64_t>(detail::divide_up(volume(block->second), warp_size), 1);
+      if (blocks->second.x >
+          std::min<std::int64_t>(arch.max_blocks_per_sm, arch.max_warps_per_sm / warps)) {
         ignored_bounds_.emplace(name);
       }
     }

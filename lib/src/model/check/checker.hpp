@@ -25,7 +25,7 @@ struct Judgement {
 
   bool has_made_up_sizes = false;  ///< so only faults within a block were looked for
   bool data_sizes_shared = false;  ///< data decides how much dynamic shared memory it needs
-  bool shared_may_stray = false;  ///< in a block that was not run
+  bool shared_may_stray = false;   ///< in a block that was not run
 
   std::int64_t block_steps = 0;
   std::set<std::pair<ptx::Event, std::size_t>> open_events;
