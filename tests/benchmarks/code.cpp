@@ -1,8 +1,14 @@
 // What does the checker make of all the PTX in some files, with no arguments, and how fast?
-//   bench_code GPU FILE...
+// It takes the kernels in a seeded random order, on all cores, and starts none after SECONDS.
+//   bench_code GPU SECONDS FILE...
 #include <algorithm>
 #include <chrono>
+#include <ctime>
+#include <future>
 #include <map>
+#include <mutex>
+#include <random>
+#include <thread>
 
 #include <fmt/format.h>
 
@@ -25,29 +31,51 @@ std::string outcome_of(const smfit::Device& device, const smfit::KernelImage& im
   return fmt::format("{}, result {}", name(found.verdict), name(found.comparison->result));
 }
 
-void survey(const std::string& gpu, const std::vector<std::string>& files) {
+double thread_time_ms() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return 1e3 * static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_nsec);
+}
+
+void survey(const std::string& gpu, std::chrono::seconds limit,
+            const std::vector<std::string>& files) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
   const smfit::Device device = smfit::DeviceDatabase().get(gpu);
-  std::map<std::string, int> outcomes;
-  std::vector<std::pair<double, std::string>> times_ms;
+  std::vector<smfit::KernelImage> images;
   smfit::KernelFilter filter{.gpus = {device.architecture.compute_capability}};
   filter.image_sink = [&](const smfit::KernelImage& image) {
-    const auto start = std::chrono::steady_clock::now();
     if (image.ptx) {
-      ++outcomes[outcome_of(device, image)];
-      times_ms.emplace_back(
-          std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-              .count(),
-          image.name);
+      images.push_back({.name = image.name, .ptx = image.ptx});
     }
   };
   static_cast<void>(read_kernels(files, filter, [](const auto& /*kernel*/, auto /*gpu*/) {}));
+  std::shuffle(images.begin(), images.end(), std::mt19937());
+
+  std::map<std::string, int> outcomes;
+  std::vector<std::pair<double, std::string>> times_ms;
+  std::mutex mutex;
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = next++;
+         index < images.size() && std::chrono::steady_clock::now() < deadline; index = next++) {
+      const double start_ms = thread_time_ms();
+      const std::string outcome = outcome_of(device, images[index]);
+      const std::lock_guard lock(mutex);
+      ++outcomes[outcome];
+      times_ms.emplace_back(thread_time_ms() - start_ms, images[index].name);
+    }
+  };
+  std::vector<std::future<void>> workers(std::max(std::thread::hardware_concurrency(), 1U));
+  std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
+  std::ranges::for_each(workers, &std::future<void>::get);
   for (const auto& [outcome, count] : outcomes) {
     fmt::print("{:7} {}\n", count, outcome);
   }
   std::ranges::sort(times_ms);
   if (!times_ms.empty()) {
-    fmt::print("{} kernels: median {:.1f} ms, slowest {:.0f} ms ({})\n", times_ms.size(),
-               times_ms[times_ms.size() / 2].first, times_ms.back().first, times_ms.back().second);
+    fmt::print("{} of {} kernels: median {:.1f} ms, slowest {:.0f} ms ({})\n", times_ms.size(),
+               images.size(), times_ms[times_ms.size() / 2].first, times_ms.back().first,
+               times_ms.back().second);
   }
 }
 
@@ -55,10 +83,10 @@ void survey(const std::string& gpu, const std::vector<std::string>& files) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc < 3) {
-      throw smfit::InputError("usage: bench_code GPU FILE...");
+    if (argc < 4) {
+      throw smfit::InputError("usage: bench_code GPU SECONDS FILE...");
     }
-    survey(argv[1], {argv + 2, argv + argc});
+    survey(argv[1], std::chrono::seconds(std::stoi(argv[2])), {argv + 3, argv + argc});
     return 0;
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
