@@ -29,7 +29,7 @@ for parser in "${parsers[@]}"; do
       cp "$fixtures"/built/*.ptx "$corpus"
       # With nvcc, also each of the checker's kernels, as a module of its own.
       for source in $(command -v nvcc >/dev/null && ls "$root"/tests/check/*.cu); do
-        nvcc -arch=sm_90 -ptx "$source" -o /dev/stdout |
+        nvcc -arch=sm_90 -ptx "$source" -o - |
           awk -v stem="$corpus/${source##*/}" '/\.entry/ { file = stem (++n); printf "%s", head >file }
                                                { if (n) print >file; else head = head $0 "\n" }'
       done
