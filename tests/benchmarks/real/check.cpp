@@ -1,14 +1,12 @@
 // The checker against what a GPU did with other people's kernels.
 //   bench_check PTX_FOLDER TRIALS.jsonl [PATTERN]
 #include <algorithm>
-#include <ctime>
 #include <map>
 
 #include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <smfit/check.hpp>
-#include <smfit/error.hpp>
 
 #include "benchmarks/real/kernels.hpp"
 #include "model/geometry.hpp"
@@ -88,10 +86,7 @@ class Score {
 
   Check timed(const Query& query, const std::optional<Launch>& old,
               std::vector<double>& times_ms) const {
-    const std::clock_t start = std::clock();  // this process's own time
-    Check found = check(device_, query, old);
-    times_ms.push_back(1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
-    return found;
+    return with_time_ms(times_ms, [&] { return check(device_, query, old); });
   }
 
   Device device_ = DeviceDatabase().get("h100");
@@ -104,17 +99,5 @@ class Score {
 }  // namespace smfit::bench
 
 int main(int argc, char** argv) {
-  try {
-    if (argc < 3) {
-      throw smfit::InputError("usage: bench_check PTX_FOLDER TRIALS.jsonl [PATTERN]");
-    }
-    smfit::bench::Score score;
-    smfit::bench::for_each_real_kernel(argv[1], argv[2], argc > 3 ? argv[3] : "",
-                                       [&](const auto& kernel) { score.add(kernel); });
-    score.print();
-    return 0;
-  } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
-    return 1;
-  }
+  return smfit::bench::score_kernels<smfit::bench::Score>({argv, argv + argc});
 }

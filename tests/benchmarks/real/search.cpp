@@ -5,9 +5,7 @@
 #include <fmt/format.h>
 
 #include <smfit/check.hpp>
-#include <smfit/error.hpp>
 
-#include "benchmarks/median_time.hpp"
 #include "benchmarks/real/kernels.hpp"
 #include "model/requests.hpp"
 #include "model/search/subject.hpp"
@@ -100,8 +98,7 @@ class SearchScore {
 
   Recommendation timed(const RealKernel& kernel, const Request& request,
                        std::vector<double>& times_ms) const {
-    Recommendation found;
-    times_ms.push_back(test::elapsed_ns([&] { found = recommend(device_, request); }) / 1e6);
+    Recommendation found = with_time_ms(times_ms, [&] { return recommend(device_, request); });
     if (constexpr double slow_ms = 4000; times_ms.back() > slow_ms) {
       fmt::print("slow: {} {:.40}: {:.0f} ms\n", kernel.program, kernel.name, times_ms.back());
     }
@@ -118,17 +115,5 @@ class SearchScore {
 }  // namespace smfit::bench
 
 int main(int argc, char** argv) {
-  try {
-    if (argc < 3) {
-      throw smfit::InputError("usage: bench_search PTX_FOLDER TRIALS.jsonl [PATTERN]");
-    }
-    smfit::bench::SearchScore score;
-    smfit::bench::for_each_real_kernel(argv[1], argv[2], argc > 3 ? argv[3] : "",
-                                       [&](const auto& kernel) { score.add(kernel); });
-    score.print();
-    return 0;
-  } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
-    return 1;
-  }
+  return smfit::bench::score_kernels<smfit::bench::SearchScore>({argv, argv + argc});
 }
