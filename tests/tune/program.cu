@@ -83,6 +83,7 @@ void launch_in_every_form() {
 
 void launch_from_threads() {
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int part = 0; part < 4; ++part) {
     threads.emplace_back([part] {
       for (int round = 0; round < 500; ++round) {
