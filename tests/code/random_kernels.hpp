@@ -98,8 +98,8 @@ inline constexpr std::string_view joint_patterns[] = {
      "selp.b32 %r0, %r8, 7, %p8;"),
     "p vote.sync.<all|any|uni>.pred %p0, <|!>$p, -1;",
     "r vote.sync.ballot.b32 %r0, <|!>$p, -1;",
-    "r mov.pred %p8, $p; vote.sync.ballot.b32 %r8, %p8, -1; mov.b32 %r0, 0; "
-    "@%p8 <vote.sync.ballot.b32 %r0, $p|redux.sync.add.u32 %r0, $r>, %r8;",
+    ("r mov.pred %p8, $p; vote.sync.ballot.b32 %r8, %p8, -1; mov.b32 %r0, 0; "
+     "@%p8 <vote.sync.ballot.b32 %r0, $p|redux.sync.add.u32 %r0, $r>, %r8;"),
     "r and.b32 %r8, $r, 3; match.any.sync.b32 %r0, %r8, -1;",
     "r redux.sync.<add.s|min.s|max.s|min.u|max.u|and.b|or.b|xor.b>32 %r0, $r, -1;",
     "r bar.red.popc.u32 %r0, 0, <|!>$p;",

@@ -94,7 +94,7 @@ struct BuiltKernel {
   double occupancy = 0;
 };
 
-struct Build {
+struct TriedBuild {
   std::vector<std::pair<std::string, std::string>> values;
   std::optional<double> gpu_time_us;  ///< the median of its runs
   int runs = 0;
@@ -104,7 +104,7 @@ struct Build {
 };
 
 struct BuildsAnswer {
-  std::vector<Build> builds;  ///< the first is the reference
+  std::vector<TriedBuild> builds;  ///< the first is the reference
   std::optional<std::size_t> best;
   std::vector<std::size_t> tied;       ///< those that the noise does not set apart from it
   std::optional<std::size_t> on_disk;  ///< absent if the last build failed

@@ -16,7 +16,7 @@ namespace smfit {
 namespace tuning {
 namespace {
 
-std::vector<Build> combinations_of(const TuneQuestion& question) {
+std::vector<TriedBuild> combinations_of(const TuneQuestion& question) {
   if (question.tried.empty() || question.build_command.empty()) {
     throw InputError(
         "--try and --build go together, as in --try BLOCK=128,256 --build 'make -B "
@@ -35,9 +35,9 @@ std::vector<Build> combinations_of(const TuneQuestion& question) {
                     "which --max-builds raises",
                     count, question.most_builds));
   }
-  std::vector<Build> builds(1);
+  std::vector<TriedBuild> builds(1);
   for (const TriedValues& tried : question.tried) {
-    for (const Build& partial : std::exchange(builds, {})) {
+    for (const TriedBuild& partial : std::exchange(builds, {})) {
       for (const std::string& value : tried.values) {
         builds.emplace_back(partial).values.emplace_back(tried.name, value);
       }
@@ -100,7 +100,7 @@ class BuildComparer {
         findings_(answer_.builds.size()) {}
 
   BuildsAnswer compare() && {
-    std::vector<Build>& builds = answer_.builds;
+    std::vector<TriedBuild>& builds = answer_.builds;
     for (std::size_t index = 0; index < builds.size(); ++index) {
       if (runner_.interruption() != 0 || !builds[0].error.empty()) {
         builds[index].error = runner_.interruption() != 0 ? "not tried: smfit was interrupted"
@@ -138,7 +138,7 @@ class BuildComparer {
 
   /// A step that was interrupted says nothing against a build that has been measured.
   void fail(std::size_t index, const std::string& why) {
-    Build& build = answer_.builds[index];
+    TriedBuild& build = answer_.builds[index];
     build.error = runner_.interruption() == 0 ? why
                   : build.runs == 0           ? "not tried: smfit was interrupted"
                                               : build.error;
@@ -167,7 +167,7 @@ class BuildComparer {
   void measure(std::size_t index) {
     constexpr int runs_in_a_round = 3;
     constexpr double hopeless_ratio = 1.25;
-    Build& build = answer_.builds[index];
+    TriedBuild& build = answer_.builds[index];
     for (int run = 0;
          run < runs_in_a_round && build.error.empty() && runner_.interruption() == 0 && make(index);
          ++run) {
@@ -181,7 +181,7 @@ class BuildComparer {
   }
 
   void run_program(std::size_t index) {
-    Build& build = answer_.builds[index];
+    TriedBuild& build = answer_.builds[index];
     auto session = std::make_unique<Session>();
     session->board.keeps_copies = true;
     const MemoryFile output;
@@ -220,7 +220,7 @@ class BuildComparer {
     if (!answer_.notes.empty() && answer_.notes[0].code == NoteCode::outputs_not_compared) {
       return;
     }
-    Build& build = answer_.builds[index];
+    TriedBuild& build = answer_.builds[index];
     const std::string difference =
         difference_from(reference_->board, board, question_.tolerance.value_or(usual_tolerance));
     if (index == 0 && (!difference.empty() || board.copy_count == 0)) {
@@ -283,8 +283,8 @@ class BuildComparer {
 
   /// A fault that every build has is none of the values' doing.
   void blame_faults() {
-    const auto runs =
-        std::ranges::count_if(answer_.builds, [](const Build& build) { return build.runs > 0; });
+    const auto runs = std::ranges::count_if(answer_.builds,
+                                            [](const TriedBuild& build) { return build.runs > 0; });
     for (std::size_t index = 0; index < findings_.size(); ++index) {
       for (const auto& fault : findings_[index].faults) {
         const bool is_common =

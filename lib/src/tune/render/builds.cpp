@@ -16,7 +16,7 @@ namespace {
 
 using TextRows = std::vector<std::vector<std::string>>;
 
-std::string values_text(const Build& build) {
+std::string values_text(const TriedBuild& build) {
   std::vector<std::string> settings;
   std::ranges::transform(build.values, std::back_inserter(settings),
                          [](const auto& one) { return one.first + "=" + one.second; });
@@ -27,7 +27,7 @@ std::string headline_of(const BuildsAnswer& answer) {
   if (!answer.best) {
     return "No build can be recommended";
   }
-  const Build& best = answer.builds[*answer.best];
+  const TriedBuild& best = answer.builds[*answer.best];
   std::vector<std::string> tied;
   std::ranges::transform(answer.tied, std::back_inserter(tied),
                          [&](std::size_t index) { return values_text(answer.builds[index]); });
@@ -46,7 +46,7 @@ std::string disk_text(const BuildsAnswer& answer) {
 
 TextRows build_rows(const BuildsAnswer& answer) {
   TextRows rows{{"build", "GPU time", "runs", "output"}};
-  for (const Build& build : answer.builds) {
+  for (const TriedBuild& build : answer.builds) {
     rows.push_back({values_text(build), build.gpu_time_us ? text::duration(*build.gpu_time_us) : "",
                     std::to_string(build.runs),
                     build.same_output == false             ? "differs"
@@ -62,11 +62,11 @@ TextRows build_rows(const BuildsAnswer& answer) {
 /// Of the kernels whose time differs most between the builds that ran.
 TextRows kernel_rows(const BuildsAnswer& answer, std::size_t most) {
   struct Appearance {
-    const Build* build;
+    const TriedBuild* build;
     const BuiltKernel* kernel;
   };
   std::map<std::string, std::vector<Appearance>> by_label;
-  for (const Build& build : answer.builds) {
+  for (const TriedBuild& build : answer.builds) {
     std::ranges::for_each(build.kernels, [&](const BuiltKernel& kernel) {
       by_label[kernel.label].push_back({&build, &kernel});
     });
@@ -119,7 +119,7 @@ void write_text(std::ostream& out, const BuildsAnswer& answer, const TextLayout&
       kernel_rows(answer, layout.all_rows ? SIZE_MAX
                                           : std::max<std::size_t>(20 / answer.builds.size(), 1)));
   printer.line();
-  for (const Build& build : answer.builds) {
+  for (const TriedBuild& build : answer.builds) {
     if (!build.error.empty()) {
       printer.paragraph(values_text(build) + ": ", build.error, Style::bad);
     }
@@ -130,11 +130,11 @@ void write_text(std::ostream& out, const BuildsAnswer& answer, const TextLayout&
 
 void write_json(std::ostream& out, const BuildsAnswer& answer) {
   JsonWriter::document(out, [&](JsonWriter& json) {
-    const auto write_values = [&](const Build& build) {
+    const auto write_values = [&](const TriedBuild& build) {
       std::ranges::for_each(build.values,
                             [&](const auto& one) { json.field(one.first, one.second); });
     };
-    const auto write_build = [&](const Build& build) {
+    const auto write_build = [&](const TriedBuild& build) {
       json.object("values", [&] { write_values(build); });
       json.field("gpu_time_us", build.gpu_time_us);
       json.field("runs", build.runs);
@@ -165,7 +165,7 @@ std::string to_html(const BuildsAnswer& answer) {
   charts::Page page("smfit tune --try");
   page.verdict(headline_of(answer), answer.best.has_value());
   page.table(build_rows(answer));
-  for (const Build& build : answer.builds) {
+  for (const TriedBuild& build : answer.builds) {
     build.error.empty() ? void() : page.paragraph(values_text(build) + ": " + build.error);
   }
   page.paragraph(disk_text(answer));
