@@ -104,18 +104,18 @@ inline constexpr std::string_view joint_patterns[] = {
     "r redux.sync.<add.s|min.s|max.s|min.u|max.u|and.b|or.b|xor.b>32 %r0, $r, -1;",
     "r bar.red.popc.u32 %r0, 0, <|!>$p;",
     "p bar.red.<and|or>.pred %p0, 0, $p;",
-    "r st.shared.u32 [%r12], $r; bar.sync 0; "
-    "ld.shared.<u32 %r0, [%r13]|s16 %r0, [%r13+2]|u8 %r0, [%r13+1]>; bar.sync 0;",
+    ("r st.shared.u32 [%r12], $r; bar.sync 0; "
+     "ld.shared.<u32 %r0, [%r13]|s16 %r0, [%r13+2]|u8 %r0, [%r13+1]>; bar.sync 0;"),
     "x st.shared.v2.u32 [%r12], {$r, $r}; bar.sync 0; ld.shared.u64 %x0, [%r13]; bar.sync 0;",
-    "r st.shared.u32 [%r12], $r; bar.sync 0; and.b32 %r8, $r, 56; add.u32 %r8, %r8, %r14; "
-    "<atom.shared.<add.u|min.s|max.u|and.b|or.b|xor.b>32 %r9, [%r8], $r|"
-    "red.shared.<add.s|min.u|max.s>32 [%r8], $r|atom.shared.<inc|dec>.u32 %r9, [%r8], #n>; "
-    "bar.sync 0; ld.shared.u32 %r0, [%r12]; bar.sync 0;",
-    "r st.shared.u32 [%r12], %r1; atom.shared.<exch.b32 %r8, [%r12]|cas.b32 %r8, [%r12], $r>, $r; "
-    "ld.shared.u32 %r0, [%r12]; sub.u32 %r0, %r0, %r8;",
-    "x st.global.u64 [%x12], $x; bar.sync 0; and.b64 %x8, %x12, -64; "
-    "red.global.<add.u|min.s|max.u|xor.b>64 [%x8], $x; bar.sync 0; "
-    "ld.volatile.global.u64 %x0, [%x12]; bar.sync 0;"};
+    ("r st.shared.u32 [%r12], $r; bar.sync 0; and.b32 %r8, $r, 56; add.u32 %r8, %r8, %r14; "
+     "<atom.shared.<add.u|min.s|max.u|and.b|or.b|xor.b>32 %r9, [%r8], $r|"
+     "red.shared.<add.s|min.u|max.s>32 [%r8], $r|atom.shared.<inc|dec>.u32 %r9, [%r8], #n>; "
+     "bar.sync 0; ld.shared.u32 %r0, [%r12]; bar.sync 0;"),
+    ("r st.shared.u32 [%r12], %r1; atom.shared.<exch.b32 %r8, [%r12]|cas.b32 %r8, [%r12], $r>, $r; "
+     "ld.shared.u32 %r0, [%r12]; sub.u32 %r0, %r0, %r8;"),
+    ("x st.global.u64 [%x12], $x; bar.sync 0; and.b64 %x8, %x12, -64; "
+     "red.global.<add.u|min.s|max.u|xor.b>64 [%x8], $x; bar.sync 0; "
+     "ld.volatile.global.u64 %x0, [%x12]; bar.sync 0;")};
 
 inline constexpr std::string_view start = R"(
 .shared .align 8 .b8 words[1024];
