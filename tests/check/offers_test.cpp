@@ -83,6 +83,27 @@ TEST_CASE("recommend offers nothing where every launch is wrong") {
           .empty());
 }
 
+TEST_CASE("a resident grid is offered only where it covers the work") {
+  CHECK(answer_to("recommend" +
+                  about_kernel("kernels", "tail_dropped --grid-stride --args _,_,1000000"))
+            .at("candidates")
+            .empty());
+  const Json first = first_candidate("kernels", "grid_sync_each --args _,_,100000");
+  CHECK(threads_along(first, 0) >= 100'000);
+  const Json unsized = first_candidate("kernels", "grid_sync_each --cooperative");
+  CHECK(threads_along(unsized, 1) * threads_along(unsized, 2) == 1);
+}
+
+TEST_CASE("a wrong old launch gets its cure") {
+  const std::string text = unwrapped(
+      run_line(
+          "recommend" +
+          about_kernel("kernels", "tail_dropped --args _,_,30000 --old-block 1024 --old-grid 29"))
+          .out);
+  CHECK_THAT(
+      text, has_text("Your launch is wrong") && has_text("Use a grid of 30") && !has_text("--try"));
+}
+
 TEST_CASE("a guard on data does not shorten the grid") {
   const Json found =
       answer_to("recommend" + about_kernel("advice", "ragged --old-block 256 --old-grid 5000"));

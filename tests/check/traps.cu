@@ -270,4 +270,182 @@ KERNEL insists_on_128(float* out) {
   }
   out[INDEX] = 1;
 }
+// In these, the threads that matter lie at no edge of the launch.
+KERNEL channel_of_block(float* out, const float* bias, int plane) {
+  out[INDEX] += bias[blockIdx.x * blockDim.x / plane];
+}
+
+KERNEL two_jobs(float* out, const float* a, const float* b, int n, unsigned split) {
+  if (INDEX < n) {
+    out[INDEX] = blockIdx.x < split ? a[INDEX] : b[INDEX];
+  }
+}
+
+KERNEL point_source(float* field, int n, unsigned block, unsigned thread) {
+  if (INDEX < n) {
+    field[INDEX] += blockIdx.x == block && threadIdx.x == thread ? 2.F : 1.F;
+  }
+}
+
+KERNEL trailing_update(float* a, int n, int k) {
+  const int x = INDEX;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x > k && y > k && x < n && y < n) {
+    a[y * n + x] -= a[y * n + k] * a[k * n + x];
+  }
+}
+
+KERNEL ghost_cells(float* u, int n) {
+  if (INDEX < 2) {
+    u[INDEX] = u[2];
+  } else if (INDEX >= n - 2 && INDEX < n) {
+    u[INDEX] = u[n - 3];
+  }
+}
+
+// Its guard idles every other run of threads, and ends nothing.
+KERNEL bitonic_step(int* keys, int distance) {
+  if (const int other = INDEX ^ distance; other > INDEX && keys[INDEX] > keys[other]) {
+    const int own = keys[INDEX];
+    keys[INDEX] = keys[other];
+    keys[other] = own;
+  }
+}
+
+// In these, only data that is unlike the made-up kind shows the block.
+KERNEL shared_queue(float* out, const float* a, float limit) {
+  __shared__ int queue[256];
+  __shared__ unsigned length;
+  if (threadIdx.x == 0) {
+    length = 0;
+  }
+  __syncthreads();
+  if (a[INDEX] > limit) {
+    queue[atomicAdd(&length, 1U)] = INDEX;
+  }
+  __syncthreads();
+  if (threadIdx.x < length) {
+    out[queue[threadIdx.x]] = 1;
+  }
+}
+
+KERNEL tile_flag(float* out, const float* a, float limit) {
+  __shared__ int any;
+  if (threadIdx.x == 0) {
+    any = 0;
+  }
+  __syncthreads();
+  if (a[INDEX] > limit) {
+    any = 1;
+  }
+  __syncthreads();
+  out[INDEX] = any != 0 ? a[INDEX] / 2 : a[INDEX];
+}
+
+KERNEL despike(float* out, const float* a, float limit) {
+  __shared__ float tile[1024];
+  tile[threadIdx.x] = a[INDEX];
+  __syncthreads();
+  if (tile[threadIdx.x] > limit) {
+    out[INDEX] = tile[threadIdx.x > 0 ? threadIdx.x - 1 : 0];
+  }
+}
+
+KERNEL plain_histogram(int* bins, const int* keys, int n) {
+  for (int k = INDEX; k < n; k += gridDim.x * blockDim.x) {
+    ++bins[keys[k]];
+  }
+}
+
+KERNEL narrow_sum(unsigned long long* total, const unsigned* a, int n) {
+  unsigned sum = 0;
+  for (int k = INDEX; k < n; k += gridDim.x * blockDim.x) {
+    sum += a[k];
+  }
+  atomicAdd(total, static_cast<unsigned long long>(sum));
+}
+
+// These two are right, though a sum is left unread, and two threads write one element.
+KERNEL optional_sum(float* out, const float* a, const float* b, int wants_both) {
+  __shared__ float first[256];
+  __shared__ float second[256];
+  first[threadIdx.x] = a[INDEX];
+  second[threadIdx.x] = b[INDEX];
+  for (unsigned half = 128; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) {
+      first[threadIdx.x] += first[threadIdx.x + half];
+      second[threadIdx.x] += second[threadIdx.x + half];
+    }
+  }
+  if (threadIdx.x == 0) {
+    out[2 * blockIdx.x] = first[0];
+    if (wants_both != 0) {
+      out[2 * blockIdx.x + 1] = second[0];
+    }
+  }
+}
+
+KERNEL both_triangles(float* out, const float* a, int n) {
+  const int x = INDEX;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  const float distance = fabsf(a[x] - a[y]);
+  out[y * n + x] = distance;
+  out[x * n + y] = distance;
+}
+
+// Thread 0 is at work whatever the size.
+KERNEL add_and_count(float* a, int n, float* calls) {
+  if (INDEX < n) {
+    a[INDEX] += 1;
+  }
+  if (INDEX == 0) {
+    *calls += 1;
+  }
+}
+
+// A block's count fits a byte only if the block is small.
+KERNEL count_in_bytes(int* total, const float* a) {
+  __shared__ unsigned char counts[1024];
+  counts[threadIdx.x] = a[INDEX] > 0.9F ? 1 : 0;
+  for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) {
+      counts[threadIdx.x] += counts[threadIdx.x + half];
+    }
+  }
+  if (threadIdx.x == 0) {
+    atomicAdd(total, counts[0]);
+  }
+}
+
+// Negative floats have the opposite order as integers.
+KERNEL least_as_integer(int* least, const float* a, int n) {
+  float own = FLT_MAX;
+  for (int k = INDEX; k < n; k += gridDim.x * blockDim.x) {
+    own = fminf(own, a[k]);
+  }
+  atomicMin(least, __float_as_int(own));
+}
+
+KERNEL two_of_three_blocks(float* a) {
+  if (blockIdx.x % 3 != 0) {
+    a[INDEX] += 1;
+  }
+}
+
+// The first thread of every block on the border touches the same one address.
+KERNEL inner_points(float* out, const float* step, int width, int height) {
+  __shared__ float own_step;
+  const int x = INDEX;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (threadIdx.x == 0 && threadIdx.y == 0) {
+    own_step = *step;
+  }
+  __syncthreads();
+  if (x != 0 && y != 0 && x != width - 1 && y != height - 1) {
+    out[y * width + x] += own_step;
+  }
+}
+
 // NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

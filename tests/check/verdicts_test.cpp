@@ -20,8 +20,8 @@ void expect_verdicts(const std::string& binary, const std::string& file) {
   REQUIRE(cases.size() > 20);
   for (const nlohmann::json& one : cases) {
     std::string options = one.at("kernel");
-    for (std::string key :
-         {"gpu", "block", "grid", "dyn_smem", "args", "old_block", "old_grid", "old_dyn_smem"}) {
+    for (std::string key : {"gpu", "block", "grid", "dyn_smem", "args", "problem", "old_block",
+                            "old_grid", "old_dyn_smem"}) {
       if (one.contains(key)) {
         const std::string value =
             one[key].is_string() ? one[key].get<std::string>() : one[key].dump();
@@ -140,10 +140,22 @@ TEST_CASE("a size limit is the last size at which the launch is right") {
   // The last thread steps to n - 1 + n.
   CHECK(limits("stride_wrap --block 256 --grid 4 --args _,1024").back() ==
         limit(1, 1 << 30, "index_overflow"));
+  CHECK(result_of(check_line("traps", "add_and_count --block 256 --grid 1 --args _,100,_"))
+            .at("size_limits")
+            .at(0) == limit(1, INT32_MAX, "index_overflow"));
   // The last index is n * n - 1, but a thread's loop is then too long to be run.
   for (const auto& found : limits("flat_launch_2d --block 16x16 --grid 4x4 --args _,_,_,64")) {
     CHECK(found.at("largest") <= 46'340);
   }
+}
+
+TEST_CASE("blocks that repeat one another's tiles cover no more of the problem") {
+  const nlohmann::json result = result_of(
+      check_line("advice", "diagonal --args _,_,1024 --problem 1024x1024 --block 8x8 --grid " +
+                               GENERATE(as<std::string>(), "32x32", "32x1024")),
+      1);
+  CHECK(has_code(result.at("faults"), "work_left_undone"));
+  CHECK(result.at("cure").at("block")[0] == 32);
 }
 
 TEST_CASE("launches with a barrier across the grid can be the same") {
@@ -214,6 +226,12 @@ TEST_CASE("every launch of a recording is judged with its own arguments and buff
   }
   CHECK(found ==
         std::map<int, std::string>{{3, "work_left_undone"}, {4, "ok"}, {5, "out_of_bounds"}});
+  const auto beside = [](const char* binary, const std::string& path) {
+    return run_line(
+        fmt::format("check --from '{}/{}.fatbin' --from '{}'", SMFIT_CHECK_KERNELS, binary, path));
+  };
+  CHECK_THAT(beside("traps", recording).out, has_text("No file has this kernel's code"));
+  CHECK_THAT(unwrapped(beside("kernels", recording + "x").err), has_text("cannot read"));
 }
 
 }  // namespace

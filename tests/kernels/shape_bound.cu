@@ -225,11 +225,11 @@ KERNEL shrinking_tile(float* out, const float* in, int n, int halo) {
   }
 }
 
-KERNEL two_tasks(float* out, const float* in) {
+KERNEL two_tasks(float* out, const float* in, float* sum) {
   if (threadIdx.x < 64) {
     out[blockIdx.x * 64 + threadIdx.x] = in[blockIdx.x * 64 + threadIdx.x];
   } else {
-    atomicAdd(out - 1, in[blockIdx.x * 64 + threadIdx.x - 64]);
+    atomicAdd(sum, in[blockIdx.x * 64 + threadIdx.x - 64]);
   }
 }
 

@@ -50,6 +50,10 @@ void Runner::access(const Instruction& in, const Lanes& lanes) {
           value.mark_if(base.is(trait::data), trait::printed);
           value.inherit(base);
         }
+        if (layout_.widens[place_] && value.is(trait::gathered)) {
+          value =
+              derived({.op = Op::convert, .source_type = in.type, .source_count = 1}, value, {});
+        }
         value.bits = in.type.is_real() ? value.bits : extended(value.bits, in.type);
         value.mark_if(location.space == Space::shared, trait::exchanged);
         destination(in.results[element])[lane] = value;
@@ -71,6 +75,7 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
     const auto space = static_cast<Space>(std::min<std::uint64_t>(base.bits >> space_shift, 6));
     location.space = space > Space::global && space <= Space::parameter ? space : Space::global;
   }
+  trace_.uses_pooled |= base.is(trait::pooled);
   if (base.is(unsteady)) {
     rely_on(base, lane, false);
     trace_.data_steers = true;
@@ -100,6 +105,12 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
   }
   if (location.space == Space::global) {
     location.memory = &trace_.global;
+    const std::size_t buffer = (base.bits >> buffer_shift) % trace_.stored_buffers.size();
+    const bool is_indirect = base.is(trait::data) && !base.is(trait::ticket);
+    trace_.scatters |= is_indirect && in.op == Op::store;
+    if (in.op != Op::load || is_indirect) {
+      (in.op == Op::load ? trace_.gathered_buffers : trace_.stored_buffers).set(buffer);
+    }
     if (options_.renews_memory && location.address >> buffer_shift != 0) {
       location.address += grid_barriers_ << 36;
     }
@@ -276,6 +287,7 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
   }
   if (bytes == in.type.bytes() && location.space == Space::global) {
     rely_on(value, lane, true);
+    trace_.uses_pooled |= value.is(trait::pooled) && in.op != Op::atomic;
   }
   if (bytes > location.memory->grain_bytes()) {
     const auto [low, high] = halves_of(value, 8 * bytes);
@@ -294,14 +306,19 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
     const bool others_read = !is_atomic && is_unordered(cell.read_at, cell.reader, lane);
     if (is_unordered(cell.written_at, cell.writer, lane) && !(is_atomic && cell.is_atomic) &&
         (is_new || (others_read && cell.was_updated))) {
-      report_race(is_atomic || cell.is_atomic ? Event::race : Event::collision, location,
-                  cell.written_at, lane, is_certain);
+      // Values that were reached by other ways may yet be equal on all data.
+      const bool may_agree = is_new && cell.value.bits == value.bits;
+      report_race(is_atomic || cell.is_atomic || may_agree ? Event::race : Event::collision,
+                  location, cell.written_at, lane, is_certain);
     } else if (others_read && is_new) {
       report_race(Event::race, location, cell.read_at, lane, is_certain);
     }
     cell.was_updated = others_read && (is_new || cell.was_updated);
   }
-  if (lineage_ && location.space == Space::shared && value.is(trait::data) &&
+  // A scan of all 32 slots, of which only some hold a warp's sum, is meant to leave the rest.
+  const bool is_padding = value.is(trait::undefined) && value.origin != no_place &&
+                          program_.instructions[value.origin].op == Op::load;
+  if (lineage_ && location.space == Space::shared && value.is(trait::data) && !is_padding &&
       (is_atomic || value.is(trait::gathered))) {
     shared_sums_[location.address] = {
         value.print,
@@ -313,7 +330,11 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
     };
     digest_at(location.address) += share(value) - (cell.is_written() ? share(cell.value) : 0);
   }
+  const bool pools = location.space == Space::shared && is_in_doubt(lane) &&
+                     !value.is(trait::data) && cell.is_written() && cell.is_doubtful &&
+                     cell.writer != lane && !source(in, 0)[lane].is(unsteady);
   cell.value = value;
+  cell.value.mark_if(pools, trait::pooled);
   cell.written_at = machine_.clock_;
   cell.writer = lane;
   cell.place = static_cast<std::uint16_t>(place_);
@@ -349,18 +370,30 @@ Value Runner::updated(const Instruction& in, const Value& old, const Value& a, c
 }
 
 /// A sum that is left in shared memory is lost if most of its data reaches no result by another
-/// way.
+/// way. An array that is left whole, while another is used, was not wanted.
 void Runner::find_lost_sums() {
-  std::erase_if(shared_sums_, [&](const auto& entry) {
+  const auto is_left = [&](const auto& entry) {
     const Cell cell = shared_.find(entry.first);
-    return cell.is_read || cell.value.print != entry.second.first;
-  });
-  if (shared_sums_.empty() || lineage_->is_full()) {
+    return !cell.is_read && cell.value.print == entry.second.first;
+  };
+  if (std::ranges::none_of(shared_sums_, is_left) || lineage_->is_full()) {
     return;
   }
   const auto shares = std::move(*lineage_).lost_shares();
-  for (const auto& [address, sum] : shared_sums_) {
-    if (const auto share = shares.find(sum.first); share != shares.end() && share->second >= 0.5F) {
+  const auto is_lost = [&](const auto& entry) {
+    const auto share = shares.find(entry.second.first);
+    return share != shares.end() && share->second >= 0.5F;
+  };
+  std::set<std::size_t> used_arrays;
+  for (const auto& entry : shared_sums_) {
+    if (!is_lost(entry)) {
+      used_arrays.insert(part_of(entry.first, shared_array_shift).index);
+    }
+  }
+  for (const auto& entry : shared_sums_) {
+    if (const auto& [address, sum] = entry;
+        is_left(entry) && is_lost(entry) &&
+        (used_arrays.empty() || used_arrays.contains(part_of(address, shared_array_shift).index))) {
       report(Event::lost_shared, sum.second.place, shared_.find(address).writer, address,
              sum.second.is_certain && !shared_is_doubtful_);
     }

@@ -187,6 +187,13 @@ class IndexingFinder {
 
   void read_comparison(const Instruction& in, const Polynomial& index) {
     const Polynomial difference = index.plus(source(in, 1), -1);
+    // To ask for a block's first thread, as a barrier across the grid does, is no use of its axes.
+    if (const Dependences of_difference = values_.dependences_of(difference);
+        in.comparison.less == in.comparison.greater && of_difference.count() == 3 &&
+        of_difference[thread_symbol(0)] && of_difference[thread_symbol(1)] &&
+        of_difference[thread_symbol(2)]) {
+      return;
+    }
     const Dependences dependences = use(index) | use(source(in, 1));
     // A small constant marks an edge, such as x > 0, and not the end of the problem.
     constexpr std::int64_t least_bound = 8;

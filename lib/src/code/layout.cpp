@@ -191,6 +191,24 @@ void find_erratic(const Program& program, Layout& layout) {
   }
 }
 
+void find_widening(const Program& program, Layout& layout) {
+  std::vector<int> widest_uses(at(program.register_count));
+  for (const Instruction& in : program.instructions) {
+    for (const Operand& source : in.sources) {
+      if (source.reg != no_register) {
+        int& widest = widest_uses[at(source.reg)];
+        widest = std::max(widest, (in.accesses_memory() ? in.type : in.source_type).bits);
+      }
+    }
+  }
+  for (const Instruction& in : program.instructions) {
+    layout.widens.push_back(in.op == Op::load && !in.type.is_real() &&
+                            std::ranges::any_of(in.results, [&](int result) {
+                              return widest_uses[at(result)] > in.type.bits;
+                            }));
+  }
+}
+
 }  // namespace
 
 Layout find_layout(const Program& program, const Flow& flow) {
@@ -199,6 +217,7 @@ Layout find_layout(const Program& program, const Flow& flow) {
   find_joins(program.instructions, layout);
   find_polls(program.instructions, flow, layout);
   find_erratic(program, layout);
+  find_widening(program, layout);
   for (const Instruction& in : program.instructions) {
     const auto narrow = [&](int& grain, bool is_there) {
       if ((in.op == Op::store || in.op == Op::atomic) && (is_there || in.space == Space::generic)) {

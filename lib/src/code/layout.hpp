@@ -17,6 +17,8 @@ struct Layout {
   /// By instruction: a comparison that could hold in a few blocks anywhere, as in a search; or an
   /// access whose address could stray in a few.
   std::vector<bool> is_erratic;
+  /// By instruction: a load of an integer that is then used as a wider one.
+  std::vector<bool> widens;
   /// The narrowest store to each space, up to 8 bytes.
   int global_grain = 8;
   int shared_grain = 8;

@@ -214,7 +214,7 @@ void Runner::apply_guard(const Instruction& in) {
   const Column guard = column_of(in.guard);
   passing_.clear();
   failing_.clear();
-  if (guard.stride == 0 && !guard[0].is(steering | trait::wrapped)) {
+  if (guard.stride == 0 && !guard[0].is(steering | trait::wrapped | trait::pooled)) {
     (((guard[0].bits & 1) != 0) != in.guard_is_negated ? passing_ : failing_) = active_;
     steps_ += std::ssize(active_) / 32;
     return;
@@ -224,6 +224,7 @@ void Runner::apply_guard(const Instruction& in) {
   for (const Lane lane : active_) {
     const Value& condition = guard[lane];
     bool holds = ((condition.bits & 1) != 0) != in.guard_is_negated;
+    trace_.uses_pooled |= condition.is(trait::pooled);
     if (condition.is(steering)) {
       rely_on(condition, lane, false);
       if (condition.is(trait::data)) {
@@ -231,7 +232,7 @@ void Runner::apply_guard(const Instruction& in) {
           outcomes = &trace_.outcomes.try_emplace(place_, Outcomes{condition.print}).first->second;
         }
         (holds ? outcomes->has_held : outcomes->has_failed) = true;
-        holds = decide_by_data(condition, holds);
+        holds = decide_by_data(in, condition, holds);
       }
       doubt_until_[lane] = std::max(doubt_until_[lane], layout_.joins[place_]);
       has_doubt_ = trace_.data_steers = shared_is_doubtful_ = true;
@@ -242,13 +243,23 @@ void Runner::apply_guard(const Instruction& in) {
   }
 }
 
-bool Runner::decide_by_data(const Value& condition, bool holds) {
+bool Runner::may_end_loop(const Instruction& in) const {
+  const int loop = flow_.steps[place_].loop;
+  return loop != no_loop && in.guard != no_register && (in.op == Op::branch || in.op == Op::exit) &&
+         (in.op == Op::branch && flow_.loops[at(loop)].holds(in.target)) !=
+             flow_.loops[at(loop)].holds(place_ + 1);
+}
+
+bool Runner::decide_by_data(const Instruction& in, const Value& condition, bool holds) {
   if (!condition.is(trait::ticket)) {
     trace_.decisions.push_back(condition.print);
   }
   const auto flipped = options_.flipped.find(place_);
-  const bool flips = flipped != options_.flipped.end() &&
-                     hashed(condition.print) % 4 == hashed(flipped->second) % 4;
+  const bool flips = options_.forced
+                         ? ((condition.bits & 1) != 0) != *options_.forced &&
+                               !condition.is(trait::ticket) && !may_end_loop(in)
+                         : flipped != options_.flipped.end() &&
+                               hashed(condition.print) % 4 == hashed(flipped->second) % 4;
   trace_.is_forced |= flips;
   return holds != flips;
 }
@@ -292,7 +303,7 @@ void Runner::end_long_loop(const Instruction& in) {
   const Loop& loop = flow_.loops[at(flow_.steps[place_].loop)];
   const bool jump_stays = in.op == Op::branch && loop.holds(in.target);
   Lanes& staying = jump_stays ? passing_ : failing_;
-  if (in.guard != no_register && jump_stays != loop.holds(place_ + 1) && has_doubt_) {
+  if (has_doubt_ && may_end_loop(in)) {
     const Value condition = staying.empty() ? Value{} : column_of(in.guard)[staying[0]];
     int& rounds = data_rounds_[place_];
     rounds = condition.is(trait::data | trait::ticket) ? rounds + 1 : 0;

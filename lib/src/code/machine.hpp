@@ -2,6 +2,7 @@
 // first read. It says what happened, and leaves the judging to model/check.
 #pragma once
 
+#include <bitset>
 #include <set>
 #include <span>
 
@@ -89,6 +90,11 @@ struct Trace {
   bool shared_is_erratic = false;         ///< or such an access to shared memory
   bool is_forced = false;                 ///< a branch went against its condition
   bool is_finished = true;
+  bool uses_pooled = false;  ///< such a value did more than go into an atomic
+  bool scatters = false;     ///< data gave the address of a store that is no atomic
+  // By the buffer's number, which wraps.
+  std::bitset<64> gathered_buffers;  ///< data gave the address of a load
+  std::bitset<64> stored_buffers;
 
   [[nodiscard]] bool has(Event event) const {
     const auto found = findings.lower_bound({event, 0});
@@ -102,6 +108,8 @@ struct RunOptions {
   bool finds_lost_sums = false;
   /// By place: the branch goes the other way for a condition with this print, and for some others.
   std::map<std::size_t, std::uint32_t> flipped;
+  /// Every condition on data is taken to be so, unless it ends a loop.
+  std::optional<bool> forced;
   /// After each barrier across the grid, a block finds new memory, as other blocks may have changed
   /// all of it.
   bool renews_memory = false;

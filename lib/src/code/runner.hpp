@@ -59,7 +59,8 @@ class Runner {
   bool schedule();
   void step();
   void apply_guard(const Instruction& in);
-  [[nodiscard]] bool decide_by_data(const Value& condition, bool holds);
+  [[nodiscard]] bool may_end_loop(const Instruction& in) const;
+  [[nodiscard]] bool decide_by_data(const Instruction& in, const Value& condition, bool holds);
   void jump(const Instruction& in);
   void end_long_loop(const Instruction& in);
   void watch_loop(const Instruction& in);

@@ -73,8 +73,9 @@ void print_extreme(const Value& a, const Value& b, Type type, bool seeks_least, 
   };
   const Print x = print_without_zero(a);
   const Print y = print_without_zero(b);
-  const Print both =
-      x == y ? x : minus(plus(x, y), times(seeks_least ? 0x4C9E2D51 : 0x05EBCA6B, times(x, y)));
+  // The same bits have another order as floats, signed and unsigned numbers.
+  const Print weight = hashed(seeks_least ? 1 : 0, static_cast<std::uint64_t>(type.kind));
+  const Print both = x == y ? x : minus(plus(x, y), times(weight, times(x, y)));
   result.print = plus(both, has_zero ? zero_mark : 0);
   result.traits = static_cast<Traits>((result.traits & ~trait::with_zero) | trait::printed |
                                       (has_zero ? trait::with_zero : 0));
@@ -83,7 +84,10 @@ void print_extreme(const Value& a, const Value& b, Type type, bool seeks_least, 
 Print print_of_result(const Operation& in, const Value& a, const Value& b, const Value& c,
                       const Value& d) {
   const Type type = in.source_type;
-  const Print x = print_of(a, type);
+  // A sum that is widened afterwards may have wrapped, where its parts would not.
+  const bool widens = !type.is_real() && (in.type.is_real() || in.type.bits > type.bits) &&
+                      a.is(in.op == Op::convert ? trait::data : trait::gathered);
+  const Print x = widens ? hashed(print_of(a, type)) : print_of(a, type);
   const Print y = print_of(b, type);
   const bool is_logic = type.bits == 1;
   if (in.op == Op::convert && type.is_real() && (is_coarse(in.type) || !in.type.is_real())) {

@@ -22,12 +22,14 @@ inline constexpr Traits invented = 1 << 2;   ///< no run need have these bits, s
 inline constexpr Traits ticket = 1 << 3;     ///< it rests on the order of atomics
 inline constexpr Traits exchanged = 1 << 4;  ///< it came through shared memory or a shuffle
 inline constexpr Traits mixed = 1 << 5;      ///< a hash, which is meant to wrap
+/// Several threads changed it in shared memory if their data said so, as a flag or a count.
+inline constexpr Traits pooled = 1 << 15;
 // So do these, and Value::origin says where the highest arose.
 inline constexpr Traits guessed = 1 << 6;    ///< it rests on an unknown argument or operation
 inline constexpr Traits wrapped = 1 << 7;    ///< it did not fit its type
 inline constexpr Traits undefined = 1 << 8;  ///< it was read where no thread had put anything
 inline constexpr Traits has_origin = guessed | wrapped | undefined;
-inline constexpr Traits inherited = (1 << 9) - 1;
+inline constexpr Traits inherited = ((1 << 9) - 1) | pooled;
 // These pass through moves alone.
 inline constexpr Traits printed = 1 << 9;
 inline constexpr Traits real = 1 << 10;

@@ -39,13 +39,14 @@ Thread Ray::at(std::int64_t position) const {
   return thread;
 }
 
-std::int64_t first_failing(std::int64_t low, std::int64_t high,
-                           const std::function<bool(std::int64_t)>& holds) {
-  while (high - low > 1) {
-    const std::int64_t middle = low + (high - low) / 2;
-    (holds(middle) ? low : high) = middle;
+std::vector<Dim3> thinned(const std::vector<Dim3>& points, std::int64_t most) {
+  const std::size_t count =
+      std::min(points.size(), static_cast<std::size_t>(std::max<std::int64_t>(most, 1)));
+  std::vector<Dim3> kept(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    kept[index] = points[index * points.size() / count];
   }
-  return high;
+  return kept;
 }
 
 Dim3 threads_of(const Geometry& geometry) {
@@ -62,7 +63,10 @@ Thread middle_of(const Geometry& geometry) {
 }
 
 Bench::Bench(const ptx::Analysis& kernel, ptx::Inputs given)
-    : analysis(kernel), inputs(std::move(given)), machine_(analysis, inputs) {}
+    : analysis(kernel),
+      inputs(std::move(given)),
+      machine_(analysis, inputs),
+      turn_finder_(analysis.program, inputs) {}
 
 std::int64_t Bench::run_threads(const Geometry& geometry, std::span<const Thread> threads,
                                 Trace& trace) {
@@ -139,7 +143,60 @@ std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const R
       least = accesses;
     }
   }
-  return idle_at ? end_of_work(geometry, ray, low, *idle_at) : std::nullopt;
+  const std::optional<std::int64_t> end =
+      idle_at ? end_of_work(geometry, ray, low, *idle_at) : std::nullopt;
+  if (!end || ray.level != &Thread::block) {
+    return end;
+  }
+  // A guard that comes and goes ends nothing. These gaps share no period with one.
+  const std::int64_t idle = activity(geometry, ray.at(*end));
+  for (std::int64_t gap = 1; !has_steady_turns() && *end + gap < horizon(geometry, ray.axis, *end);
+       gap += gap / 2 + 1) {
+    if (is_busier(geometry, ray.at(*end + gap), idle)) {
+      return std::nullopt;
+    }
+  }
+  return resumption(geometry, ray.at(*end + 1), ray.axis) ? std::nullopt : end;
+}
+
+std::int64_t Bench::horizon(const Geometry& geometry, std::size_t axis, std::int64_t block) const {
+  const std::int64_t most = INT32_MAX / along(geometry.block, axis) - 1;
+  return has_steady_turns() ? most : std::min(most, 16 * block + 4096);
+}
+
+bool Bench::is_busier(const Geometry& geometry, const Thread& thread, std::int64_t accesses) {
+  const Trace trace = glance(geometry, thread, accesses);
+  return accesses < busy_accesses && !trace.is_finished && !trace.has(ptx::Event::overflow) &&
+         !trace.has(ptx::Event::outside_buffer) && !trace.data_steers;
+}
+
+std::optional<Thread> Bench::resumption(const Geometry& geometry, const Thread& idle,
+                                        std::size_t axis) {
+  const std::int64_t farthest = horizon(geometry, axis, along(idle.block, axis));
+  for (const std::int64_t turn : turn_finder_.turns(geometry, idle, axis, farthest, steps_left)) {
+    const Thread thread = thread_at(geometry, idle, axis, turn);
+    if (is_busier(geometry, thread, activity(geometry, {idle.block, thread.index}))) {
+      return thread;
+    }
+  }
+  return std::nullopt;
+}
+
+Coordinates Bench::turning_blocks(const Geometry& geometry, const Dim3& first, const Dim3& end) {
+  const Dim3 middle =
+      per_axis(first, end, [](auto low, auto high) { return (low + high - 1) / 2; });
+  Coordinates blocks;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    Thread start{middle};
+    along(start.block, axis) = along(first, axis);
+    for (const std::int64_t turn :
+         turn_finder_.turns(geometry, start, axis, along(end, axis), steps_left)) {
+      const std::int64_t threads = along(geometry.block, axis);
+      blocks.at(axis).insert(blocks.at(axis).end(), {(turn - 1) / threads, turn / threads});
+    }
+    blocks.at(axis).push_back(along(middle, axis));
+  }
+  return blocks;
 }
 
 Thread Bench::last_at_work(const Geometry& geometry) {

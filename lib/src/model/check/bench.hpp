@@ -1,14 +1,10 @@
 // The machine with a budget, and the ways in which the checker's parts run it.
 #pragma once
 
-#include <functional>
-
-#include "code/machine.hpp"
+#include "model/check/turns.hpp"
 
 namespace smfit::checking {
 
-using ptx::Geometry;
-using ptx::Thread;
 using ptx::Trace;
 
 /// The blocks, or threads, with one coordinate from each list.
@@ -16,6 +12,9 @@ using Coordinates = std::array<std::vector<std::int64_t>, 3>;
 [[nodiscard]] std::vector<Dim3> points_of(Coordinates coordinates);
 /// All from `first`, and before `end`.
 [[nodiscard]] std::vector<Dim3> points_between(const Dim3& first, const Dim3& end);
+
+/// At most so many, evenly spread.
+[[nodiscard]] std::vector<Dim3> thinned(const std::vector<Dim3>& points, std::int64_t most);
 
 /// One direction in which a launch could be longer.
 struct Ray {
@@ -25,10 +24,6 @@ struct Ray {
 
   [[nodiscard]] Thread at(std::int64_t position) const;
 };
-
-/// The first position in (low, high] at which `holds` is false. It holds at `low`, not at `high`.
-[[nodiscard]] std::int64_t first_failing(std::int64_t low, std::int64_t high,
-                                         const std::function<bool(std::int64_t)>& holds);
 
 class Bench {
  public:
@@ -52,9 +47,17 @@ class Bench {
   /// Where a guard makes threads idle, between two positions; absent if it does not.
   [[nodiscard]] std::optional<std::int64_t> end_of_work(const Geometry& geometry, const Ray& ray,
                                                         std::int64_t low, std::int64_t high);
-  /// Likewise beyond `low`, however far.
+  /// Likewise beyond `low`, however far, and for good.
   [[nodiscard]] std::optional<std::int64_t> end_of_work(const Geometry& geometry, const Ray& ray,
                                                         std::int64_t low);
+  /// A thread beyond that block along the axis that does more than its like there.
+  [[nodiscard]] std::optional<Thread> resumption(const Geometry& geometry, const Thread& idle,
+                                                 std::size_t axis);
+  [[nodiscard]] bool has_steady_turns() const { return turn_finder_.is_steady(); }
+  /// Along each axis, the middle block and those on both sides of each turn, from `first` and
+  /// before `end`.
+  [[nodiscard]] Coordinates turning_blocks(const Geometry& geometry, const Dim3& first,
+                                           const Dim3& end);
   /// The last thread of the launch that has work, as far as each axis shows by itself.
   [[nodiscard]] Thread last_at_work(const Geometry& geometry);
 
@@ -64,7 +67,15 @@ class Bench {
   std::int64_t steps_left = 0;
 
  private:
+  /// How far past a block work is looked for. Much further, an index of few bits would wrap.
+  [[nodiscard]] std::int64_t horizon(const Geometry& geometry, std::size_t axis,
+                                     std::int64_t block) const;
+  /// It makes more than so many accesses, and not by an index that has overflowed.
+  [[nodiscard]] bool is_busier(const Geometry& geometry, const Thread& thread,
+                               std::int64_t accesses);
+
   ptx::Machine machine_;
+  TurnFinder turn_finder_;
 };
 
 /// Along each axis.

@@ -22,6 +22,8 @@ constexpr double most_whole_steps = 30'000'000;
 constexpr double most_cover_steps = 5'000'000;
 constexpr std::int64_t ample_steps = 2'000'000;
 
+constexpr std::int64_t most_rim_blocks = 8192;
+
 /// Along an axis on which threads cannot tell where a block ends, each becomes a block of its own.
 Side unblocked(const ptx::ShapeUse& use, Side side) {
   Geometry& geometry = side.geometry;
@@ -94,7 +96,18 @@ class Comparer {
       is_same = round < 3 && run_parts();
       witness_.reset();
     }
+    // Other data may send all threads one way, and fill a queue or reach a block's edge.
+    for (const bool way : {true, false}) {
+      if (is_same && !is_proved_within && !outcomes_.empty()) {
+        bench_.options.forced = way;
+        is_same = run_parts();
+        witness_.reset();
+      }
+    }
     bench_.options = {};
+    if (is_same && !is_proved_within && !doubt_.empty()) {
+      return {SameResult::unknown, Basis::sampled, doubt_};
+    }
     if (is_same) {
       return {SameResult::same, is_exhaustive_ ? Basis::proved : Basis::sampled};
     }
@@ -138,7 +151,31 @@ class Comparer {
     }
     ran_out_ |= !trace.is_finished;
     is_exhaustive_ &= !trace.data_steers;
+    if (trace.uses_pooled) {
+      doubt_ =
+          "Its threads' data sets a flag or a count for their block, so other data may show a "
+          "difference";
+    } else if ((trace.scatters || (trace.gathered_buffers & trace.stored_buffers).any()) &&
+               is_made_parallel()) {
+      doubt_ =
+          "The old launch does in order what the new one does at once, and data decides whether "
+          "threads then meet at an address";
+    }
     return trace;
+  }
+
+  /// One thread's loop, or one block's barriers, kept an order that the new launch lacks.
+  [[nodiscard]] bool is_made_parallel() const {
+    const bool has_barrier = std::ranges::count(bench_.analysis.program.instructions,
+                                                ptx::Op::barrier, &ptx::Instruction::op) > 0;
+    return std::ranges::any_of(std::array{0U, 1U, 2U}, [&](std::size_t axis) {
+      const auto splits = [&](Dim3 Geometry::* level) {
+        return along(old_.geometry.*level, axis) == 1 && along(new_.geometry.*level, axis) > 1;
+      };
+      const ptx::AxisUse& use = use_.axes.at(axis);
+      return (splits(&Geometry::grid) && (has_barrier || use.grid_size || use.span)) ||
+             (splits(&Geometry::block) && (use.block_size || use.span));
+    });
   }
 
   /// One may lie in a block, or on a path, that the launch's survey did not reach.
@@ -184,16 +221,15 @@ class Comparer {
     }
     // They may only repeat the work of those at the edge.
     is_exhaustive_ = false;
-    const auto thinned = [&](const std::vector<Dim3>& rim) {
-      const auto affordable = static_cast<std::size_t>(std::max<std::int64_t>(
-          ample_steps / 4 / std::max(old_.block_steps, new_.block_steps), 1));
-      std::vector<Dim3> kept;
-      for (std::size_t index = 0; index < rim.size(); index += rim.size() / affordable + 1) {
-        kept.push_back(rim[index]);
+    const auto affordable = [&](const Geometry& geometry, std::vector<Dim3> rim) {
+      const std::int64_t most = ample_steps / 4 / std::max(old_.block_steps, new_.block_steps);
+      if (std::ssize(rim) > most && volume(geometry.block) == 1) {
+        std::erase_if(rim,
+                      [&](const Dim3& block) { return bench_.activity(geometry, {block}) == 0; });
       }
-      return kept;
+      return thinned(rim, most);
     };
-    std::array<std::vector<Dim3>, 2> rims{thinned(old_rim), thinned(new_rim)};
+    std::array rims{affordable(old_.geometry, old_rim), affordable(new_.geometry, new_rim)};
     std::set<std::array<std::int64_t, 3>> edge;
     for (const std::vector<Dim3>& rim : rims) {
       for (const Dim3& block : rim) {
@@ -228,7 +264,8 @@ class Comparer {
       Dim3 first{0, 0, 0};
       along(first, axis) = along(common, axis);
       const bool is_small = real_volume(per_axis(end, first, std::minus{})) <= most_blocks;
-      Coordinates coordinates;
+      Coordinates coordinates =
+          is_small ? Coordinates() : bench_.turning_blocks(geometry, first, end);
       for (std::size_t other = 0; other < 3 && !is_small; ++other) {
         const std::int64_t low = along(first, other);
         const std::int64_t length = along(end, other) - low;
@@ -238,8 +275,9 @@ class Comparer {
           coordinates.at(other).push_back(low + std::clamp<std::int64_t>(step, 0, length - 1));
         }
       }
-      std::ranges::copy(is_small ? points_between(first, end) : points_of(coordinates),
-                        std::back_inserter(rim));
+      std::ranges::copy(
+          is_small ? points_between(first, end) : thinned(points_of(coordinates), most_rim_blocks),
+          std::back_inserter(rim));
       is_exhaustive_ &= is_small;
       along(end, axis) = along(common, axis);
     }
@@ -299,7 +337,8 @@ class Comparer {
            (use.grid_size && along(old_.geometry.grid, axis) != along(new_.geometry.grid, axis));
   }
 
-  /// The parts worth running: the first, the middle, and wherever either grid or its work ends.
+  /// The parts worth running: the first, the middle, wherever either grid or its work ends, and
+  /// wherever threads start to act otherwise.
   std::vector<Dim3> sample_parts(const Side& a, const Side& b, const Cut& cut) {
     const auto part_of = [](const Dim3& block, const Dim3& blocks) {
       return per_axis(block, blocks, std::divides{});
@@ -334,6 +373,19 @@ class Comparer {
         }
       }
     }
+    Coordinates turns;
+    for (const auto& [side, blocks] : {std::pair(&a, cut.old_blocks), {&b, cut.new_blocks}}) {
+      const Coordinates own = bench_.turning_blocks(side->geometry, {0, 0, 0}, side->geometry.grid);
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        for (const std::int64_t block : own.at(axis)) {
+          turns.at(axis).push_back(block / along(blocks, axis));
+        }
+      }
+    }
+    const double part_steps = steps_of(a, cut.old_blocks) + steps_of(b, cut.new_blocks);
+    std::ranges::for_each(
+        thinned(points_of(turns), std::llround(std::clamp(ample_steps / part_steps, 8.0, 256.0))),
+        add);
     return parts;
   }
 
@@ -529,6 +581,7 @@ class Comparer {
   Side new_;
   std::map<std::size_t, ptx::Outcomes> outcomes_;
   std::optional<std::string> witness_;
+  std::string doubt_;  ///< why runs that match do not show the same result
   bool is_exhaustive_ = true;
   bool ran_out_ = false;
   bool loops_end_ = true;  ///< a guard was found that ends each loop over the grid

@@ -117,8 +117,10 @@ std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const 
                                   std::size_t index) {
   const ptx::Field& field = bench.analysis.program.fields[index];
   const auto given = static_cast<std::int64_t>(bench.inputs.fields[index].bits);
+  const int value_bits =
+      field.type.bits - (bench.analysis.indexing.fields[index].is_signed ? 1 : 0);
   const std::int64_t most =
-      field.type.bits < 64 ? (std::int64_t{1} << field.type.bits) - 1 : largest_size;
+      field.type.bits < 64 ? (std::int64_t{1} << value_bits) - 1 : largest_size;
   if (given < 1 || given > most) {
     return std::nullopt;
   }

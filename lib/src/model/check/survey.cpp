@@ -42,7 +42,8 @@ std::int64_t run_sample(Bench& bench, const Geometry& geometry, const Dim3& bloc
 }
 
 /// The blocks in order of how likely each is to show a fault.
-std::vector<Dim3> sample_blocks(const Geometry& geometry, const Dim3& last_at_work) {
+std::vector<Dim3> sample_blocks(Bench& bench, const Geometry& geometry, const Dim3& last_at_work) {
+  constexpr std::int64_t most_turning_blocks = 8;
   const Dim3 last = per_axis(geometry.grid, {}, std::minus{});
   std::vector<Dim3> blocks{{0, 0, 0}, last_at_work, last};
   for (const Dim3& far : {per_axis(last, {}, detail::least<std::int64_t>), last_at_work}) {
@@ -51,6 +52,9 @@ std::vector<Dim3> sample_blocks(const Geometry& geometry, const Dim3& last_at_wo
     }
     blocks.push_back(middle_of(geometry).block);
   }
+  std::ranges::copy(thinned(points_of(bench.turning_blocks(geometry, {0, 0, 0}, geometry.grid)),
+                            most_turning_blocks),
+                    std::back_inserter(blocks));
   std::vector<Dim3> distinct;
   std::ranges::copy_if(blocks, std::back_inserter(distinct),
                        [&](const Dim3& one) { return std::ranges::count(distinct, one) == 0; });
@@ -68,8 +72,12 @@ class LeftoverFinder {
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const ptx::AxisUse& use = bench_.analysis.shape_use.axes.at(axis);
       std::optional<Leftover> one;
-      for (const auto& [level, is_read] : {std::pair(&Thread::block, use.block || use.global_index),
-                                           {&Thread::index, use.thread}}) {
+      std::array levels{std::pair(&Thread::block, use.block || use.global_index),
+                        std::pair(&Thread::index, use.thread)};
+      if (!needs_guard) {  // more blocks always seem to have work then, so a gap says more
+        std::ranges::reverse(levels);
+      }
+      for (const auto& [level, is_read] : levels) {
         for (Thread start : {Thread{}, middle_of(geometry_), Thread{seen_.last_at_work.block}}) {
           along(start.index, axis) = 0;
           one = one || !is_read ? one : along_ray({start, level, axis}, needs_guard);
@@ -82,13 +90,23 @@ class LeftoverFinder {
     return found;
   }
 
-  std::optional<Leftover> along_ray(const Ray& ray, bool needs_guard) {
+  std::optional<Leftover> along_ray(Ray ray, bool needs_guard) {
     const std::int64_t extent =
         along(ray.level == &Thread::block ? geometry_.grid : geometry_.block, ray.axis);
+    std::int64_t first = extent;
     if (bench_.activity(geometry_, ray.at(extent)) == 0) {
-      return std::nullopt;
+      const std::optional<Thread> resumed =
+          ray.level == &Thread::block && bench_.has_steady_turns()
+              ? bench_.resumption(geometry_, ray.at(extent), ray.axis)
+              : std::nullopt;
+      if (!resumed) {
+        return std::nullopt;
+      }
+      ray.start = *resumed;
+      first = along(resumed->block, ray.axis);
+      needs_guard = true;
     }
-    Leftover found{ray, 0, {}, bench_.end_of_work(geometry_, ray, extent)};
+    Leftover found{ray, 0, {}, bench_.end_of_work(geometry_, ray, first)};
     if (!found.end && needs_guard) {
       return std::nullopt;
     }
@@ -98,7 +116,7 @@ class LeftoverFinder {
         idle_places.insert(cell.place);
       });
     }
-    const Trace outside = trace_of(ray.at(extent));
+    const Trace outside = trace_of(ray.at(first));
     seen_.trace.is_finished &= !outside.has(ptx::Event::out_of_steps);
     if (!find_new_work(outside, idle_places, found)) {
       return std::nullopt;
@@ -142,10 +160,47 @@ class LeftoverFinder {
       most_cells = trace.is_finished ? most_cells : HUGE_VAL;
     }
     return most_cells * bench_.analysis.layout.global_grain / narrowest_bytes *
-           real_volume(per_axis(seen_.last_at_work.block, {}, std::plus{}));
+           real_volume(unrepeated(per_axis(seen_.last_at_work.block, {}, std::plus{})));
+  }
+
+  /// So many blocks, but for those that only do again what earlier ones did.
+  [[nodiscard]] Dim3 unrepeated(Dim3 blocks) {
+    std::set<std::int64_t> periods{1, geometry_.grid.x, geometry_.grid.y, geometry_.grid.z};
+    for (const ptx::Value& field : bench_.inputs.fields) {
+      periods.insert(ptx::as_signed(field.bits));
+    }
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const Ray ray{middle_of(geometry_), &Thread::block, axis};
+      const std::int64_t last = along(blocks, axis) - 1;
+      const auto of_thread = [&](std::int64_t position) {
+        return addresses_in(bench_.glance(geometry_, ray.at(position)));
+      };
+      const auto of_block = [&](std::int64_t position) {
+        Trace trace = bench_.new_trace();
+        bench_.run_blocks(geometry_, std::array{ray.at(position).block}, trace);
+        return trace.is_finished && trace.stored_buffers.any() ? addresses_in(trace)
+                                                               : std::set<std::uint64_t>();
+      };
+      const auto are_alike = [&](std::int64_t one, std::int64_t other) {
+        const std::set<std::uint64_t> own =
+            of_thread(one) == of_thread(other) ? of_block(one) : std::set<std::uint64_t>();
+        return !own.empty() && own == of_block(other);
+      };
+      const auto period = std::ranges::find_if(periods, [&](std::int64_t one) {
+        return one > 0 && one <= last && are_alike(0, one) && are_alike(last % one, last);
+      });
+      along(blocks, axis) = period == periods.end() ? last + 1 : *period;
+    }
+    return blocks;
   }
 
  private:
+  static std::set<std::uint64_t> addresses_in(const Trace& trace) {
+    std::set<std::uint64_t> addresses;
+    trace.global.for_each([&](std::uint64_t address, auto&) { addresses.insert(address); });
+    return addresses;
+  }
+
   Trace trace_of(const Thread& thread) {
     Trace trace = bench_.new_trace();
     bench_.run_threads(geometry_, {&thread, 1}, trace);
@@ -202,11 +257,7 @@ class LeftoverFinder {
   std::optional<std::size_t> offset_parameter(std::int64_t extent, const Leftover& found) {
     const std::int64_t threads = along(geometry_.block, found.ray.axis);
     const auto first_touch = [&](const Thread& thread) {
-      std::set<std::uint64_t> addresses;
-      bench_.glance(geometry_, thread).global.for_each([&](std::uint64_t address, auto&) {
-        addresses.insert(address);
-      });
-      return addresses;
+      return addresses_in(bench_.glance(geometry_, thread));
     };
     const std::set<std::uint64_t> outside = first_touch(found.ray.at(extent));
     for (std::size_t index = 0; index < bench_.inputs.fields.size() && !outside.empty(); ++index) {
@@ -269,7 +320,7 @@ Survey survey(Bench& bench, const Geometry& geometry) {
   bench.options.finds_lost_sums = true;
   std::vector<Dim3> done;
   std::int64_t steps = 0;
-  for (const Dim3& block : sample_blocks(geometry, seen.last_at_work.block)) {
+  for (const Dim3& block : sample_blocks(bench, geometry, seen.last_at_work.block)) {
     if (constexpr std::size_t least_blocks = 3;
         seen.trace.is_finished && (done.size() < least_blocks || steps < sample_steps)) {
       steps += run_sample(bench, geometry, done.emplace_back(block), seen);
@@ -303,7 +354,8 @@ std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
   const bool is_declared = work && (work->tile || work->items_per_thread != Dim3{});
   if (work && found.empty() &&
       (!is_declared || cover(*work, geometry.block, geometry.grid).reached_fraction != 1) &&
-      real_volume(geometry.grid) * real_volume(geometry.block) < real_volume(work->size)) {
+      real_volume(finder.unrepeated(geometry.grid)) * real_volume(geometry.block) <
+          real_volume(work->size)) {
     if (const double share = finder.elements_reached() / real_volume(work->size); share < 1) {
       found = finder.along_axes(false);
       found.erase(found.begin() + (found.empty() ? 0 : 1), found.end());
