@@ -123,7 +123,7 @@ Recommendation recommend(const Device& device, const Request& request) {
     add_recommendation_notes(subject, vetted, result.notes);
     result.grid_formula = asked.work || asked.grid || asked.old_launch ? "" : grid_formula(subject);
   }
-  search::add_notes(device, asked, result.candidates, result.notes);
+  search::add_notes(subject, result.candidates, result.notes);
   return result;
 }
 

@@ -176,7 +176,7 @@ std::optional<Note> fixed_block_note(const Subject& subject, const Vetted& vette
       vetted.offered, [&](const Proposal& other) { return other.launch.block == block; });
   const bool had_choice = best.is_old || subject.request.max_candidates > 1;
   const bool is_fixed =
-      !subject.request.block &&
+      !subject.request.block && best.verdict != Verdict::wrong &&
       (block == subject.mapping.fixed_block ||
        (had_choice && has_no_other && vetted.turned_down > 0 && vetted.unproved.empty()));
   return is_fixed ? std::optional(written_for(block, Severity::info)) : std::nullopt;

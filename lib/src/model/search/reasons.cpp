@@ -8,6 +8,7 @@
 #include "model/advice.hpp"
 #include "model/geometry.hpp"
 #include "model/notes.hpp"
+#include "model/repair.hpp"
 #include "model/report.hpp"
 #include "model/requests.hpp"
 #include "model/rules.hpp"
@@ -44,6 +45,15 @@ namespace {
 std::string why_keep(const Subject& subject, const Vetted& vetted) {
   if (!subject.checker) {
     return "without the kernel's code, no other launch can be shown to give the same result";
+  }
+  if (vetted.offered[0].verdict == Verdict::wrong && vetted.offered[0].blocks_per_sm > 0) {
+    const Request& request = subject.request;
+    const Launch& launch = vetted.offered[0].launch;
+    Subject mended(subject.device, Query{request.kernel, launch, request.work, request.code});
+    const std::optional<Launch> cure = cure_for(mended, launch);
+    return cure ? fmt::format("it has a fault. {}, which passes the check",
+                              describe_cure(launch, *cure))
+                : "it has a fault, and no launch near it passes the check";
   }
   if (vetted.offered.size() > 1) {
     return "no launch with the same result should be clearly faster; only a run can tell: `smfit "
@@ -178,8 +188,9 @@ std::vector<Problem> obstacles(const Subject& subject, const Vetted& vetted) {
              fmt::format("Every launch that was tried is wrong, such as that with a block of {}{}",
                          text::dims(vetted.objected_block),
                          vetted.faults.empty() ? ": " + vetted.objection : ""),
-             request.grid || request.cooperative || request.grid_stride
-                 ? "Leave the grid free, or give the kernel a grid-stride loop"
+             request.grid ? "Leave the grid free, or give the kernel a grid-stride loop"
+             : uses_resident_grid(request) && !subject.mapping.loops
+                 ? "Give the kernel a grid-stride loop"
                  : "Change the kernel, or the problem",
              {}}};
   }
@@ -218,8 +229,10 @@ std::vector<Problem> obstacles(const Subject& subject, const Vetted& vetted) {
            {}}};
 }
 
-void add_notes(const Device& device, const Request& request,
-               const std::vector<Candidate>& candidates, std::vector<Note>& notes) {
+void add_notes(const Subject& subject, const std::vector<Candidate>& candidates,
+               std::vector<Note>& notes) {
+  const Device& device = subject.device;
+  const Request& request = subject.request;
   const Dim3 block = candidates.empty() ? Dim3{} : candidates.front().block;
   Query query = query_of(request, block, std::nullopt);
   query.code = request.code;
@@ -230,9 +243,12 @@ void add_notes(const Device& device, const Request& request,
                   !request.grid && !request.old_launch))) {
       notes.push_back(
           {NoteCode::grid_stride_loop, Severity::info,
-           request.code.analysis
+           !request.code.analysis
+               ? "The grid only fills the GPU once, so the kernel must loop over the problem"
+           : subject.mapping.loops
                ? "The grid fills the GPU at most once, and the kernel loops over the problem"
-               : "The grid only fills the GPU once, so the kernel must loop over the problem"});
+               : "The grid fills the GPU at most once. No loop over it was found, so it must cover "
+                 "the problem"});
     } else if (grid && !request.grid && !request.code.analysis && request.work &&
                is_flat(request.work->size) && !is_flat(*grid)) {
       notes.push_back({NoteCode::folded_grid, Severity::warning,

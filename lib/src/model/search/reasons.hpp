@@ -15,7 +15,7 @@ namespace smfit::search {
 /// Why nothing is offered.
 [[nodiscard]] std::vector<Problem> obstacles(const Subject& subject, const Vetted& vetted);
 
-void add_notes(const Device& device, const Request& request,
-               const std::vector<Candidate>& candidates, std::vector<Note>& notes);
+void add_notes(const Subject& subject, const std::vector<Candidate>& candidates,
+               std::vector<Note>& notes);
 
 }  // namespace smfit::search

@@ -14,6 +14,12 @@ bool is_given(const DynamicShared& shared) {
   return shared.bytes > 0 || shared.bytes_per_thread > 0 || shared.bytes_per_warp > 0;
 }
 
+Request cooperative_if_needed(Request request) {
+  request.cooperative |=
+      request.code.analysis && reads_register(request.code.analysis->program, ptx::grid_workspace);
+  return request;
+}
+
 Mapping mapping_for(const Request& request, const std::optional<Launch>& pattern, bool is_trusted) {
   if (!request.code.analysis || !pattern || !pattern->grid || (request.work && !is_trusted)) {
     return map_problem(request);
@@ -33,10 +39,7 @@ Mapping mapping_for(const Request& request, const std::optional<Launch>& pattern
 }  // namespace
 
 Subject::Subject(const Device& gpu, const Request& asked)
-    : Subject(gpu, asked, asked.old_launch, true) {
-  request.cooperative |=
-      request.code.analysis && reads_register(request.code.analysis->program, ptx::grid_workspace);
-}
+    : Subject(gpu, cooperative_if_needed(asked), asked.old_launch, true) {}
 
 Subject::Subject(const Device& gpu, const Query& query)
     : Subject(gpu, request_for(query), query.launch, false) {}
@@ -53,14 +56,19 @@ Subject::Subject(const Device& gpu, Request asked, const std::optional<Launch>& 
   }
   may_resize_shared_ = request.code.analysis->program.has_dynamic_shared() &&
                        (!is_given(request.dynamic_shared) || !is_trusted);
-  const bool has_grid = request.grid || (pattern && pattern->grid);
-  checker.emplace(device, request.kernel, request.code, mapping.guesses, request.work, has_grid);
+  checker.emplace(device, request.kernel, request.code, mapping.guesses, request.work, has_grid());
   if (!request.work || !request.work->tile) {
     follow_guards(is_trusted);
   }
   if (request.old_launch && !request.old_launch->grid) {
     pattern_ = request.old_launch = with_grid(*request.old_launch);
   }
+}
+
+/// A resident grid is no typical one, so the arguments show whether it is enough.
+bool Subject::has_grid() const {
+  return request.grid || (pattern_ && pattern_->grid) ||
+         (!pattern_ && uses_resident_grid(request) && !request.code.arguments.empty());
 }
 
 /// Where the kernel's own guards end the work, that is the extent to cover.
@@ -219,7 +227,7 @@ std::vector<Fault> Subject::plain_faults(Launch launch) {
   constexpr std::int64_t steps = 600'000;
   if (!screen_) {
     screen_.emplace(device, request.kernel, request.code, mapping.guesses, request.work,
-                    request.grid || (pattern_ && pattern_->grid));
+                    has_grid());
   }
   screen_->ration(steps);
   std::vector<Fault> faults = screen_->judge(launch).faults;

@@ -62,6 +62,7 @@ class Subject {
  private:
   Subject(const Device& gpu, Request asked, const std::optional<Launch>& pattern, bool is_trusted);
 
+  [[nodiscard]] bool has_grid() const;
   void follow_guards(bool is_trusted);
   [[nodiscard]] std::int64_t likely_dynamic_bytes(const Dim3& block) const;
 

@@ -367,7 +367,12 @@ std::optional<Launch> cure_for(Subject& subject, const Launch& launch) {
         break;
       }
       checker.ration(steps_per_launch / 3);
-      const Launch cured = subject.completed(next->launch);
+      Launch cured = subject.completed(next->launch);
+      // Where the proposed grid is a guess, the author's own is likelier, if it will do.
+      if (Launch own = cured; subject.mapping.is_guesswork && !was_refused) {
+        own.grid = launch.grid;
+        cured = checker.judge(own).verdict == Verdict::ok ? own : cured;
+      }
       const checking::Judgement& judged = checker.judge(cured);
       // A refused launch says what was meant, so it is enough that nothing speaks against this one.
       if (was_refused ? judged.verdict != Verdict::wrong && !judged.suspects_fault &&
