@@ -1,4 +1,5 @@
 // The commands that run the user's program.
+#include <filesystem>
 #include <sstream>
 
 #include <smfit/tune.hpp>
@@ -17,10 +18,16 @@ struct RecordOptions {
 ExitStatus run_record(const RecordOptions& options, const Console& console) {
   check_recording_path(options.path);
   const RecordAnswer answer = ask(options.question);
-  std::ostringstream json;
-  write_json(json, answer);
-  write_file(options.path, json.str(), console);
+  std::error_code no_file;
+  const bool keeps_old =
+      answer.launches.empty() && std::filesystem::file_size(options.path, no_file) > 0 && !no_file;
+  if (!keeps_old) {
+    std::ostringstream json;
+    write_json(json, answer);
+    write_file(options.path, json.str(), console);
+  }
   write_text(console.err, answer);
+  console.err << (keeps_old ? "The earlier recording is left as it was\n" : "");
   return static_cast<ExitStatus>(answer.status);
 }
 

@@ -33,7 +33,7 @@ std::string outcome_of(const smfit::Device& device, const smfit::KernelImage& im
 
 double thread_time_ms() {
   timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  static_cast<void>(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time));
   return 1e3 * static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_nsec);
 }
 

@@ -107,6 +107,10 @@ TEST_CASE("what cannot be recorded is named before anything runs") {
   CHECK_FALSE(std::filesystem::exists(shell.folder.path("sums.txt")));
   CHECK_THAT(unwrapped(shell.run("smfit record -o run.json -- true").err),
              has_text("No launch was seen") && has_text("Python"));
+  CHECK(shell
+            .run("smfit record -o kept.json -- ./app add; cp kept.json copy.json; "
+                 "smfit record -o kept.json -- false; cmp kept.json copy.json")
+            .status == 0);
 }
 
 }  // namespace smfit::test

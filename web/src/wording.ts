@@ -26,7 +26,7 @@ const rewordings: [RegExp, string][] = [
   [/this JSON is neither.*/, "this JSON is neither a trace, a recording, nor from `smfit tune` or `smfit inspect`"],
   [/Triton's metadata needs the cubin.*/, "it is Triton's metadata. Add the kernel's PTX, which lies beside it"],
   [/The file has only PTX.*/, `PTX has no register count. Type one in --regs, or ${addLog}`],
-  [/The file has no PTX.*/, `To check the launch, ${addPtx}`],
+  [/(The file has no PTX|No file has this kernel).*/, `To check the launch, ${addPtx}`],
   [/Name the program with another --from, or give/, `Either ${addLog}, or type them in`],
   [/, but .* with another --from/, `. To check them, ${addPtx}`],
   [/^check needs the kernel's code.*/, `--old-block: comparing needs the kernel's code; ${addPtx}`],

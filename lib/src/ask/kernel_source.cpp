@@ -11,6 +11,7 @@
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "model/advice.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -75,7 +76,9 @@ GpuOptions or_profiled_gpu(GpuOptions gpus, const KernelOptions& options,
   std::erase_if(inputs, [](const Input& input) {
     std::error_code ignored;
     return input.path.ends_with(".cu") ||
-           (!input.content && !std::filesystem::is_regular_file(input.path, ignored));
+           (!input.content && (input.path == standard_input_path ||
+                               (std::filesystem::exists(input.path, ignored) &&
+                                !std::filesystem::is_regular_file(input.path, ignored))));
   });
   // No GPU loads such code, so binaries cost next to nothing here.
   const KernelFilter only_profiles{.targets = {{{1, 0}, TargetSuffix::family}}};
@@ -114,10 +117,12 @@ KernelCode code_of(const KernelSource& source, const KernelOptions& options) {
   if (source.image.ptx) {
     code = read_code(*source.image.ptx, source.image.name);
   } else if (options.from && !is_triton(source.kernel)) {
-    code.why_not_read = fmt::format(
-        "The file has no PTX that this GPU can run: name the .cu file, or a binary built with "
-        "-arch={}, which embeds it",
-        to_string({source.device.architecture.compute_capability}));
+    code.why_not_read =
+        fmt::format("{}: name the .cu file, or a binary built with -arch={}, which embeds it",
+                    source.compiled.profile && source.image.name.empty()
+                        ? "No file has this kernel's code for this GPU"
+                        : "The file has no PTX that this GPU can run",
+                    to_string({source.device.architecture.compute_capability}));
   } else if (options.from) {
     code.why_not_read = "Triton chooses the block itself, so its PTX is not read";
   }

@@ -160,7 +160,7 @@ std::string failure_in(const MemoryFile& output) {
        !text::contains(text::lower_case(last), "error") && std::getline(lines, line);) {
     last = text::trimmed(line).empty() ? last : text::trimmed(line);
   }
-  return fmt::format("{:.300}", text::plain_ascii(last));
+  return last.empty() ? "it printed nothing" : fmt::format("{:.300}", text::plain_ascii(last));
 }
 
 void refuse_static_runtime(const std::string& program) {
