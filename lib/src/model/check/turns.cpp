@@ -128,7 +128,10 @@ std::set<std::int64_t> TurnFinder::turns(const Geometry& geometry, const Thread&
     return course_of(geometry, thread_at(geometry, start, axis, count));
   };
   const std::int64_t first = along(start.block, axis) * along(geometry.block, axis);
-  const std::int64_t last = detail::capped_product(end, along(geometry.block, axis)) - 1;
+  const std::int64_t last =
+      std::min<std::int64_t>(detail::capped_product(end, along(geometry.block, axis)),
+                             INT64_MAX / 2) -
+      1;
   std::set<std::int64_t> found;
   if (steps_.empty() || last <= first) {
     return found;
