@@ -18,6 +18,15 @@ const Item* item_at(const std::vector<Item>& items, std::size_t index) {
   return index < items.size() ? &items[index] : nullptr;
 }
 
+void note_buffer(const Instruction& in, const Value& base, Trace& trace) {
+  const std::size_t buffer = (base.bits >> buffer_shift) % trace.stored_buffers.size();
+  const bool is_indirect = base.is(trait::data) && !base.is(trait::ticket);
+  trace.scatters |= is_indirect && in.op == Op::store;
+  if (in.op != Op::load || is_indirect) {
+    (in.op == Op::load ? trace.gathered_buffers : trace.stored_buffers).set(buffer);
+  }
+}
+
 }  // namespace
 
 void Runner::access(const Instruction& in, const Lanes& lanes) {
@@ -45,18 +54,7 @@ void Runner::access(const Instruction& in, const Lanes& lanes) {
         write(in, location, bytes, value, lane);
       }
       if (element < in.results.size()) {
-        if (base.is(unsteady) && location.space != Space::global) {
-          value.print = print_of(value, in.type);
-          value.mark_if(base.is(trait::data), trait::printed);
-          value.inherit(base);
-        }
-        if (layout_.widens[place_] && value.is(trait::gathered)) {
-          value =
-              derived({.op = Op::convert, .source_type = in.type, .source_count = 1}, value, {});
-        }
-        value.bits = in.type.is_real() ? value.bits : extended(value.bits, in.type);
-        value.mark_if(location.space == Space::shared, trait::exchanged);
-        destination(in.results[element])[lane] = value;
+        destination(in.results[element])[lane] = loaded(in, base, location, value);
       }
     }
     steps_ += access_steps * static_cast<std::int64_t>(elements);
@@ -66,6 +64,22 @@ void Runner::access(const Instruction& in, const Lanes& lanes) {
     values[0] = values[lanes.front()];
     is_uniform_[layout_.slots[at(in.results[0])]] = 1;
   }
+}
+
+/// What a register gets of a value in memory.
+Value Runner::loaded(const Instruction& in, const Value& base, const Location& location,
+                     Value value) {
+  if (base.is(unsteady) && location.space != Space::global) {
+    value.print = print_of(value, in.type);
+    value.mark_if(base.is(trait::data), trait::printed);
+    value.inherit(base);
+  }
+  if (layout_.widens[place_] && value.is(trait::gathered)) {
+    value = derived({.op = Op::convert, .source_type = in.type, .source_count = 1}, value, {});
+  }
+  value.bits = in.type.is_real() ? value.bits : extended(value.bits, in.type);
+  value.mark_if(location.space == Space::shared, trait::exchanged);
+  return value;
 }
 
 Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane lane) {
@@ -105,12 +119,7 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
   }
   if (location.space == Space::global) {
     location.memory = &trace_.global;
-    const std::size_t buffer = (base.bits >> buffer_shift) % trace_.stored_buffers.size();
-    const bool is_indirect = base.is(trait::data) && !base.is(trait::ticket);
-    trace_.scatters |= is_indirect && in.op == Op::store;
-    if (in.op != Op::load || is_indirect) {
-      (in.op == Op::load ? trace_.gathered_buffers : trace_.stored_buffers).set(buffer);
-    }
+    note_buffer(in, base, trace_);
     if (options_.renews_memory && location.address >> buffer_shift != 0) {
       location.address += grid_barriers_ << 36;
     }
@@ -315,20 +324,8 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
     }
     cell.was_updated = others_read && (is_new || cell.was_updated);
   }
-  // A scan of all 32 slots, of which only some hold a warp's sum, is meant to leave the rest.
-  const bool is_padding = value.is(trait::undefined) && value.origin != no_place &&
-                          program_.instructions[value.origin].op == Op::load;
-  if (lineage_ && location.space == Space::shared && value.is(trait::data) && !is_padding &&
-      (is_atomic || value.is(trait::gathered))) {
-    shared_sums_[location.address] = {
-        value.print,
-        {Event::lost_shared, place_, threads_[lane], location.address, !location.is_doubtful}};
-  }
   if (location.space == Space::shared) {
-    const auto share = [&](const Value& one) {
-      return hashed(location.address, print_of(one, {Kind::unsigned_integer, 8 * bytes}));
-    };
-    digest_at(location.address) += share(value) - (cell.is_written() ? share(cell.value) : 0);
+    note_shared_write(in, location, bytes, value, lane);
   }
   const bool pools = location.space == Space::shared && is_in_doubt(lane) &&
                      !value.is(trait::data) && cell.is_written() && cell.is_doubtful &&
@@ -342,6 +339,25 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
   cell.is_read = false;
   cell.is_doubtful = location.is_doubtful;
   cell.is_elusive = location.is_elusive;
+}
+
+/// Before the cell changes.
+void Runner::note_shared_write(const Instruction& in, const Location& location, int bytes,
+                               const Value& value, Lane lane) {
+  // A scan of all 32 slots, of which only some hold a warp's sum, is meant to leave the rest.
+  const bool is_padding = value.is(trait::undefined) && value.origin != no_place &&
+                          program_.instructions[value.origin].op == Op::load;
+  if (lineage_ && value.is(trait::data) && !is_padding &&
+      (in.op == Op::atomic || value.is(trait::gathered))) {
+    shared_sums_[location.address] = {
+        value.print,
+        {Event::lost_shared, place_, threads_[lane], location.address, !location.is_doubtful}};
+  }
+  const Cell& cell = shared_[location.address];
+  const auto share = [&](const Value& one) {
+    return hashed(location.address, print_of(one, {Kind::unsigned_integer, 8 * bytes}));
+  };
+  digest_at(location.address) += share(value) - (cell.is_written() ? share(cell.value) : 0);
 }
 
 Value Runner::updated(const Instruction& in, const Value& old, const Value& a, const Value& b) {

@@ -73,6 +73,8 @@ class Runner {
 
   // accesses.cpp
   void access(const Instruction& in, const Lanes& lanes);
+  [[nodiscard]] Value loaded(const Instruction& in, const Value& base, const Location& location,
+                             Value value);
   [[nodiscard]] Location locate(const Instruction& in, const Value& base, Lane lane);
   void note_wait(const Instruction& in, std::uint64_t address, Lane lane);
   [[nodiscard]] Extent extent_at(const Instruction& in, const Value& base,
@@ -83,6 +85,8 @@ class Runner {
   [[nodiscard]] Value read(const Instruction& in, const Location& location, int bytes, Lane lane);
   void write(const Instruction& in, const Location& location, int bytes, const Value& value,
              Lane lane);
+  void note_shared_write(const Instruction& in, const Location& location, int bytes,
+                         const Value& value, Lane lane);
   [[nodiscard]] Value updated(const Instruction& in, const Value& old, const Value& a,
                               const Value& b);
   [[nodiscard]] bool is_unordered(std::uint32_t then, Lane other, Lane lane) const;

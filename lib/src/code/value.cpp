@@ -81,13 +81,18 @@ void print_extreme(const Value& a, const Value& b, Type type, bool seeks_least, 
                                       (has_zero ? trait::with_zero : 0));
 }
 
+/// A sum that is widened afterwards may have wrapped, where its parts would not.
+Print print_of_first_source(const Operation& in, const Value& a) {
+  const Type type = in.source_type;
+  const bool widens = !type.is_real() && (in.type.is_real() || in.type.bits > type.bits) &&
+                      a.is(in.op == Op::convert ? trait::data : trait::gathered);
+  return widens ? hashed(print_of(a, type)) : print_of(a, type);
+}
+
 Print print_of_result(const Operation& in, const Value& a, const Value& b, const Value& c,
                       const Value& d) {
   const Type type = in.source_type;
-  // A sum that is widened afterwards may have wrapped, where its parts would not.
-  const bool widens = !type.is_real() && (in.type.is_real() || in.type.bits > type.bits) &&
-                      a.is(in.op == Op::convert ? trait::data : trait::gathered);
-  const Print x = widens ? hashed(print_of(a, type)) : print_of(a, type);
+  const Print x = print_of_first_source(in, a);
   const Print y = print_of(b, type);
   const bool is_logic = type.bits == 1;
   if (in.op == Op::convert && type.is_real() && (is_coarse(in.type) || !in.type.is_real())) {
