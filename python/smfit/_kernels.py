@@ -94,10 +94,12 @@ def _cupy_options(options: tuple[str, ...]) -> tuple[str, ...]:
     """With CuPy's headers, and all else that it adds for either compiler."""
     try:
         from cupy._core.core import assemble_cupy_compiler_options
-        from cupy.cuda.compiler import _get_extra_include_dir_opts
+        from cupy.cuda import compiler
     except ImportError:
         raise InputError(f"kernel: smfit needs CuPy 13.4 or later, not {sys.modules['cupy'].__version__}") from None
-    return (*assemble_cupy_compiler_options(options), "-ftz=true", *_get_extra_include_dir_opts())
+    # Later versions have dropped this, and assemble those options with the rest.
+    toolkit_headers = getattr(compiler, "_get_extra_include_dir_opts", tuple)()
+    return (*assemble_cupy_compiler_options(options), "-ftz=true", *toolkit_headers)
 
 
 @functools.lru_cache(maxsize=64)

@@ -105,6 +105,12 @@ def test_a_cupy_kernel_for_nvcc_finds_cupys_headers():
     assert smfit.query(kernel=kernel, gpu="a100", block=128).blocks_per_sm == 4  # 167,936 / 41,088
 
 
+def test_a_cupy_without_its_older_helper_is_read(monkeypatch):
+    kernel = pytest.importorskip("cupy").RawKernel(TRANSPOSE + "// as in CuPy 14.2", "transpose")
+    monkeypatch.delattr("cupy.cuda.compiler._get_extra_include_dir_opts", raising=False)
+    assert smfit.query(kernel=kernel, gpu="a100", block=128).blocks_per_sm == 16  # 2,048 / 128
+
+
 def test_a_cupy_that_is_too_old_is_named(monkeypatch):
     kernel = pytest.importorskip("cupy").RawKernel(TRANSPOSE + "// not compiled yet", "transpose")
     monkeypatch.delattr("cupy._core.core.assemble_cupy_compiler_options")
