@@ -98,7 +98,7 @@ def _cupy_options(options: tuple[str, ...]) -> tuple[str, ...]:
     except ImportError:
         raise InputError(f"kernel: smfit needs CuPy 13.4 or later, not {sys.modules['cupy'].__version__}") from None
     # Later versions have dropped this, and assemble those options with the rest.
-    toolkit_headers = getattr(compiler, "_get_extra_include_dir_opts", tuple)()
+    toolkit_headers: tuple[str, ...] = getattr(compiler, "_get_extra_include_dir_opts", tuple)()
     return (*assemble_cupy_compiler_options(options), "-ftz=true", *toolkit_headers)
 
 
