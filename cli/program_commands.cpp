@@ -80,8 +80,10 @@ Command tune_command() {
                   {"-- ./app ARGS",
                    "--try BLOCK=128,256,512 --build 'make -B EXTRA=-DBLOCK=$BLOCK' -- ./app ARGS"}};
   command.details =
-      "The program needs the shared CUDA runtime: nvcc -cudart shared. It runs more than once: "
-      "first as\nit is, and then with its output discarded, once more for each trial that faults.";
+      "The program needs the shared CUDA runtime: nvcc -cudart shared. It usually runs four "
+      "times:\n"
+      "as it is, for trials, with the changes, and as it is again. You see the first run, and its\n"
+      "files are the ones that stay.";
   TuneOptions& options = command.runs(run_tune);
   add_options(command, options.question);
   command.group = "Output";

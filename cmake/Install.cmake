@@ -38,7 +38,7 @@ smfit_install_pkg_config(smfit_inspect smfit-inspect "Reads binaries, logs and p
                          REQUIRES smfit CFLAGS "-DSMFIT_READS_OWN_CODE"
                          LIBS "-lsmfit_inspect -lelf -lzstd -llz4 -lz -ldl -lpthread")
 smfit_install_pkg_config(smfit_tune smfit-tune "Records and tunes a running program"
-                         REQUIRES "smfit-ask smfit-inspect" LIBS "-lsmfit_tune")
+                         REQUIRES "smfit-ask smfit-inspect" LIBS "-lsmfit_tune -ldw")
 smfit_install_pkg_config(smfit_cuda smfit-cuda "Launches for the current device; link it with nvcc"
                          REQUIRES smfit LIBS "-lsmfit_cuda")
 
@@ -68,7 +68,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libelf-dev, libzstd-dev, liblz4-dev, zlib1g-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libelf-dev, libdw-dev, libzstd-dev, liblz4-dev, zlib1g-dev")
   set(CPACK_PACKAGE_DESCRIPTION
       "Says whether a CUDA launch will run, how it fills the SMs, and which block and grid to use.")
   include(CPack)

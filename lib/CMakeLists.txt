@@ -70,6 +70,8 @@ if(SMFIT_WITH_INSPECT AND NOT EMSCRIPTEN)
   target_include_directories(smfit_tune PRIVATE recorder cuda/src)
   target_link_libraries(smfit_tune PUBLIC smfit::ask smfit::inspect)
   target_compile_options(smfit_tune PRIVATE ${SMFIT_LIGHT_OPTIMISATION})
+  target_include_directories(smfit_tune SYSTEM PRIVATE ${SMFIT_dw_INCLUDE_DIR})
+  target_link_libraries(smfit_tune PRIVATE $<BUILD_INTERFACE:${SMFIT_dw_LIBRARY}> $<INSTALL_INTERFACE:dw>)
   if(SMFIT_HAS_CUDA)
     add_subdirectory(recorder)
     # A source that changes with the recorder, and so is compiled again.

@@ -1,7 +1,7 @@
 # It is loaded into users' programs, and uses their CUDA runtime, so it links none and binds lazily.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(smfit_recorder MODULE ${sources} ../cuda/src/libraries.cpp ../cuda/src/saved_memory.cpp
-            ../cuda/src/trials.cpp)
+            ../cuda/src/trials.cpp ../src/support/closeness.cpp)
 smfit_configure_target(smfit_recorder)
 target_include_directories(smfit_recorder PRIVATE ../cuda/src ../cuda/include ../src)
 target_include_directories(smfit_recorder SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

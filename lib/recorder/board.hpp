@@ -8,6 +8,9 @@
 #include <cstdint>
 #include <span>
 
+#include <smfit/launch_rule.hpp>
+
+#include "support/closeness.hpp"
 #include "trial_result.hpp"
 
 namespace smfit::recorder {
@@ -18,11 +21,12 @@ inline constexpr const char* board_variable = "SMFIT_BOARD";
 // docs/tune.md states these.
 inline constexpr std::size_t most_rows = 16'384;
 inline constexpr std::size_t most_shapes_per_kernel = 512;
-inline constexpr std::size_t most_rows_per_shape = 4;
+inline constexpr std::size_t most_recorded_argument_sets = 256;  ///< of a kernel and a shape
+inline constexpr std::size_t most_tuned_argument_sets = 2048;
 inline constexpr std::size_t most_row_bytes = 16 << 20;  ///< in all
-inline constexpr std::size_t most_copies = 1 << 20;
-inline constexpr std::size_t most_copied_bytes = 1 << 30;
-inline constexpr std::size_t heap_bytes = most_copied_bytes + (256 << 20);
+inline constexpr std::size_t most_results = 1 << 20;
+inline constexpr std::size_t most_result_bytes = 1 << 30;  ///< past these, only a hash is kept
+inline constexpr std::size_t heap_bytes = most_result_bytes + (256 << 20);
 
 /// Items in the board's heap.
 template <class Item>
@@ -31,22 +35,20 @@ struct Slice {
   std::uint64_t count = 0;
 };
 
-using Extents = std::array<std::uint32_t, 3>;
-
-struct Shape {
-  Extents block{};
-  Extents grid{};
-  std::uint64_t dynamic_shared_bytes = 0;
-
-  friend bool operator==(const Shape&, const Shape&) = default;
-};
-
+/// An allocation.
 struct Span {
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;
+  bool is_on_gpu = false;  ///< on the one that the launch is for, or managed
 };
 
-/// Launches of one kernel with one shape and one set of arguments, in one process.
+/// An address in the program's host code.
+struct Caller {
+  Slice<char> module;
+  std::uint64_t address = 0;  ///< as that file has it
+};
+
+/// Launches of one kernel from one place, with one shape and one set of arguments, in one process.
 struct Row {
   Slice<char> kernel;
   Slice<char> module;
@@ -57,15 +59,15 @@ struct Row {
   int registers = 0;
   std::uint64_t static_shared_bytes = 0;
 
-  Shape shape;
-  Extents cluster{};
+  LaunchShape shape;  ///< as the program asked for it
+  Dim3 cluster{0, 0, 0};
   bool is_cooperative = false;
   bool is_captured = false;
   bool has_arguments = false;
-  bool uses_host_memory = false;
   Slice<std::byte> arguments;  ///< one after another
   Slice<std::uint32_t> argument_sizes;
   Slice<Span> buffers;
+  Slice<Caller> callers;  ///< the innermost first; only in a whole run
 
   std::int64_t count = 0;
   std::int64_t unlike_count = 0;  ///< those of them with other arguments, which got no row
@@ -75,22 +77,35 @@ struct Row {
   bool is_whole = false;
 };
 
+/// A kernel, or another build of it.
+struct Build {
+  Slice<char> kernel;
+  Slice<char> cubin;             ///< empty for the program's own code
+  Slice<Slice<char>> variables;  ///< those that its code names
+};
+
 struct Entrant {
-  Shape shape;
-  Slice<char> cubin;  ///< empty for the program's own code
+  LaunchShape shape;
+  Build build;
   bool is_withdrawn = false;
   cuda::TrialResult result;
 };
 
-enum class TrialState { waiting, running, faulted, done };
+enum class TrialState { waiting, running, faulted, writes_hidden_variable, done };
+
+/// What a kernel stores through an argument, or in a variable.
+struct Target {
+  std::uint64_t argument_offset = 0;  ///< of the pointer, within all the arguments
+  Slice<char> variable;               ///< empty for an argument
+  Slice<TypedStore> stores;
+};
 
 /// Other launches to try in place of one that the program makes. The first entrant is that one.
 struct Trial {
-  Slice<char> kernel;
   Slice<char> gpu;
   Slice<std::byte> arguments;
   Slice<std::byte> argument_mask;  ///< the bits that must be as in `arguments`
-  Slice<Slice<char>> variables;    ///< those that its code names
+  Slice<Target> targets;
   Slice<Entrant> entrants;
   double tolerance = 0;
   double limit_s = 0;  ///< for each launch
@@ -103,27 +118,63 @@ struct Trial {
   std::array<char, 200> error{};
 };
 
-/// What the program copied from the GPU.
-struct Copy {
-  std::uint64_t bytes = 0;
+/// A change to the launches of some kernels, as the source would have it.
+struct PostedRule {
+  Slice<Build> builds;  ///< one for each kernel; with a cubin, the rule is a launch bound
+  Reshaping reshaping;
+  Slice<GridRange> ranges;
+  bool is_applied = false;  ///< if not, the launches that it would change are only timed
+
+  std::atomic<double> time_us;  ///< in which one of those was running
+  std::atomic<std::int64_t> launches;
+  std::atomic<std::int64_t> unrecorded_launches;  ///< with no row of their own, and no proof
+  std::atomic<std::int64_t> refused_launches;
+};
+
+/// What a program can learn of the GPU's work.
+enum class ResultKind {
+  copy,
+  shared_memory,  ///< managed or pinned, which the host reads in place
+  device_memory   ///< when it is freed, or at the end
+};
+
+/// Rows of `row_bytes`, which lay `pitch` apart.
+struct Result {
+  ResultKind kind{};
+  Span allocation;       ///< that it came from; empty if that is not known
+  Slice<char> variable;  ///< if it came from one; the address is then an offset
+  std::uint64_t address = 0;
+  std::uint64_t row_bytes = 0;
+  std::uint64_t rows = 1;
+  std::uint64_t pitch = 0;
+
   std::uint64_t hash = 0;
   Slice<std::byte> content;  ///< empty once there is no more room
 };
 
 struct Board {
   // Set by smfit.
-  bool keeps_copies = false;
+  bool is_whole_run = false;  ///< every launch is timed, and results are kept
+  bool keeps_device_memory = false;
+  std::size_t most_argument_sets = 0;
   Slice<Trial> trials;
+  Slice<PostedRule> rules;
 
   std::atomic<bool> saw_runtime;
+  std::atomic<bool> saw_two_runtimes;
+  std::atomic<double> busy_us;  ///< in which the GPU had work, of any kind
+  std::atomic<double> seen_us;  ///< in which it ran launches and graphs that were seen
+  Slice<char> unwatched_copy;   ///< a function by which results left the GPU unseen
+  Slice<char> libraries;  ///< those of NVIDIA's that launch kernels unseen, with spaces between
   std::atomic<std::int64_t> dropped_launches;
+  std::atomic<std::int64_t> dropped_results;
   std::atomic<std::uint64_t> row_count;
   std::atomic<std::uint64_t> row_bytes;
-  std::atomic<std::uint64_t> copy_count;
-  std::atomic<std::uint64_t> copied_bytes;
+  std::atomic<std::uint64_t> result_count;
+  std::atomic<std::uint64_t> result_bytes;
   std::atomic<std::uint64_t> heap_used;
   std::array<Row, most_rows> rows;
-  std::array<Copy, most_copies> copies;
+  std::array<Result, most_results> results;
   alignas(8) std::array<std::byte, heap_bytes> heap;
 
   /// Empty if there is no room.

@@ -12,6 +12,21 @@
     return real;                                                                               \
   }()
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define SMFIT_THEN(name, parameters, arguments, then)                        \
+  extern "C" cudaError_t name parameters {                                   \
+    return watch([&] { return SMFIT_REAL(name) arguments; }, [&] { then; }); \
+  }
+
+/// With its twin, for which the default stream is the thread's own. `then` may use `own_stream`.
+#define SMFIT_BOTH_THEN(name, suffix, parameters, arguments, stream, then)                         \
+  SMFIT_THEN(name, parameters, arguments, [[maybe_unused]] cudaStream_t own_stream = stream; then) \
+  SMFIT_THEN(name##suffix, parameters, arguments,                                                  \
+             [[maybe_unused]] cudaStream_t own_stream =                                            \
+                 (stream) != cudaStream_t{} ? stream : cudaStreamPerThread;                        \
+             then)
+// NOLINTEND(bugprone-macro-parentheses)
+
 namespace smfit::recorder {
 
 /// Whether the call under way is the program's, under smfit.

@@ -1,38 +1,112 @@
 // Every form in which the runtime launches a kernel.
 #include <utility>
 
+#include <unistd.h>
+
 #include "interpose.hpp"
+#include "results.hpp"
 #include "retrial.hpp"
+#include "rules.hpp"
+#include "timeline.hpp"
 
 namespace smfit::recorder {
 namespace {
 
 enum class DefaultStream { legacy, per_thread };
 
+cudaStream_t named_stream(cudaStream_t stream, DefaultStream default_stream) {
+  return stream == nullptr && default_stream == DefaultStream::per_thread ? cudaStreamPerThread
+                                                                          : stream;
+}
+
+/// Where this thread's <<<>>> expressions are. An argument of one may hold another.
+struct Chevrons {
+  std::array<const void*, 8> pushed{};
+  std::size_t depth = 0;
+  const void* popped = nullptr;
+};
+thread_local Chevrons chevrons;
+
+/// After the runtime has set up its own ending, so that this one comes before it.
+void prepare_for_exit() {
+  static const pid_t launcher = [] {
+    static_cast<void>(std::atexit([] {
+      if (launcher == getpid()) {  // a forked child cannot use its parent's GPU
+        end_gpu_work(std::nullopt);
+      }
+    }));
+    return getpid();
+  }();
+}
+
 template <class Launch>
 cudaError_t record_launch(LaunchCall call, DefaultStream default_stream, const Launch& launch) {
   if (!is_watched()) {
     return launch();
   }
-  if (call.config.stream == nullptr && default_stream == DefaultStream::per_thread) {
-    call.config.stream = cudaStreamPerThread;
+  if (const void* const site = std::exchange(chevrons.popped, nullptr)) {
+    call.caller = site;
+    call.has_chevrons = true;
   }
+  call.config.stream = named_stream(call.config.stream, default_stream);
   const OwnCalls own;
-  auto& journal = lasting<Journal>();
   Entry entry;
+  RuledLaunch ruled;
+  Timing timing;
   std::shared_lock turn(gpu_turns(), std::defer_lock);
   {
     const Unnoticed unnoticed;
-    entry = journal.find(call);
+    entry = lasting<Journal>().find(call);
+    prepare_for_exit();
     if (Trial* const trial = claim_trial(call, entry)) {
-      run_trial(*trial, {entry.function, call.config, call.arguments}, entry.gpu);
+      run_trial(*trial, call, entry);
     }
     turn.lock();
-    journal.start_clock(call, entry);
+    ruled = lasting<Rules>().prepare(call, entry);
+    timing = entry.is_captured
+                 ? Timing{}
+                 : lasting<Timeline>().start({call.config.stream, entry.row, ruled.rule});
+  }
+  const cudaError_t status =
+      ruled.is_changed() ? call.launch(ruled.function, ruled.shape) : launch();
+  lasting<Timeline>().stop(timing, status);
+  ruled.finish(call, status);
+  if (status == cudaSuccess) {
+    lasting<Journal>().count(entry);
+    lasting<Results>().note_launch(entry.row, call.config.stream);
+  }
+  return status;
+}
+
+template <class Launch>
+cudaError_t time_graph(cudaStream_t stream, const Launch& launch) {
+  if (!is_watched() || !board()->is_whole_run) {
+    return watch(launch, [] {});
+  }
+  const OwnCalls own;
+  Timing timing;
+  if (const Unnoticed unnoticed; !is_capturing(stream)) {
+    prepare_for_exit();
+    timing = lasting<Timeline>().start({stream});
   }
   const cudaError_t status = launch();
-  status == cudaSuccess ? journal.close(call, entry) : journal.abandon(entry);
+  lasting<Timeline>().stop(timing, status);
   return status;
+}
+
+/// For a stream or an event, or else for the whole GPU.
+void after_waiting(std::optional<const void*> awaited) {
+  lasting<Timeline>().collect();  // a program that crashes later keeps its times
+  lasting<Results>().keep_arrived();
+  lasting<Results>().keep_shared_memory(awaited);
+}
+
+template <class Wait>
+cudaError_t wait_for_work(std::optional<cudaStream_t> stream, const Wait& wait) {
+  if (is_watched()) {
+    lasting<Timeline>().mark(stream.value_or(nullptr));
+  }
+  return watch(wait, [&] { after_waiting(stream); });
 }
 
 cudaLaunchAttribute cooperative_attribute() {
@@ -53,18 +127,22 @@ using namespace smfit::recorder;
                               std::size_t shared_bytes, cudaStream_t stream) {                     \
     cudaLaunchAttribute cooperative = cooperative_attribute();                                     \
     return record_launch(                                                                          \
-        {function, {grid, block, shared_bytes, stream, &cooperative, attribute_count}, arguments}, \
+        {function,                                                                                 \
+         {grid, block, shared_bytes, stream, &cooperative, attribute_count},                       \
+         arguments,                                                                                \
+         __builtin_return_address(0)},                                                             \
         DefaultStream::default_stream,                                                             \
         [&] { return SMFIT_REAL(name)(function, grid, block, arguments, shared_bytes, stream); }); \
   }
 
-#define SMFIT_LAUNCH_BY_CONFIG(name, default_stream)                                   \
-  extern "C" cudaError_t name(const cudaLaunchConfig_t* config, const void* function,  \
-                              void** arguments) {                                      \
-    const auto launch = [&] { return SMFIT_REAL(name)(config, function, arguments); }; \
-    return config == nullptr ? launch()                                                \
-                             : record_launch({function, *config, arguments},           \
-                                             DefaultStream::default_stream, launch);   \
+#define SMFIT_LAUNCH_BY_CONFIG(name, default_stream)                                        \
+  extern "C" cudaError_t name(const cudaLaunchConfig_t* config, const void* function,       \
+                              void** arguments) {                                           \
+    const auto launch = [&] { return SMFIT_REAL(name)(config, function, arguments); };      \
+    return config == nullptr                                                                \
+               ? launch()                                                                   \
+               : record_launch({function, *config, arguments, __builtin_return_address(0)}, \
+                               DefaultStream::default_stream, launch);                      \
   }
 
 SMFIT_LAUNCH(cudaLaunchKernel, const void*, legacy, 0)
@@ -75,6 +153,22 @@ SMFIT_LAUNCH(cudaLaunchCooperativeKernel, const void*, legacy, 1)
 SMFIT_LAUNCH(cudaLaunchCooperativeKernel_ptsz, const void*, per_thread, 1)
 SMFIT_LAUNCH_BY_CONFIG(cudaLaunchKernelExC, legacy)
 SMFIT_LAUNCH_BY_CONFIG(cudaLaunchKernelExC_ptsz, per_thread)
+
+extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared_bytes,
+                                                cudaStream_t stream) {
+  const unsigned error = SMFIT_REAL(__cudaPushCallConfiguration)(grid, block, shared_bytes, stream);
+  if (error == 0) {
+    chevrons.pushed.at(chevrons.depth++ % chevrons.pushed.size()) = __builtin_return_address(0);
+  }
+  return error;
+}
+
+extern "C" cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block,
+                                                  std::size_t* shared_bytes, void* stream) {
+  chevrons.popped =
+      chevrons.depth > 0 ? chevrons.pushed.at(--chevrons.depth % chevrons.pushed.size()) : nullptr;
+  return SMFIT_REAL(__cudaPopCallConfiguration)(grid, block, shared_bytes, stream);
+}
 
 #define SMFIT_GET_KERNEL(name)                                               \
   extern "C" cudaError_t name(cudaKernel_t* handle, const void* function) {  \
@@ -97,15 +191,31 @@ extern "C" cudaError_t cudaGetLastError() {
   return error == cudaSuccess ? held : error;
 }
 
-// These only wait for their turn. A program that crashes after a synchronisation keeps its times.
-#define SMFIT_IN_TURN(name, parameters, arguments)            \
-  extern "C" cudaError_t name parameters {                    \
-    return watch([&] { return SMFIT_REAL(name) arguments; },  \
-                 [] { lasting<Journal>().collect_times(); }); \
+#define SMFIT_ON_STREAM(suffix, default_stream)                                                \
+  extern "C" cudaError_t cudaGraphLaunch##suffix(cudaGraphExec_t graph, cudaStream_t stream) { \
+    return time_graph(named_stream(stream, DefaultStream::default_stream),                     \
+                      [&] { return SMFIT_REAL(cudaGraphLaunch##suffix)(graph, stream); });     \
+  }                                                                                            \
+  extern "C" cudaError_t cudaStreamSynchronize##suffix(cudaStream_t stream) {                  \
+    return wait_for_work(named_stream(stream, DefaultStream::default_stream),                  \
+                         [&] { return SMFIT_REAL(cudaStreamSynchronize##suffix)(stream); });   \
+  }                                                                                            \
+  extern "C" cudaError_t cudaStreamQuery##suffix(cudaStream_t stream) {                        \
+    return watch([&] { return SMFIT_REAL(cudaStreamQuery##suffix)(stream); },                  \
+                 [&] { after_waiting(named_stream(stream, DefaultStream::default_stream)); }); \
   }
 
-SMFIT_IN_TURN(cudaDeviceSynchronize, (), ())
-SMFIT_IN_TURN(cudaGraphLaunch, (cudaGraphExec_t graph, cudaStream_t stream), (graph, stream))
-SMFIT_IN_TURN(cudaGraphLaunch_ptsz, (cudaGraphExec_t graph, cudaStream_t stream), (graph, stream))
+SMFIT_ON_STREAM(, legacy)
+SMFIT_ON_STREAM(_ptsz, per_thread)
+
+extern "C" cudaError_t cudaDeviceSynchronize() {
+  return wait_for_work(std::nullopt, [] { return SMFIT_REAL(cudaDeviceSynchronize)(); });
+}
+
+SMFIT_BOTH_THEN(cudaEventRecord, _ptsz, (cudaEvent_t event, cudaStream_t stream), (event, stream),
+                stream, lasting<Timeline>().mark(own_stream);
+                lasting<Results>().note_event(event, own_stream))
+SMFIT_THEN(cudaEventSynchronize, (cudaEvent_t event), (event), after_waiting(event))
+SMFIT_THEN(cudaEventQuery, (cudaEvent_t event), (event), after_waiting(event))
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,
 // readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)

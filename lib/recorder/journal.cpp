@@ -1,36 +1,31 @@
 #include "journal.hpp"
 
-#include <chrono>
 #include <cstring>
 #include <filesystem>
-#include <thread>
-#include <utility>
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <link.h>
-#include <unistd.h>
 
 #include "memory_map.hpp"
 
 namespace smfit::recorder {
 namespace {
 
-/// A newer runtime may fill in more than this header knows of.
-template <class Facts>
-struct Roomy {
-  Facts facts{};
-  std::array<char, 1024> spare{};
-};
-
-std::string module_of(const void* function) {
+const link_map* owner_of(const void* address) {
   Dl_info symbol{};
   void* owner = nullptr;
-  if (dladdr1(function, &symbol, &owner, RTLD_DL_LINKMAP) == 0) {
-    return {};
-  }
-  const char* const library = static_cast<const link_map*>(owner)->l_name;
+  return dladdr1(address, &symbol, &owner, RTLD_DL_LINKMAP) == 0
+             ? nullptr
+             : static_cast<const link_map*>(owner);
+}
+
+std::string module_of(const void* address) {
+  const link_map* const owner = owner_of(address);
   std::error_code ignored;
-  return std::filesystem::canonical(*library != '\0' ? library : "/proc/self/exe", ignored);
+  return owner == nullptr ? ""
+                          : std::filesystem::canonical(
+                                *owner->l_name != '\0' ? owner->l_name : "/proc/self/exe", ignored);
 }
 
 /// Returns whether the runtime knows the function. Asking also loads it, which keeps that out of
@@ -63,19 +58,18 @@ bool describe_function(const void* function, Row& row) {
   return true;
 }
 
-void add_buffers(std::string_view arguments, Row& row) {
+void add_buffers(std::string_view arguments, int gpu, Row& row) {
   std::vector<Span> buffers;
   for (const std::uint32_t size : (*board())[row.argument_sizes]) {
     for (std::size_t offset = 0; offset + sizeof(std::uintptr_t) <= size;
          offset += sizeof(std::uintptr_t)) {
       std::uintptr_t word = 0;
       std::memcpy(&word, &arguments[offset], sizeof word);
-      if (const std::optional<Block> block = lasting<MemoryMap>().holder_of(word)) {
-        const auto address = reinterpret_cast<std::uintptr_t>(block->start);
-        row.uses_host_memory |= block->place == Place::host;
-        if (std::ranges::count(buffers, address, &Span::address) == 0) {
-          buffers.push_back({address, block->bytes});
-        }
+      if (const std::optional<Block> block = lasting<MemoryMap>().use(word);
+          block && std::ranges::count(buffers, block->address(), &Span::address) == 0) {
+        buffers.push_back({block->address(), block->bytes,
+                           block->place == Place::managed ||
+                               (block->place == Place::device && block->gpu == gpu)});
       }
     }
     arguments.remove_prefix(size);
@@ -83,20 +77,38 @@ void add_buffers(std::string_view arguments, Row& row) {
   row.buffers = board()->store(buffers);
 }
 
-/// Null if the board is full.
-Row* add_row(const Row& facts, std::string_view arguments) {
+/// Null if the board is full. Half of it is kept for shapes that have no row yet.
+Row* add_row(const Row& facts, const Entry& entry, bool is_first_of_shape) {
   Board& shared = *board();
-  const bool has_room =
-      (shared.row_bytes += arguments.size() + facts.kernel.count) <= most_row_bytes;
-  const std::uint64_t index = has_room ? shared.row_count++ : most_rows;
+  const std::size_t share = is_first_of_shape ? 1 : 2;
+  if (shared.row_bytes >= most_row_bytes / share || shared.row_count >= most_rows / share) {
+    return nullptr;
+  }
+  shared.row_bytes += entry.arguments.size() + facts.kernel.count;
+  const std::uint64_t index = shared.row_count++;
   if (index >= most_rows) {
     return nullptr;
   }
   Row& row = shared.rows.at(index) = facts;
-  row.arguments = shared.store(std::as_bytes(std::span(arguments)));
-  add_buffers(arguments, row);
+  row.arguments = shared.store(std::as_bytes(std::span(entry.arguments)));
+  add_buffers(entry.arguments, entry.gpu, row);
   std::atomic_ref(row.is_whole) = true;
   return &row;
+}
+
+/// An address may since have been freed, and given to a buffer of another size.
+bool has_same_buffers(const Row& row) {
+  return std::ranges::all_of((*board())[row.buffers], [](const Span& buffer) {
+    const std::optional<Block> block = lasting<MemoryMap>().use(buffer.address);
+    return block && block->address() == buffer.address && block->bytes == buffer.bytes;
+  });
+}
+
+template <class... Parts>
+std::string key_of(const Parts&... parts) {
+  std::string key;
+  (key.append(reinterpret_cast<const char*>(&parts), sizeof parts), ...);
+  return key;
 }
 
 void set_manner(const LaunchCall& call, Row& row) {
@@ -111,19 +123,25 @@ void set_manner(const LaunchCall& call, Row& row) {
   }
 }
 
-/// Timing costs some microseconds, so a short kernel that is launched often is sampled.
-bool is_due_for_timing(const Row& row) {
-  constexpr std::int64_t period = 17;  // a prime, so that it falls on each step of a cycle
-  constexpr double long_us = 100;
-  return !row.is_captured && (row.count < period || row.count % period == 0 ||
-                              row.timed_us > long_us * static_cast<double>(row.timed_count));
-}
-
 }  // namespace
 
-Shape LaunchCall::shape() const {
-  const auto extents = [](const dim3& dims) { return Extents{dims.x, dims.y, dims.z}; };
-  return {extents(config.blockDim), extents(config.gridDim), config.dynamicSmemBytes};
+LaunchShape LaunchCall::shape() const {
+  const auto extents = [](const dim3& dims) { return Dim3{dims.x, dims.y, dims.z}; };
+  return {extents(config.blockDim), extents(config.gridDim),
+          static_cast<std::int64_t>(config.dynamicSmemBytes)};
+}
+
+cudaError_t LaunchCall::launch(const void* kernel, const LaunchShape& shape) const {
+  const auto extents = [](const Dim3& dims) {
+    return dim3(static_cast<unsigned>(dims.x), static_cast<unsigned>(dims.y),
+                static_cast<unsigned>(dims.z));
+  };
+  cudaLaunchConfig_t changed = config;
+  changed.blockDim = extents(shape.block);
+  changed.gridDim = extents(shape.grid);
+  changed.dynamicSmemBytes = static_cast<std::size_t>(shape.dynamic_shared_bytes);
+  return kernel == nullptr ? cudaErrorInvalidDeviceFunction
+                           : cudaLaunchKernelExC(&changed, kernel, arguments);
 }
 
 void Journal::add_handle(cudaKernel_t handle, const void* function) {
@@ -134,11 +152,12 @@ void Journal::add_handle(cudaKernel_t handle, const void* function) {
 void Journal::forget_kernels() {
   const std::lock_guard lock(mutex_);
   kernels_.clear();
+  callers_.clear();
 }
 
 const Row& Journal::facts_of(int gpu) {
   const auto [known, is_new] = gpus_.try_emplace(gpu);
-  if (Row& facts = known->second.facts; is_new) {
+  if (Row& facts = known->second; is_new) {
     // The name comes first in every version of the properties.
     Roomy<cudaDeviceProp> properties;
     reinterpret_cast<cudaError_t (*)(cudaDeviceProp*, int)>(
@@ -148,7 +167,7 @@ const Row& Journal::facts_of(int gpu) {
     cudaDeviceGetAttribute(&facts.major, cudaDevAttrComputeCapabilityMajor, gpu);
     cudaDeviceGetAttribute(&facts.minor, cudaDevAttrComputeCapabilityMinor, gpu);
   }
-  return known->second.facts;
+  return known->second;
 }
 
 Journal::Kernel* Journal::kernel_of(const void* handle, int gpu) {
@@ -160,16 +179,12 @@ Journal::Kernel* Journal::kernel_of(const void* handle, int gpu) {
   if (!describe_function(function, facts)) {
     return nullptr;
   }
-  // Now that the runtime has set up its own ending, this one comes before it.
-  if (std::exchange(process_, getpid()) == 0) {
-    static_cast<void>(std::atexit([] { lasting<Journal>().finish(); }));
-  }
   return &(kernels_[{handle, gpu}] = {facts, function});
 }
 
 Entry Journal::find(const LaunchCall& call) {
   Entry entry;
-  const bool is_captured = is_capturing(call.config.stream);
+  entry.is_captured = is_capturing(call.config.stream);
   const bool has_gpu = cudaGetDevice(&entry.gpu) == cudaSuccess;
   const std::lock_guard lock(mutex_);
   Kernel* const kernel = has_gpu ? kernel_of(call.function, entry.gpu) : nullptr;
@@ -177,130 +192,76 @@ Entry Journal::find(const LaunchCall& call) {
     return entry;
   }
   entry.function = kernel->function;
+  entry.kernel = board()->text(kernel->facts.kernel);
   void** value = call.arguments;
   for (const std::uint32_t size : (*board())[kernel->facts.argument_sizes]) {
     entry.arguments.append(static_cast<const char*>(*value++), size);
   }
   Row facts = kernel->facts;
   set_manner(call, facts);
-  facts.is_captured = is_captured;
-  const std::string shape(reinterpret_cast<const char*>(&facts.shape),
-                          reinterpret_cast<const char*>(&facts.has_arguments));
+  facts.is_captured = entry.is_captured;
+  const void* const caller = board()->is_whole_run ? call.caller : nullptr;
+  const std::string shape =
+      key_of(facts.shape, facts.cluster, facts.is_cooperative, facts.is_captured, caller);
   if (kernel->rows_by_shape.size() >= most_shapes_per_kernel &&
       !kernel->rows_by_shape.contains(shape)) {
     return entry;
   }
-  std::vector<Row*>& rows = kernel->rows_by_shape[shape];
-  const auto same = std::ranges::find_if(rows, [&](const Row* row) {
-    return std::ranges::equal((*board())[row->arguments],
-                              std::as_bytes(std::span(entry.arguments)));
-  });
-  entry.row = same != rows.end()                  ? *same
-              : rows.size() < most_rows_per_shape ? add_row(facts, entry.arguments)
-                                                  : nullptr;
-  if (entry.row == nullptr && !rows.empty()) {
-    entry.row = rows.back();
+  ShapeRows& rows = kernel->rows_by_shape[shape];
+  if (const auto same = rows.by_arguments.find(entry.arguments);
+      same != rows.by_arguments.end() && has_same_buffers(*same->second)) {
+    entry.row = same->second;
+    return entry;
+  }
+  if (rows.count < board()->most_argument_sets) {
+    facts.callers = caller != nullptr ? callers_of(call) : Slice<Caller>{};
+    entry.row = add_row(facts, entry, rows.count == 0);
+  }
+  if (entry.row != nullptr) {
+    rows.latest = rows.by_arguments[entry.arguments] = entry.row;
+    ++rows.count;
+  } else {
+    entry.row = rows.latest;
     entry.is_unlike = true;
-  } else if (entry.row != nullptr && same == rows.end()) {
-    rows.push_back(entry.row);
   }
   return entry;
 }
 
-cudaEvent_t Journal::take_event(int gpu) {
-  std::vector<cudaEvent_t>& spare = gpus_[gpu].spare_events;
-  cudaEvent_t event = nullptr;
-  if (spare.empty()) {
-    cudaEventCreate(&event);
-  } else {
-    event = spare.back();
-    spare.pop_back();
+/// A call of cudaLaunchKernel often comes from its wrapper in cuda_runtime.h, so that one's callers
+/// are kept too.
+Slice<Caller> Journal::callers_of(const LaunchCall& call) {
+  std::vector<const void*> addresses{call.caller};
+  if (!call.has_chevrons) {
+    constexpr std::ptrdiff_t most_callers = 4;
+    std::array<void*, 16> stack{};
+    const auto end = stack.begin() + backtrace(stack.data(), stack.size());
+    if (const auto first = std::find(stack.begin(), end, call.caller); first != end) {
+      addresses.assign(first, first + std::min(most_callers, end - first));
+    }
   }
-  return event;
+  const auto [known, is_new] = callers_.try_emplace(addresses);
+  if (is_new) {
+    std::vector<Caller> callers;
+    for (const void* const address : addresses) {
+      const link_map* const owner = owner_of(address);
+      // One before the return address lies in the call itself.
+      callers.push_back(
+          {board()->store(module_of(address)),
+           reinterpret_cast<std::uintptr_t>(address) - 1 - (owner != nullptr ? owner->l_addr : 0)});
+    }
+    known->second = board()->store(callers);
+  }
+  return known->second;
 }
 
-void Journal::start_clock(const LaunchCall& call, Entry& entry) {
-  constexpr std::size_t most_timed = 2048;
-  {
-    const std::lock_guard lock(mutex_);
-    if (entry.row == nullptr || !is_due_for_timing(*entry.row)) {
-      return;
-    }
-    collect_locked();
-    if (timed_.size() >= most_timed) {
-      return;
-    }
-    entry.start = take_event(entry.gpu);
-    entry.stop = take_event(entry.gpu);
-  }
-  cudaEventRecord(entry.start, call.config.stream);
-}
-
-void Journal::close(const LaunchCall& call, const Entry& entry) {
+void Journal::count(const Entry& entry) {
   if (entry.row == nullptr) {
     ++board()->dropped_launches;
     return;
   }
-  if (entry.start != nullptr) {
-    const Unnoticed unnoticed;
-    cudaEventRecord(entry.stop, call.config.stream);
-  }
   const std::lock_guard lock(mutex_);
   ++entry.row->count;
   entry.row->unlike_count += entry.is_unlike ? 1 : 0;
-  if (entry.start != nullptr) {
-    timed_.push_back({entry.row, nullptr, false, {}, entry.gpu, entry.start, entry.stop});
-  }
-}
-
-void Journal::abandon(const Entry& entry) {
-  const std::lock_guard lock(mutex_);
-  if (entry.start != nullptr) {
-    std::vector<cudaEvent_t>& spare = gpus_[entry.gpu].spare_events;
-    spare.insert(spare.end(), {entry.start, entry.stop});
-  }
-}
-
-void Journal::collect_locked() {
-  for (; !timed_.empty(); timed_.pop_front()) {
-    const Entry& entry = timed_.front();
-    float time_ms = 0;
-    const cudaError_t status = cudaEventElapsedTime(&time_ms, entry.start, entry.stop);
-    if (status == cudaErrorNotReady) {
-      break;
-    }
-    if (Row& row = *entry.row; status == cudaSuccess) {
-      row.timed_us += 1000.0 * time_ms;
-      row.first_us = ++row.timed_count == 1 ? row.timed_us : row.first_us;
-      std::vector<cudaEvent_t>& spare = gpus_[entry.gpu].spare_events;
-      spare.insert(spare.end(), {entry.start, entry.stop});
-    }
-  }
-}
-
-void Journal::collect_times() {
-  const std::lock_guard lock(mutex_);
-  if (!timed_.empty()) {
-    const Unnoticed unnoticed;
-    collect_locked();
-  }
-}
-
-void Journal::finish() {
-  if (process_ != getpid()) {
-    return;  // a forked child cannot use its parent's events
-  }
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
-  const std::lock_guard lock(mutex_);
-  const Unnoticed unnoticed;
-  for (collect_locked(); !timed_.empty() && std::chrono::steady_clock::now() < deadline;
-       collect_locked()) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  timed_.clear();
-  for (auto& [ordinal, gpu] : gpus_) {
-    gpu.spare_events.clear();
-  }
 }
 
 }  // namespace smfit::recorder

@@ -1,7 +1,6 @@
-// Writes the program's launches on the board, and times some of them. Any thread may use it.
+// Writes the program's launches on the board. Any thread may use it.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <mutex>
 #include <string>
@@ -17,19 +16,23 @@ struct LaunchCall {
   const void* function = nullptr;
   cudaLaunchConfig_t config{};
   void** arguments = nullptr;
+  const void* caller = nullptr;  ///< a return address
+  bool has_chevrons = false;     ///< that is of a <<<>>> expression
 
-  [[nodiscard]] Shape shape() const;
+  [[nodiscard]] LaunchShape shape() const;
+  /// Makes it with another kernel or shape. A null kernel is refused.
+  [[nodiscard]] cudaError_t launch(const void* kernel, const LaunchShape& shape) const;
 };
 
 /// From before a launch until after it.
 struct Entry {
   Row* row = nullptr;              ///< null if it could get none
+  bool is_unlike = false;          ///< the row has other arguments
   const void* function = nullptr;  ///< as the program declared it
-  bool is_unlike = false;
+  std::string_view kernel;
   std::string arguments;
   int gpu = 0;
-  cudaEvent_t start = nullptr;  ///< null if it is not timed
-  cudaEvent_t stop = nullptr;
+  bool is_captured = false;
 };
 
 class Journal {
@@ -39,39 +42,30 @@ class Journal {
   void forget_kernels();
 
   [[nodiscard]] Entry find(const LaunchCall& call);
-  void start_clock(const LaunchCall& call, Entry& entry);
   /// After a launch that the runtime accepted.
-  void close(const LaunchCall& call, const Entry& entry);
-  /// After one that it refused. It makes no call, as the program has yet to see the error.
-  void abandon(const Entry& entry);
-
-  /// Reads the clocks of launches that have ended.
-  void collect_times();
-  /// Likewise, after giving the others a moment to end; and then drops all events.
-  void finish();
+  void count(const Entry& entry);
 
  private:
-  struct Gpu {
-    Row facts;
-    std::vector<cudaEvent_t> spare_events;
+  struct ShapeRows {
+    std::unordered_map<std::string, Row*> by_arguments;
+    Row* latest = nullptr;
+    std::size_t count = 0;
   };
   struct Kernel {
     Row facts;
     const void* function = nullptr;
-    std::unordered_map<std::string, std::vector<Row*>> rows_by_shape;
+    std::unordered_map<std::string, ShapeRows> rows_by_shape;
   };
 
   [[nodiscard]] Kernel* kernel_of(const void* handle, int gpu);
   [[nodiscard]] const Row& facts_of(int gpu);
-  [[nodiscard]] cudaEvent_t take_event(int gpu);
-  void collect_locked();
+  [[nodiscard]] Slice<Caller> callers_of(const LaunchCall& call);
 
   std::mutex mutex_;
   std::unordered_map<const void*, const void*> functions_;
-  std::map<int, Gpu> gpus_;
+  std::map<int, Row> gpus_;
   std::map<std::pair<const void*, int>, Kernel> kernels_;
-  std::deque<Entry> timed_;
-  int process_ = 0;
+  std::map<std::vector<const void*>, Slice<Caller>> callers_;
 };
 
 }  // namespace smfit::recorder

@@ -17,7 +17,7 @@ std::byte* Variable::address() const {
 void MemoryMap::add(const Block& block) {
   const std::lock_guard lock(mutex_);
   if (block.bytes > 0) {
-    blocks_[reinterpret_cast<std::uintptr_t>(block.start)] = block;
+    (blocks_[block.address()] = block).serial = ++added_count_;
   }
 }
 
@@ -41,27 +41,45 @@ void MemoryMap::remove_gpu(int gpu) {
   std::erase_if(blocks_, [&](const auto& entry) { return entry.second.gpu == gpu; });
 }
 
-std::optional<Block> MemoryMap::holder_of(std::uintptr_t address) {
-  const std::lock_guard lock(mutex_);
-  auto found = blocks_.upper_bound(address);
-  if (found == blocks_.begin()) {
-    return std::nullopt;
-  }
-  --found;
+Block* MemoryMap::holder_locked(std::uintptr_t address) {
+  const auto next = blocks_.upper_bound(address);
+  Block* const block = next == blocks_.begin() ? nullptr : &std::prev(next)->second;
   // A pointer just past a buffer is its end.
-  return address - found->first <= found->second.bytes ? std::optional(found->second)
-                                                       : std::nullopt;
+  return block != nullptr && address - block->address() <= block->bytes ? block : nullptr;
 }
 
-std::vector<Block> MemoryMap::blocks_on(int gpu) {
+std::optional<Block> MemoryMap::holder_of(std::uintptr_t address) {
+  const std::lock_guard lock(mutex_);
+  const Block* const block = holder_locked(address);
+  return block != nullptr ? std::optional(*block) : std::nullopt;
+}
+
+std::optional<Block> MemoryMap::use(std::uintptr_t address, bool Block::* flag) {
+  const std::lock_guard lock(mutex_);
+  Block* const block = holder_locked(address);
+  if (block == nullptr) {
+    return std::nullopt;
+  }
+  block->*flag = true;
+  return *block;
+}
+
+std::vector<Block> MemoryMap::blocks() {
   const std::lock_guard lock(mutex_);
   std::vector<Block> found;
+  found.reserve(blocks_.size());
   for (const auto& [address, block] : blocks_) {
-    if (block.place == Place::managed || (block.place == Place::device && block.gpu == gpu)) {
-      found.push_back(block);
-    }
+    found.push_back(block);
   }
+  std::ranges::sort(found, {}, &Block::serial);
   return found;
+}
+
+std::string MemoryMap::name_of(const void* symbol) {
+  const std::lock_guard lock(mutex_);
+  const auto found =
+      std::ranges::find(variables_, symbol, [](const auto& entry) { return entry.second.symbol; });
+  return found == variables_.end() ? "" : found->second.name;
 }
 
 std::vector<Variable> MemoryMap::variables() {

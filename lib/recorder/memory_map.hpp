@@ -9,13 +9,26 @@
 
 namespace smfit::recorder {
 
-enum class Place { device, managed, host };
+enum class Place {
+  device,
+  managed,
+  pinned,
+  registered  ///< host memory of the program's own, which it may free unseen
+};
 
 struct Block {
   std::byte* start = nullptr;
   std::size_t bytes = 0;
   Place place{};
   int gpu = 0;
+  std::uint64_t serial = 0;   ///< in the order of allocation
+  bool is_used = false;       ///< a kernel was given it
+  bool is_copied_to = false;  ///< from the GPU
+
+  [[nodiscard]] bool is_on_host() const {
+    return place == Place::pinned || place == Place::registered;
+  }
+  [[nodiscard]] std::uint64_t address() const { return reinterpret_cast<std::uintptr_t>(start); }
 };
 
 /// A __device__, __constant__ or __managed__ one.
@@ -40,13 +53,21 @@ class MemoryMap {
   void remove_gpu(int gpu);
 
   [[nodiscard]] std::optional<Block> holder_of(std::uintptr_t address);
-  /// All that is not the host's.
-  [[nodiscard]] std::vector<Block> blocks_on(int gpu);
+  /// Likewise, and sets one of its flags.
+  [[nodiscard]] std::optional<Block> use(std::uintptr_t address,
+                                         bool Block::* flag = &Block::is_used);
+  /// The oldest first.
+  [[nodiscard]] std::vector<Block> blocks();
+  /// Empty if there is no such variable.
+  [[nodiscard]] std::string name_of(const void* symbol);
   [[nodiscard]] std::vector<Variable> variables();
 
  private:
+  [[nodiscard]] Block* holder_locked(std::uintptr_t address);
+
   std::mutex mutex_;
   std::map<std::uintptr_t, Block> blocks_;
+  std::uint64_t added_count_ = 0;
   std::multimap<void**, Variable> variables_;
 };
 

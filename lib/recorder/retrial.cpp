@@ -1,6 +1,7 @@
 #include "retrial.hpp"
 
 #include <csignal>
+#include <cstring>
 #include <ctime>
 #include <list>
 
@@ -9,7 +10,7 @@
 #include <smfit/cuda/check.hpp>
 
 #include "interpose.hpp"
-#include "memory_map.hpp"
+#include "rebuilt.hpp"
 #include "trials.hpp"
 
 namespace smfit::recorder {
@@ -40,27 +41,17 @@ class Watchdog {
   timer_t timer_{};
 };
 
-bool is_named(const Trial& trial, const Variable& variable) {
-  return std::ranges::any_of((*board())[trial.variables], [&](const Slice<char>& name) {
-    return board()->text(name) == variable.name;
-  });
-}
-
-/// Asking for a variable loads its module, and a framework has thousands.
-std::vector<Variable> variables_for(const Trial& trial) {
-  constexpr std::size_t few = 64;
-  std::vector<Variable> variables = lasting<MemoryMap>().variables();
-  const bool are_few = variables.size() <= few;
-  std::erase_if(variables, [&](const Variable& one) {
-    return (!are_few && !is_named(trial, one)) || one.address() == nullptr;
-  });
-  return variables;
-}
-
-std::vector<cuda::Region> regions_of(const std::vector<Variable>& variables, int gpu) {
+/// All that a stray launch could reach on this GPU. The host's threads may be writing managed
+/// memory, so of that, only what the launch is given.
+std::vector<cuda::Region> regions_of(const std::vector<Variable>& variables, const Entry& entry) {
+  const std::span<const Span> given = (*board())[entry.row->buffers];
   std::map<std::byte*, std::size_t> sizes;
-  for (const Block& block : lasting<MemoryMap>().blocks_on(gpu)) {
-    sizes[block.start] = block.bytes;
+  for (const Block& block : lasting<MemoryMap>().blocks()) {
+    if (block.place == Place::managed
+            ? std::ranges::count(given, block.address(), &Span::address) > 0
+            : block.place == Place::device && block.gpu == entry.gpu) {
+      sizes[block.start] = block.bytes;
+    }
   }
   for (const Variable& variable : variables) {
     variable.is_constant ? static_cast<void>(sizes.erase(variable.address()))
@@ -74,83 +65,49 @@ std::vector<cuda::Region> regions_of(const std::vector<Variable>& variables, int
   return regions;
 }
 
-/// Another build of the kernel, which has variables of its own.
-class Rebuilt {
- public:
-  Rebuilt(const Trial& trial, const Entrant& entrant, const std::vector<Variable>& variables,
-          cudaStream_t stream)
-      : library_(std::string(board()->text(entrant.cubin))), stream_(stream) {
-    function = library_.status() == cudaSuccess
-                   ? library_.kernel(std::string(board()->text(trial.kernel)))
-                   : nullptr;
-    for (const Variable& variable :
-         std::span(variables).first(function != nullptr ? variables.size() : 0)) {
-      if (void* const own =
-              is_named(trial, variable) ? library_.variable(variable.name) : nullptr) {
-        twins_.emplace_back(&variable, own);
-      }
+/// Returns false if the kernel writes a variable that nvcc did not register, as a static one in a
+/// function.
+bool add_types(const Trial& trial, const std::vector<Variable>& variables, const Entry& entry,
+               std::span<cuda::Region> regions) {
+  for (const Target& target : (*board())[trial.targets]) {
+    std::uint64_t address = 0;
+    if (target.variable.count == 0) {
+      std::memcpy(&address, &entry.arguments.at(target.argument_offset), sizeof address);
+    } else if (const auto variable =
+                   std::ranges::find(variables, board()->text(target.variable), &Variable::name);
+               variable != variables.end()) {
+      address = reinterpret_cast<std::uintptr_t>(variable->address());
+    } else {
+      return false;
     }
-    if (constexpr std::uint64_t usual_bytes = 48 << 10;
-        function != nullptr && entrant.shape.dynamic_shared_bytes > usual_bytes / 2) {
-      cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                           static_cast<int>(entrant.shape.dynamic_shared_bytes));
-    }
-    static_cast<void>(cudaGetLastError());
+    add_pointer(regions, address, (*board())[target.stores]);
   }
-
-  void take_variables() const {
-    for (const auto& [variable, own] : twins_) {
-      check_cuda(
-          cudaMemcpyAsync(own, variable->address(), variable->bytes, cudaMemcpyDefault, stream_),
-          "cudaMemcpyAsync");
-    }
-  }
-
-  void return_variables() const {
-    for (const auto& [variable, own] : twins_) {
-      check_cuda(variable->is_constant ? cudaSuccess
-                                       : cudaMemcpyAsync(variable->address(), own, variable->bytes,
-                                                         cudaMemcpyDefault, stream_),
-                 "cudaMemcpyAsync");
-    }
-  }
-
-  const void* function = nullptr;
-
- private:
-  cuda::Library library_;
-  cudaStream_t stream_;
-  std::vector<std::pair<const Variable*, void*>> twins_;
-};
-
-cudaError_t launch_as(const Entrant& entrant, const void* function, const LaunchCall& call) {
-  const auto& [block, grid, shared_bytes] = entrant.shape;
-  cudaLaunchConfig_t config = call.config;
-  config.blockDim = {block[0], block[1], block[2]};
-  config.gridDim = {grid[0], grid[1], grid[2]};
-  config.dynamicSmemBytes = shared_bytes;
-  return function == nullptr || entrant.is_withdrawn
-             ? cudaErrorInvalidDeviceFunction
-             : cudaLaunchKernelExC(&config, function, call.arguments);
+  return true;
 }
 
-void try_entrants(Trial& trial, const LaunchCall& call, int gpu) {
+TrialState try_entrants(Trial& trial, const LaunchCall& call, const Entry& entry) {
   const Watchdog watchdog(trial.limit_s);
   const std::lock_guard alone(gpu_turns());
   check_cuda(cudaDeviceSynchronize(), "the program's earlier work");
-  const std::vector<Variable> variables = variables_for(trial);
   const std::span<Entrant> entrants = (*board())[trial.entrants];
+  const std::vector<Variable> variables = variables_of(entrants.front().build);
+  std::vector<cuda::Region> regions = regions_of(variables, entry);
+  if (!add_types(trial, variables, entry, regions)) {
+    return TrialState::writes_hidden_variable;
+  }
   std::list<Rebuilt> builds;
   std::vector<cuda::Contender> contenders;
   for (const Entrant& entrant : entrants) {
-    if (entrant.cubin.count == 0 || !cuda::can_load_libraries()) {
+    if (entrant.is_withdrawn || entrant.build.cubin.count == 0) {
       contenders.push_back({[&] {
-        return launch_as(entrant, entrant.cubin.count == 0 ? call.function : nullptr, call);
+        return call.launch(entrant.is_withdrawn ? nullptr : entry.function, entrant.shape);
       }});
     } else {
-      const Rebuilt& build = builds.emplace_back(trial, entrant, variables, call.config.stream);
-      contenders.push_back({[&] { return launch_as(entrant, build.function, call); },
-                            [&] { build.take_variables(); }, [&] { build.return_variables(); }});
+      const Rebuilt& build = builds.emplace_back(entrant.build, entry.function);
+      contenders.push_back(
+          {[&] { return call.launch(build.function(), entrant.shape); },
+           [&] { check_cuda(build.take_variables(call.config.stream), "a copy"); },
+           [&] { check_cuda(build.return_variables(call.config.stream), "a copy"); }});
     }
   }
   const auto on_turn = [&](std::size_t index) {
@@ -158,12 +115,12 @@ void try_entrants(Trial& trial, const LaunchCall& call, int gpu) {
     watchdog.wind();
   };
   const cuda::Trials trials =
-      cuda::run_trials(regions_of(variables, gpu), contenders,
-                       {call.config.stream, trial.tolerance, false, on_turn});
+      cuda::run_trials(regions, contenders, {call.config.stream, trial.tolerance, false, on_turn});
   trial.comparing = trials.comparing;
   for (std::size_t index = 0; index < entrants.size(); ++index) {
     entrants[index].result = trials.results[index];
   }
+  return TrialState::done;
 }
 
 bool awaits(const Trial& trial, const LaunchCall& call, const Entry& entry) {
@@ -172,7 +129,7 @@ bool awaits(const Trial& trial, const LaunchCall& call, const Entry& entry) {
   const std::span<const std::byte> wanted = shared[trial.arguments];
   if (trial.state != TrialState::waiting || shared[trial.entrants].front().shape != call.shape() ||
       mask.size() != entry.arguments.size() ||
-      shared.text(trial.kernel) != shared.text(entry.row->kernel) ||
+      shared.text(shared[trial.entrants].front().build.kernel) != entry.kernel ||
       shared.text(trial.gpu) != shared.text(entry.row->gpu)) {
     return false;
   }
@@ -188,7 +145,7 @@ bool awaits(const Trial& trial, const LaunchCall& call, const Entry& entry) {
 }  // namespace
 
 Trial* claim_trial(const LaunchCall& call, const Entry& entry) {
-  if (entry.row == nullptr || entry.row->is_captured || entry.row->uses_host_memory) {
+  if (entry.row == nullptr || entry.is_captured) {
     return nullptr;
   }
   for (Trial& trial : (*board())[board()->trials]) {
@@ -202,10 +159,9 @@ Trial* claim_trial(const LaunchCall& call, const Entry& entry) {
   return nullptr;
 }
 
-void run_trial(Trial& trial, const LaunchCall& call, int gpu) {
+void run_trial(Trial& trial, const LaunchCall& call, const Entry& entry) {
   try {
-    try_entrants(trial, call, gpu);
-    trial.state = TrialState::done;
+    trial.state = try_entrants(trial, call, entry);
   } catch (const std::exception& error) {
     std::string_view(error.what()).copy(trial.error.data(), trial.error.size() - 1);
     trial.state = TrialState::faulted;

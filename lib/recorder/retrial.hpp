@@ -10,6 +10,6 @@ namespace smfit::recorder {
 
 /// Other threads wait meanwhile. It leaves memory as it was, or if a launch faults or
 /// does not end in time, kills the process.
-void run_trial(Trial& trial, const LaunchCall& call, int gpu);
+void run_trial(Trial& trial, const LaunchCall& call, const Entry& entry);
 
 }  // namespace smfit::recorder

@@ -27,23 +27,21 @@ Board* map_board() {
   return static_cast<Board*>(start);
 }
 
-/// Python loads its modules' libraries out of sight of a preloaded one.
-void reveal_runtime() {
-  const char* path = nullptr;
+}  // namespace
+
+std::vector<std::string> loaded_libraries(std::string_view part) {
+  std::vector<std::string> paths;
   dl_iterate_phdr(
       [](dl_phdr_info* library, std::size_t /*size*/, void* found) {
-        const bool is_runtime =
-            std::string_view(library->dlpi_name).find("libcudart") != std::string_view::npos;
-        *static_cast<const char**>(found) = is_runtime ? library->dlpi_name : nullptr;
-        return is_runtime ? 1 : 0;
+        static_cast<std::vector<std::string>*>(found)->emplace_back(library->dlpi_name);
+        return 0;
       },
-      static_cast<void*>(&path));
-  if (path != nullptr) {
-    dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
-  }
+      &paths);
+  std::erase_if(paths, [&](const std::string& path) {
+    return path.find(part, path.rfind('/') + 1) == std::string::npos;
+  });
+  return paths;
 }
-
-}  // namespace
 
 Board* board() {
   static Board* const mapped = map_board();
@@ -51,8 +49,12 @@ Board* board() {
 }
 
 void* runtime_function(const char* name) {
+  // Python loads its modules' libraries out of sight of a preloaded one.
   if (dlsym(RTLD_NEXT, "cudaGetLastError") == nullptr) {
-    reveal_runtime();
+    if (const std::vector<std::string> runtimes = loaded_libraries("libcudart");
+        !runtimes.empty()) {
+      dlopen(runtimes[0].c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+    }
   }
   if (board() != nullptr) {
     board()->saw_runtime = true;

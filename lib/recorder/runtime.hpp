@@ -2,6 +2,9 @@
 // when first made, to whichever the program has loaded.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include <cuda_runtime_api.h>
 
 #include "board.hpp"
@@ -13,6 +16,16 @@ namespace smfit::recorder {
 
 /// The runtime's own function of this name; null if it has none.
 [[nodiscard]] void* runtime_function(const char* name);
+
+/// The paths of the loaded libraries that have this part.
+[[nodiscard]] std::vector<std::string> loaded_libraries(std::string_view part);
+
+/// A newer runtime may fill in more than this header knows of.
+template <class Facts>
+struct Roomy {
+  Facts facts{};
+  std::array<char, 1024> spare{};
+};
 
 /// Marks the calls of this thread as the recorder's own, which pass straight to the runtime.
 class OwnCalls {

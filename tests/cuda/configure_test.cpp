@@ -131,12 +131,39 @@ TEST_CASE("the caller's own launch stays unless another gives its result", "[gpu
     CHECK(config.block.x <= 8);
     CHECK(config.verdict == Verdict::ok);
   }
+  std::vector<float> sums(std::size_t{side} * side);
+  REQUIRE(cudaMemcpy(sums.data(), matrix.data(), sums.size() * sizeof(float),
+                     cudaMemcpyDeviceToHost) == cudaSuccess);
+  CHECK(std::ranges::count(sums, 0.0F) == std::ssize(sums));
   const cuda::LaunchConfig wired{dim3(side / 16, side / 16), dim3(16, 16)};
   CHECK(cuda::configure(kernel_wired_to_16x16(), wired, matrix.data(), side, side).block.y == 16);
   const cuda::LaunchConfig too_few{dim3(2, 2), dim3(32, 8)};
   const cuda::LaunchConfig judged = cuda::configure(strided, too_few, matrix.data(), side, side);
   CHECK(judged.verdict == Verdict::wrong);
   CHECK_THAT(judged.notes.at(0).message, has_text("never written"));
+}
+
+TEST_CASE("tune does not try a kernel whose writes it cannot take back", "[gpu]") {
+  if (lacks_clusters()) {
+    return;
+  }
+  const int side = 1024;
+  const cuda::LaunchConfig own{dim3(side / 32, side / 8), dim3(32, 8)};
+  const auto why_kept = [&](MatrixKernel kernel, float* matrix) {
+    const cuda::LaunchConfig config = cuda::tune(kernel, own, nullptr, matrix, side, side);
+    CHECK(config.block.x == 32);
+    return config.notes.empty() ? "" : config.notes.back().message;
+  };
+  const gpu::DeviceBuffer<float> matrix(std::vector<float>(std::size_t{side} * side));
+  CHECK_THAT(why_kept(kernel_that_counts_launches(), matrix.data()), has_text("variable"));
+  float* pinned = nullptr;
+  REQUIRE(cudaMallocHost(reinterpret_cast<void**>(&pinned), sizeof(float) * side * side) ==
+          cudaSuccess);
+  *pinned = 0;
+  CHECK_THAT(why_kept(kernel_with_rows_along_x(), pinned), has_text("host memory"));
+  CHECK(cudaDeviceSynchronize() == cudaSuccess);
+  CHECK(*pinned == 0);
+  cudaFreeHost(pinned);
 }
 
 TEST_CASE("a pointer leads to its whole allocation, and to no other", "[gpu]") {

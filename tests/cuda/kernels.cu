@@ -35,6 +35,19 @@ __global__ void rows_along_x(float* matrix, int rows, int columns) {
   }
 }
 
+__device__ unsigned launch_count;
+
+__global__ void counted_rows_along_x(float* matrix, int rows, int columns) {
+  const unsigned row = blockIdx.x * blockDim.x + threadIdx.x;
+  const unsigned column = blockIdx.y * blockDim.y + threadIdx.y;
+  if (row < rows && column < columns) {
+    matrix[row * columns + column] += 1;
+  }
+  if (row == 0 && column == 0) {
+    ++launch_count;
+  }
+}
+
 __global__ void wired(float* matrix, int rows, int columns) {
   const unsigned column = blockIdx.x * 16 + threadIdx.x;
   const unsigned row = blockIdx.y * 16 + threadIdx.y;
@@ -47,6 +60,10 @@ __global__ void wired(float* matrix, int rows, int columns) {
 
 MatrixKernel kernel_with_rows_along_x() {
   return rows_along_x;
+}
+
+MatrixKernel kernel_that_counts_launches() {
+  return counted_rows_along_x;
 }
 
 MatrixKernel kernel_wired_to_16x16() {

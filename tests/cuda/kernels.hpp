@@ -20,6 +20,8 @@ CountingKernels counting_kernels();
 using MatrixKernel = void (*)(float* matrix, int rows, int columns);
 
 MatrixKernel kernel_with_rows_along_x();
+/// Likewise, and it adds to a __device__ variable.
+MatrixKernel kernel_that_counts_launches();
 MatrixKernel kernel_wired_to_16x16();
 
 }  // namespace smfit::test

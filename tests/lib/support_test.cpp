@@ -2,7 +2,6 @@
 
 #include "files.hpp"
 #include "support/catch.hpp"
-#include "support/closeness.hpp"
 #include "support/files.hpp"
 #include "support/test_files.hpp"
 #include "support/text.hpp"
@@ -33,24 +32,6 @@ TEST_CASE("writing a file keeps a link a link and leaves nothing behind") {
 TEST_CASE("reading stops at the limit") {
   CHECK_THROWS_WITH(read_file("/dev/zero", 1024), has_text("larger than the limit of 1 KiB"));
   CHECK_THROWS_WITH(read_file("/", 1024), has_text("cannot read"));
-}
-
-TEST_CASE("outputs may differ by rounding, and by nothing else") {
-  const auto are_close = []<class Number>(std::vector<Number> a, std::vector<Number> b,
-                                          double tolerance = usual_tolerance) {
-    Closeness closeness(tolerance);
-    closeness.add(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
-    return closeness.holds();
-  };
-  using Floats = std::vector<float>;
-  CHECK(are_close(Floats{1, 1000}, Floats{1, 1000.01F}));
-  CHECK_FALSE(are_close(Floats{1, 1000}, Floats{1, 1000.01F}, 0));
-  CHECK_FALSE(are_close(Floats{1, 1000}, Floats{1, 1002}));
-  CHECK_FALSE(are_close(Floats{1, 1000}, Floats{0, 1000}));
-  CHECK_FALSE(are_close(Floats{1}, Floats{NAN}));
-  CHECK_FALSE(are_close(Floats{1}, Floats{1, 1}));
-  CHECK(are_close(std::vector{0.3}, std::vector{0.1 + 0.2}));
-  CHECK_FALSE(are_close(std::vector{100'000, 7}, std::vector{100'001, 7}));
 }
 
 }  // namespace smfit::test

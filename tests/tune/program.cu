@@ -1,10 +1,13 @@
 // A program to record and tune. Each argument is a step, and it prints a checksum at the end.
 // stand_in_runtime.cpp has a twin of each kernel.
+#include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <functional>
+#include <iostream>
 #include <map>
 #include <string>
 #include <thread>
@@ -26,6 +29,22 @@ SMFIT_ADDING_KERNEL(add_one)
 SMFIT_ADDING_KERNEL(deceitful)
 SMFIT_ADDING_KERNEL(fickle)
 SMFIT_ADDING_KERNEL(fragile)
+SMFIT_ADDING_KERNEL(turncoat)
+
+extern "C" __global__ void add_rows(float* data, int count) {
+  const int index = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (index < count) {
+    data[static_cast<std::size_t>(blockIdx.y) * count + index] += 1;
+  }
+}
+
+extern "C" __global__ void add_and_count(float* data, int count) {
+  static unsigned launches = 0;
+  const int index = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (index < count) {
+    data[index] += index == 0 ? static_cast<float>(++launches) : 1;
+  }
+}
 
 extern "C" __global__ void add_block_index(float* data, int count) {
   const int index = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
@@ -67,8 +86,91 @@ unsigned blocks_for(int count) {
   return (static_cast<unsigned>(count) + block_threads - 1) / block_threads;
 }
 
-void add_with(AddingKernel kernel, int count = element_count, cudaStream_t stream = nullptr) {
+// It is a macro so that each use is a launch site of its own.
+#define SMFIT_ADD(kernel, count) kernel<<<blocks_for(count), block_threads>>>(elements, count)
+
+/// One site for several kernels.
+[[gnu::noinline, gnu::noclone]] void add_with(AddingKernel kernel, int count = element_count,
+                                              cudaStream_t stream = nullptr) {
   kernel<<<blocks_for(count), block_threads, 0, stream>>>(elements, count);
+}
+
+void repeat(int rounds, const std::function<void(int)>& step) {
+  for (int round = 0; round < rounds; ++round) {
+    step(round);
+  }
+}
+
+void add_in_batches() {
+  for (const unsigned rows : {1U, 4U}) {
+    const int count = element_count / static_cast<int>(rows * rows);
+    add_rows<<<dim3(blocks_for(count), rows), block_threads>>>(elements, count);
+  }
+}
+
+/// With one block and grid. Only the last chunk has that length.
+void add_in_chunks(int chunks, int length, int last_length) {
+  repeat(chunks, [=](int chunk) {
+    float* const start =
+        elements + element_count - static_cast<std::ptrdiff_t>(chunks - chunk) * length;
+    add_one<<<blocks_for(length), block_threads>>>(start,
+                                                   chunk + 1 < chunks ? length : last_length);
+  });
+}
+
+void add_in_streams() {
+  repeat(8, [](int round) {
+    cudaStream_t stream = nullptr;
+    cudaStreamCreate(&stream);
+    add_one<<<blocks_for(8192), block_threads, 0, stream>>>(elements + 8192L * round, 8192);
+  });
+}
+
+void launch_a_graph() {
+  cudaGraphExec_t graph = nullptr;
+  cudaGraphInstantiate(&graph, nullptr);
+  cudaGraphLaunch(graph, nullptr);
+}
+
+void copy_in_3d() {
+  float first = 0;
+  cudaMemcpy3DParms copy{};
+  copy.srcPtr.ptr = elements;
+  copy.dstPtr.ptr = &first;
+  copy.extent = {sizeof first, 1, 1};
+  copy.kind = cudaMemcpyDeviceToHost;
+  cudaMemcpy3D(&copy);
+}
+
+/// The result is never copied, and with `clears` it is gone by the end.
+void add_in_place(float* shared, bool clears) {
+  add_block_index<<<blocks_for(4096), block_threads>>>(shared, 4096);
+  cudaDeviceSynchronize();
+  std::fill_n(shared, clears ? 4096 : 0, 0.0F);
+}
+
+void add_in_managed_memory() {
+  float* managed = nullptr;
+  cudaMallocManaged(&managed, 4096 * sizeof(float));
+  add_in_place(managed, false);
+}
+
+void add_in_pinned_memory() {
+  float* pinned = nullptr;
+  cudaMallocHost(&pinned, 4096 * sizeof(float));
+  add_in_place(pinned, true);
+}
+
+void add_what_is_read() {
+  int rounds = 0;
+  std::cin >> rounds;
+  repeat(rounds, [](int /*round*/) { SMFIT_ADD(add_one, element_count); });
+}
+
+void keep_a_time() {
+  const auto ticks =
+      static_cast<float>(std::chrono::steady_clock::now().time_since_epoch().count() % 1'000'003);
+  cudaMemcpy(elements, &ticks, sizeof ticks, cudaMemcpyHostToDevice);
 }
 
 void launch_in_every_form() {
@@ -120,12 +222,12 @@ void launch_too_large_a_block() {
 
 void launch_many_times() {
   for (int round = 0; round < 1'000'000; ++round) {
-    add_one<<<static_cast<unsigned>(round % 100 + 1), 32>>>(elements, round % 7);
+    add_one<<<static_cast<unsigned>(round % 7 + 1), 32>>>(elements, round % 300);
   }
 }
 
 void add_offsets() {
-  add_with(add_offset);
+  SMFIT_ADD(add_offset, element_count);
   float total = 0;
   cudaMemcpyFromSymbol(&total, offset_total, sizeof total);
   std::printf("offsets %g\n", total);
@@ -135,11 +237,30 @@ void take_step(const std::string& step) {
   const std::map<std::string, std::function<void()>> steps{
       {"add", [] { add_with(add_one); }},
       {"add-few", [] { add_with(add_one, element_count / 2 + 1); }},
-      {"deceitful", [] { add_with(deceitful); }},
-      {"fickle", [] { add_with(fickle); }},
-      {"fragile", [] { add_with(fragile); }},
-      {"by-block", [] { add_with(add_block_index); }},
-      {"tile", [] { add_with(add_through_tile); }},
+      {"deceitful", [] { SMFIT_ADD(deceitful, element_count); }},
+      {"fickle", [] { SMFIT_ADD(fickle, element_count); }},
+      {"fragile", [] { SMFIT_ADD(fragile, element_count); }},
+      {"by-block", [] { SMFIT_ADD(add_block_index, element_count); }},
+      {"tile", [] { SMFIT_ADD(add_through_tile, element_count); }},
+      {"count", [] { SMFIT_ADD(add_and_count, element_count); }},
+      {"turncoat", [] { repeat(40, [](int /*round*/) { SMFIT_ADD(turncoat, 8192); }); }},
+      {"shared-deceitful", [] { add_with(deceitful); }},
+      {"shared-by-block", [] { add_with(add_block_index); }},
+      {"batches", add_in_batches},
+      {"chunks", [] { add_in_chunks(8, 1000, 1024); }},
+      {"odd-chunks", [] { add_in_chunks(12, 1050, 1050); }},
+      {"long-last-chunk", [] { add_in_chunks(12, 1056, 2000); }},
+      {"many-chunks", [] { add_in_chunks(2100, 256, 256); }},
+      {"many-odd-chunks",
+       [] { repeat(2100, [](int round) { add_one<<<37, 32>>>(elements + round, 1180); }); }},
+      {"streams", add_in_streams},
+      {"graph", launch_a_graph},
+      {"unseen", [] { cudaMemsetAsync(elements, 0, 0); }},
+      {"3d", copy_in_3d},
+      {"managed", add_in_managed_memory},
+      {"pinned", add_in_pinned_memory},
+      {"read-input", add_what_is_read},
+      {"time", keep_a_time},
       {"offset", add_offsets},
       {"forms", launch_in_every_form},
       {"threads", launch_from_threads},

@@ -86,10 +86,37 @@ TEST_CASE(
   CHECK(shell.run("ls -A . tmp | xargs").out == ".: app err out run.json script tmp tmp:\n");
 }
 
-TEST_CASE("a million launches are all counted in a few rows") {
-  const nlohmann::json launches = Shell().record("./app many");
+TEST_CASE("a million launches are all counted, and arguments that are left out are owned up to") {
+  const Shell shell;
+  const nlohmann::json launches = shell.record("./app many");
   CHECK(launch_count(launches) == 1'000'000);
-  CHECK(launches.size() == 400);  // 100 grids, with four sets of arguments each
+  CHECK(launches.size() == 7 * 256);  // each of seven grids has 300 sets of arguments
+  CHECK_THAT(unwrapped(shell.text("err")), has_text("cannot judge them"));
+  CHECK(nlohmann::json::parse(shell.text("run.json")).at("dropped_arguments").get<double>() ==
+        Approx(1e6 * 44 / 300).epsilon(0.01));
+
+  CHECK(launch_count(shell.record("./app many-chunks")) == 2100);
+  const Outcome strict = shell.run("smfit check --strict --from run.json");
+  CHECK(strict.status == 1);
+  CHECK_THAT(unwrapped(strict.out),
+             has_text("0 wrong, 0 unknown") && has_text("left out the arguments of 1,844"));
+}
+
+TEST_CASE("the last of many sets of arguments is checked too") {
+  const Shell shell;
+  CHECK(shell.record("./app chunks").size() == 8);
+  const Outcome checked = shell.run("smfit check --from run.json");
+  CHECK(checked.status == 1);
+  CHECK_THAT(checked.out, has_text("1 wrong") && has_text("out_of_bounds"));
+}
+
+TEST_CASE("two major versions of the runtime in one process are refused") {
+  const Outcome outcome =
+      Shell().run("for v in 12 13; do cp '" SMFIT_STAND_IN
+                  "' libcudart.so.$v; done; smfit record -o run.json -- "
+                  "sh -c 'LD_PRELOAD=$LD_PRELOAD:./libcudart.so.12:./libcudart.so.13 ./app add'");
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, has_text("two major versions"));
 }
 
 TEST_CASE("what cannot be recorded is named before anything runs") {

@@ -1,5 +1,6 @@
 // Enough of the CUDA runtime to run program.cu with no GPU. It poses as an H100, runs a twin of
-// each kernel at once, and keeps a clock on which a block of 256 is the fastest.
+// each kernel at once, and keeps a clock on which a block of 256 is the fastest. The program's
+// own streams have clocks of their own, which overlap.
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -7,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
@@ -16,9 +18,16 @@ struct CUevent_st {  // NOLINT(readability-identifier-naming)
   double time_us = 0;
 };
 
+struct CUstream_st {  // NOLINT(readability-identifier-naming)
+  double time_us = 0;
+};
+
 namespace {
 
 std::atomic<double> clock_us;
+double latest_stream_us = 0;
+std::mutex memory_mutex;
+std::map<const char*, std::size_t> device_memory;
 std::atomic<bool> has_faulted;
 thread_local cudaError_t last_error = cudaSuccess;
 thread_local cudaStream_t captured_stream = nullptr;
@@ -44,6 +53,33 @@ cudaError_t give(Value* place, const std::type_identity_t<Value>& value) {
   return cudaSuccess;
 }
 
+bool is_created(cudaStream_t stream) {
+  return stream != nullptr && stream != cudaStreamLegacy && stream != cudaStreamPerThread;
+}
+
+double time_on(cudaStream_t stream) {
+  return std::max<double>(clock_us, is_created(stream) ? stream->time_us : latest_stream_us);
+}
+
+/// Work that fills the GPU waits for all before it.
+void take_time(cudaStream_t stream, double time_us, bool fills_gpu) {
+  if (is_created(stream) && !fills_gpu) {
+    stream->time_us = time_on(stream) + time_us;
+    latest_stream_us = std::max(latest_stream_us, stream->time_us);
+  } else {
+    clock_us += std::max(latest_stream_us - clock_us, 0.0) + time_us;
+  }
+}
+
+/// What a twin adds to each element.
+float step_of(std::string_view name, unsigned block, const float* data) {
+  static float fickle_runs = 0;
+  return name == "fickle"                                  ? (fickle_runs += 1)
+         : name == "deceitful" && block == 256             ? 2.0F
+         : name == "turncoat" && block != 32 && *data > 30 ? 2.0F
+                                                           : 1.0F;
+}
+
 cudaError_t run_twin(const void* function, const cudaLaunchConfig_t& config, void** arguments) {
   const std::string_view name = kernel_names().at(function);
   const unsigned block = config.blockDim.x;
@@ -57,20 +93,18 @@ cudaError_t run_twin(const void* function, const cudaLaunchConfig_t& config, voi
   if (name == "fragile" && block == 512) {
     static_cast<void>(raise(SIGKILL));  // as the watchdog does to one that hangs
   }
-  static float fickle_runs = 0;
-  const float added = name == "fickle"                      ? (fickle_runs += 1)
-                      : name == "deceitful" && block == 256 ? 2.0F
-                                                            : 1.0F;
   float* const data = *static_cast<float**>(arguments[0]);
+  const float added = step_of(name, block, data);
   const unsigned count = std::min(config.gridDim.x * block, *static_cast<unsigned*>(arguments[1]));
+  const unsigned rows = name == "add_rows" ? config.gridDim.y * config.blockDim.y : 1;
   const bool adds_block_index = name == "add_block_index";
-  for (unsigned index = 0; index < count; ++index) {
+  for (unsigned index = 0; index < count * rows; ++index) {
     data[index] += adds_block_index
                        ? std::floor(static_cast<float>(index) / static_cast<float>(block))
                        : added;
   }
   offset_total += name == "add_offset" ? 1.0F : 0.0F;
-  clock_us += 100 * (1 + std::abs(std::log2(block / 256.0)));
+  take_time(config.stream, 100 * (1 + std::abs(std::log2(block / 256.0))), block != 32);
   return cudaSuccess;
 }
 
@@ -165,7 +199,21 @@ cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* all_bytes) {
 }
 
 cudaError_t cudaMalloc(void** start, size_t bytes) {
-  return give(start, std::malloc(bytes));
+  *start = std::calloc(bytes + 4096, 1);  // a GPU too forgives a short overrun
+  const std::lock_guard lock(memory_mutex);
+  device_memory[static_cast<const char*>(*start)] = bytes;
+  return cudaSuccess;
+}
+cudaError_t cudaMallocManaged(void** start, size_t bytes, unsigned) {
+  return cudaMalloc(start, bytes);
+}
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  const auto* const place = static_cast<const char*>(pointer);
+  const std::lock_guard lock(memory_mutex);
+  const bool is_device = std::ranges::any_of(device_memory, [&](const auto& one) {
+    return place >= one.first && place < one.first + one.second;
+  });
+  return give(attributes, {is_device ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered});
 }
 cudaError_t cudaMallocHost(void** start, size_t bytes) {
   return give(start, std::calloc(bytes, 1));
@@ -174,6 +222,8 @@ cudaError_t cudaHostAlloc(void** start, size_t bytes, unsigned) {
   return cudaMallocHost(start, bytes);
 }
 cudaError_t cudaFree(void* start) {
+  const std::lock_guard lock(memory_mutex);
+  device_memory.erase(static_cast<const char*>(start));
   std::free(start);
   return status();
 }
@@ -184,6 +234,14 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind)
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t) {
   return cudaMemcpy(to, from, bytes, kind);
+}
+cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* copy) {
+  return cudaMemcpy(copy->dstPtr.ptr, copy->srcPtr.ptr, copy->extent.width, copy->kind);
+}
+// It stands for a library's kernel: long, and not seen.
+cudaError_t cudaMemsetAsync(void*, int, size_t, cudaStream_t stream) {
+  take_time(stream, 1e8, true);
+  return cudaSuccess;
 }
 cudaError_t cudaGetSymbolAddress(void** start, const void*) {
   return give(start, &offset_total);
@@ -212,7 +270,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t) {
   return status();
 }
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
-  return give(stream, reinterpret_cast<cudaStream_t>(&captured_stream));
+  return give(stream, new CUstream_st);
 }
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
   return give(&captured_stream, stream);
@@ -220,6 +278,13 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
 cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t*) {
   return std::exchange(captured_stream, nullptr) != nullptr ? cudaSuccess
                                                             : cudaErrorStreamCaptureInvalidated;
+}
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t*, cudaGraph_t, unsigned long long) {
+  return cudaSuccess;
+}
+cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t stream) {
+  take_time(stream, 1000, true);
+  return cudaSuccess;
 }
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* capture) {
   return give(capture, stream != nullptr && stream == captured_stream
@@ -240,9 +305,12 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   captured_stream =
       stream == captured_stream ? nullptr : captured_stream;  // timing spoils a capture
-  return give(&event->time_us, clock_us);
+  return give(&event->time_us, time_on(stream));
 }
 cudaError_t cudaEventSynchronize(cudaEvent_t) {
+  return status();
+}
+cudaError_t cudaEventQuery(cudaEvent_t) {
   return status();
 }
 cudaError_t cudaEventElapsedTime(float* time_ms, cudaEvent_t start, cudaEvent_t stop) {

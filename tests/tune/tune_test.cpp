@@ -35,17 +35,19 @@ TEST_CASE("tune finds the fastest launch, and leaves the program's results alone
   CHECK(best.at("grid") == nlohmann::json{4096, 1, 1});
   CHECK(best.at("same_result") == "same");
   CHECK(best.at("same_output") == true);
-  CHECK(best.at("lines").at(1) ==
-        "dim3 grid((n + block.x - 1) / block.x);  // n = 1048576 (argument 2)");
+  CHECK(best.at("lines") == answer.at("rules").at(0).at("lines"));
+  CHECK(best.at("lines").at(4) == "  tuned_grid = dim3((tuned_grid.x + 7) / 8);");
   CHECK(tuned_kernel(answer, "add_offset").at("best").at("block")[0] == 256);
   CHECK(answer.at("gpu_time_us").get<double>() == Approx(4 * 400));
   CHECK(answer.at("saved_us").get<double>() == Approx(4 * 300));
-  CHECK(shell.text("sums.txt") == "3670017\n3670017\n");  // 3.5 * 2^20 + 1, with trials or without
+  CHECK(answer.at("before_us").get<double>() == Approx(4 * 400));
+  CHECK(answer.at("after_us").get<double>() == Approx(4 * 100));
+  CHECK(shell.text("sums.txt") == "3670017\n");  // 3.5 * 2^20 + 1, appended once
   CHECK(shell.run("grep -q '4.00x as fast' page.html").status == 0);
 
   const Outcome text = shell.run("smfit tune --kernel offset -- ./app add offset");
-  CHECK_THAT(text.out, has_text("offsets 1\nsum 2097152\nChanging 1 kernel saves 300") &&
-                           !has_text("add_one"));
+  CHECK_THAT(text.out,
+             has_text("offsets 1\nsum 2097152\n1 change saves 300") && !has_text("add_one"));
   CHECK_THAT(
       unwrapped(
           shell.run("smfit tune --json -- ./app add >tuned.json; smfit inspect tuned.json").out),
@@ -73,7 +75,7 @@ TEST_CASE("after a trial that faults or hangs, the program is run again to its e
   CHECK(kernel.at("changed") == true);
   CHECK(kernel.at("best").at("block")[0] != 256);
   CHECK(kernel.at("notes").back().at("message") == "2 trials faulted or did not end");
-  CHECK(shell.text("sums.txt") == "1048576\n1048576\n");
+  CHECK(shell.text("sums.txt") == "1048576\n");
 }
 
 TEST_CASE("a kernel that cannot be tried says why") {
@@ -81,10 +83,13 @@ TEST_CASE("a kernel that cannot be tried says why") {
   CHECK_THAT(why_left_alone(shell, "smfit tune --json -- ./app fickle"), has_text("varies"));
   CHECK_THAT(why_left_alone(shell, "smfit tune --json -- ./app host"), has_text("host memory"));
   CHECK_THAT(why_left_alone(shell, "smfit tune --json -- ./app capture"), has_text("graph"));
+  CHECK_THAT(why_left_alone(shell, "smfit tune --json -- ./app count"),
+             has_text("static variable"));
   CHECK_THAT(why_left_alone(shell, "STAND_IN_IS_FULL=1 smfit tune --json -- ./app add"),
              has_text("no room"));
   CHECK_THAT(
-      why_left_alone(shell, "smfit tune --json -- sh -c 'test -e once || ./app add; : >once'"),
+      why_left_alone(
+          shell, "smfit tune --json -- sh -c 'test -s /dev/fd/9 || ./app add; echo >&9' 9>once"),
       has_text("second run"));
   CHECK(shell.run("smfit tune -- ./app add fail").status == 7);
   CHECK_THAT(shell.run("smfit tune -- ./app").err, has_text("No launch was seen"));
@@ -100,7 +105,8 @@ TEST_CASE("tune speeds up a real run, and leaves its results alone", "[gpu]") {
   CHECK(kernel.at("best").at("same_output") == true);
   CHECK(tuned_kernel(answer, "add_block_index").at("changed") == false);
   const std::string sums = shell.text("sums.txt");
-  CHECK(sums.substr(0, sums.size() / 2) == sums.substr(sums.size() / 2));
+  CHECK(shell.run("rm sums.txt; ./app add add offset by-block threads").status == 0);
+  CHECK(sums == shell.text("sums.txt"));
 }
 
 TEST_CASE("--try picks the fastest build, and shows why others cannot win") {
@@ -138,10 +144,54 @@ TEST_CASE("--try compares outputs, and calls a tie") {
   CHECK(tie.at("best").at("values").at("BLOCK") == "512");
   CHECK(tie.at("tied").at(0).at("BLOCK") == "128");
 
-  const nlohmann::json unsteady = shell.json_from(
-      try_blocks + std::string("64,256 -- sh -c 'echo add >>steps; ./app $(cat steps)'"), 1);
+  const nlohmann::json unsteady =
+      shell.json_from(try_blocks + std::string("64,256 -- ./app read-block add time"), 1);
   CHECK(unsteady.at("best").is_null());
   CHECK(has_code(unsteady.at("notes"), "outputs_not_compared"));
+}
+
+TEST_CASE("--try sees results that are never copied, or says that it cannot") {
+  const Shell shell;
+  for (const std::string step : {"managed", "pinned"}) {
+    const nlohmann::json answer =
+        shell.json_from(try_blocks + ("64,256 -- ./app read-block " + step));
+    CHECK(answer.at("builds").at(1).at("same_output") == false);
+    CHECK(answer.at("best").at("values").at("BLOCK") == "64");
+  }
+  const nlohmann::json unseen =
+      shell.json_from(try_blocks + std::string("64,256 -- ./app read-block add 3d"), 1);
+  CHECK_THAT(unseen.at("notes").at(0).at("message").get<std::string>(), has_text("cudaMemcpy3D"));
+}
+
+TEST_CASE("--verify decides under --try, and the files are those of the build on disk") {
+  const Shell shell;
+  const std::string program = " -- sh -c './app read-block by-block >stdout.txt'";
+  const auto sum_with = [&](const std::string& block) {
+    return shell.run("echo " + block + " >block.txt; ./app read-block by-block; rm sums.txt").out;
+  };
+  const std::string sum_at_64 = sum_with("64");
+  const std::string sum_at_256 = sum_with("256");
+  const nlohmann::json lenient =
+      shell.json_from(try_blocks + ("64,256,128 --verify 'grep -q sum stdout.txt'" + program));
+  CHECK(lenient.at("best").at("values").at("BLOCK") == "256");
+  CHECK(shell.text("stdout.txt") == sum_at_256);
+  CHECK("sum " + shell.text("sums.txt") == sum_at_256);
+
+  const Outcome strict = shell.run(
+      "smfit tune --build 'echo $BLOCK >block.txt' --try BLOCK=64,256 --verify 'test $BLOCK = 64'" +
+      program);
+  CHECK_THAT(unwrapped(strict.out), has_text("Keep BLOCK=64") &&
+                                        has_text("--verify command exited with status 1") &&
+                                        has_text("<- fastest, but rejected"));
+  CHECK(shell.text("stdout.txt") == sum_at_64);
+}
+
+TEST_CASE("--try says when the values change nothing") {
+  const nlohmann::json answer =
+      Shell().json_from("smfit tune --json --try BLOCK=64,256 --build true -- ./app add", 1);
+  CHECK(has_code(answer.at("notes"), "builds_identical"));
+  CHECK(answer.at("best").is_null());
+  CHECK(answer.at("on_disk").is_null());
 }
 
 TEST_CASE("--try keeps values out of the command's text, and what it has at Ctrl-C") {
@@ -149,7 +199,7 @@ TEST_CASE("--try keeps values out of the command's text, and what it has at Ctrl
   CHECK_THAT(
       shell.run("smfit tune --try 'V=a;touch x,$(touch y)' --build 'echo $V >>seen' -- ./app add")
           .out,
-      has_text("Keep V=a;touch x"));
+      has_text("V=a;touch x"));
   CHECK_THAT(shell.text("seen"), has_text("$(touch y)"));
   CHECK(shell.run("test -e x || test -e y").status == 1);
 
@@ -159,6 +209,7 @@ TEST_CASE("--try keeps values out of the command's text, and what it has at Ctrl
       128 + SIGINT);
   CHECK(cut.at("builds").at(0).at("runs") == 3);
   CHECK_THAT(cut.at("builds").at(2).at("error").get<std::string>(), has_text("interrupted"));
+  CHECK(has_code(cut.at("notes"), "interrupted"));
 
   CHECK_THAT(
       shell

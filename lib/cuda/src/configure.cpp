@@ -7,7 +7,7 @@
 #include "choice_cache.hpp"
 #include "code/analysis.hpp"
 #include "model/geometry.hpp"
-#include "regions.hpp"
+#include "trial_arguments.hpp"
 #include "trials.hpp"
 
 namespace smfit::cuda::detail {
@@ -150,18 +150,6 @@ void check_ready_to_time(cudaStream_t stream) {
   }
 }
 
-/// What the arguments point into, also from within a struct.
-std::vector<Region> regions_of(const Call& call) {
-  std::vector<void*> words;
-  for (const GivenArgument& given : std::span(call.arguments, call.argument_count)) {
-    const std::size_t first = words.size();
-    words.resize(first + given.bytes / sizeof(void*));
-    std::memcpy(static_cast<void*>(words.data() + first), given.value,
-                (words.size() - first) * sizeof(void*));
-  }
-  return regions_holding(words);
-}
-
 }  // namespace
 
 LaunchConfig configure(const Call& call) {
@@ -177,31 +165,35 @@ std::vector<TimedLaunch> time_candidates(const Call& call, const LaunchKernel& l
                                          cudaStream_t stream) {
   check_ready_to_time(stream);
   const std::vector<LaunchConfig> configs = candidate_configs(call, max_tuning_candidates, true);
-  std::vector<void*> values;
-  for (const GivenArgument& given : std::span(call.arguments, call.argument_count)) {
-    values.push_back(const_cast<void*>(given.value));
+  const auto untried = [&](std::string_view why) {
+    TimedLaunch kept{configs[0]};
+    kept.config.notes.push_back(
+        {NoteCode::outputs_not_compared, Severity::warning, std::string(why)});
+    return std::vector{kept};
+  };
+  if (configs.size() == 1 && !launch) {
+    return {{configs[0]}};
+  }
+  TrialArguments arguments(call, completed(call).code, !launch);
+  if (!arguments.obstacle().empty()) {
+    return untried(arguments.obstacle());
   }
   std::vector<Contender> contenders;
   contenders.reserve(configs.size());
   for (const LaunchConfig& config : configs) {
     contenders.push_back({[&] {
-      launch
-          ? launch(config)
-          : static_cast<void>(cudaLaunchKernel(call.function, config.grid, config.block,
-                                               values.data(), config.dynamic_shared_bytes, stream));
+      launch ? launch(config)
+             : static_cast<void>(cudaLaunchKernel(call.function, config.grid, config.block,
+                                                  arguments.values(), config.dynamic_shared_bytes,
+                                                  stream));
       return cudaGetLastError();
     }});
   }
-  const std::vector<Region> regions = regions_of(call);
-  smfit::detail::check_cuda(regions.empty() ? cudaSuccess : cudaDeviceSynchronize(),
-                            "cudaDeviceSynchronize");
   const Trials trials =
-      run_trials(regions, contenders, {.stream = stream, .may_repeat = launch != nullptr});
+      run_trials(arguments.regions(), contenders,
+                 {.stream = stream, .may_repeat = call.argument_count == 0 && launch});
   if (!trials.results[0].has_run) {
-    TimedLaunch kept{configs[0]};
-    kept.config.notes.push_back({NoteCode::outputs_not_compared, Severity::warning,
-                                 std::string(why_not_compared(trials.comparing))});
-    return {kept};
+    return untried(why_not_compared(trials.comparing));
   }
   std::vector<TimedLaunch> timings;
   for (std::size_t index = 0; index < configs.size(); ++index) {

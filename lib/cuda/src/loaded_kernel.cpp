@@ -12,6 +12,8 @@
 #include <smfit/cuda/loaded_kernel.hpp>
 #include <smfit/cuda/stopwatch.hpp>
 
+#include "code/analysis.hpp"
+#include "code/stores.hpp"
 #include "libraries.hpp"
 #include "support/text.hpp"
 #include "timing.hpp"
@@ -76,6 +78,7 @@ std::vector<float> random_fractions() {
 
 struct LoadedKernel::State {
   std::string name;
+  std::shared_ptr<const ptx::Analysis> analysis;
   std::map<std::shared_ptr<const std::string>, Library> libraries;
   const void* kernel = nullptr;
   std::vector<DeviceMemory> memories;
@@ -128,6 +131,7 @@ struct LoadedKernel::State {
 
 LoadedKernel::LoadedKernel(const LoadableKernel& kernel) : state_(std::make_unique<State>()) {
   state_->name = kernel.name;
+  state_->analysis = kernel.analysis;
   use_image(kernel.image);
   for (const Argument& argument : kernel.arguments) {
     if (const auto* buffer = std::get_if<Buffer>(&argument)) {
@@ -181,6 +185,13 @@ std::vector<Measured> LoadedKernel::measure(const std::vector<KernelVariant>& va
     regions.push_back({reinterpret_cast<std::byte*>(memory.at(margin_bytes)),
                        static_cast<std::size_t>(memory.described.bytes)});
   }
+  if (const ptx::Analysis* analysis = state_->analysis.get()) {
+    const ptx::Stores stores = find_stores(analysis->program);
+    for (const ptx::PointerArgument& pointer :
+         pointer_arguments(*analysis, stores, state_->values)) {
+      add_pointer(regions, pointer.address, pointer.stores);
+    }
+  }
   std::vector<Contender> contenders;
   contenders.reserve(variants.size());
   for (const KernelVariant& variant : variants) {
@@ -233,14 +244,6 @@ std::vector<std::vector<float>> LoadedKernel::buffers() const {
                "cudaMemcpy");
   }
   return contents;
-}
-
-bool LoadedKernel::holds(const std::vector<std::vector<float>>& contents) const {
-  return std::ranges::equal(contents, buffers(), [](const auto& expected, const auto& found) {
-    Closeness closeness(usual_tolerance);
-    closeness.add(std::as_bytes(std::span(expected)), std::as_bytes(std::span(found)));
-    return closeness.holds();
-  });
 }
 
 std::vector<double> time_variants_us(LoadedKernel& kernel,

@@ -1,11 +1,10 @@
 #include "saved_memory.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <smfit/core/arithmetic.hpp>
 #include <smfit/cuda/check.hpp>
-
-#include "support/closeness.hpp"
 
 namespace smfit::cuda {
 namespace {
@@ -88,6 +87,15 @@ void wait_for(cudaStream_t stream) {
 
 }  // namespace
 
+void add_pointer(std::span<Region> regions, std::uint64_t address,
+                 std::span<const TypedStore> stores) {
+  for (Region& region : regions) {
+    if (region.holds(address)) {
+      region.types.add_pointer(address, stores);
+    }
+  }
+}
+
 SavedMemory::SavedMemory(std::vector<Region> regions, cudaStream_t stream) : stream_(stream) {
   std::ranges::transform(regions, std::back_inserter(saved_),
                          [](const Region& region) { return Saved{region}; });
@@ -151,9 +159,7 @@ std::vector<const SavedMemory::Saved*> SavedMemory::unlike(Copy copy) {
       constexpr unsigned threads = 256;
       constexpr std::size_t most_blocks = 4096;
       Region& region = saved.region;
-      std::size_t vectors = reinterpret_cast<std::uintptr_t>(region.start) % vector_bytes == 0
-                                ? region.bytes / vector_bytes
-                                : 0;
+      std::size_t vectors = region.address() % vector_bytes == 0 ? region.bytes / vector_bytes : 0;
       std::array<void*, 5> arguments{static_cast<void*>(&region.start),
                                      static_cast<void*>(&(saved.*copy)), &vectors, &region.bytes,
                                      static_cast<void*>(&flag)};
@@ -178,19 +184,19 @@ std::vector<const SavedMemory::Saved*> SavedMemory::unlike(Copy copy) {
 
 bool SavedMemory::is_close(const Saved& saved, double tolerance) const {
   constexpr std::size_t piece_bytes = 4 << 20;
-  Closeness closeness(tolerance);
+  bool holds = true;
   std::vector<std::byte> expected;
   std::vector<std::byte> found;
-  for (std::size_t offset = 0; offset < saved.region.bytes && closeness.holds();
-       offset += piece_bytes) {
+  for (std::size_t offset = 0; offset < saved.region.bytes && holds; offset += piece_bytes) {
     expected.resize(std::min(piece_bytes, saved.region.bytes - offset));
     found.resize(expected.size());
     copy_on(stream_, expected.data(), saved.result + offset, expected.size());
     copy_on(stream_, found.data(), saved.region.start + offset, found.size());
     wait_for(stream_);
-    closeness.add(expected, found);
+    holds = saved.region.types.compare(saved.region.address() + offset, expected, found, tolerance)
+                .count == 0;
   }
-  return closeness.holds();
+  return holds;
 }
 
 bool SavedMemory::holds_result(double tolerance) {

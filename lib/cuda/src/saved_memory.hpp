@@ -6,13 +6,22 @@
 #include <vector>
 
 #include "libraries.hpp"
+#include "support/closeness.hpp"
 
 namespace smfit::cuda {
 
 struct Region {
   std::byte* start = nullptr;
   std::size_t bytes = 0;
+  BufferTypes types;
+
+  [[nodiscard]] std::uint64_t address() const { return reinterpret_cast<std::uintptr_t>(start); }
+  [[nodiscard]] bool holds(std::uint64_t place) const { return place - address() < bytes; }
 };
+
+/// Gives the types to the region that the pointer is in, if there is one.
+void add_pointer(std::span<Region> regions, std::uint64_t address,
+                 std::span<const TypedStore> stores);
 
 /// All its work goes to one stream, and nothing else may use the regions meanwhile. A failed CUDA
 /// call throws GpuError.

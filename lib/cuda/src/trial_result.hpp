@@ -18,8 +18,9 @@ struct TrialResult {
 enum class Comparing { done, output_varies, no_room };
 
 [[nodiscard]] constexpr std::string_view why_not_compared(Comparing comparing) {
-  return comparing == Comparing::no_room ? "The GPU has no room for a copy of the memory in use"
-                                         : "Its own output varies from run to run";
+  return comparing == Comparing::no_room
+             ? "The GPU has no room for a copy of the memory in use"
+             : "The kernel's output varies from run to run, even at its own launch";
 }
 
 }  // namespace smfit::cuda

@@ -5,7 +5,6 @@
 #include <functional>
 
 #include "saved_memory.hpp"
-#include "support/closeness.hpp"
 #include "trial_result.hpp"
 
 namespace smfit::cuda {

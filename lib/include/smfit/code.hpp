@@ -57,6 +57,8 @@ struct LoadableKernel {
   std::shared_ptr<const std::string> image;  ///< a cubin, a fat binary or PTX
   std::string name;
   std::vector<Argument> arguments;  ///< each a buffer, or its own bytes
+  /// It tells the types in the buffers. Without it, only equal bits are the same output.
+  std::shared_ptr<const ptx::Analysis> analysis;
 };
 
 /// Where an assembled instruction came from.

@@ -105,6 +105,11 @@ enum class NoteCode {
   no_launch_seen,
   program_failed,
   bound_ignored,
+  change_dropped,
+  unseen_work,
+  within_noise,
+  interrupted,
+  builds_identical,
 };
 
 enum class Severity { info, warning };

@@ -1,8 +1,10 @@
 // The questions that run a program: record, tune and tune --try. Link smfit::tune. The program has
 // to use the shared CUDA runtime. While one is asked, SIGINT, SIGTERM and SIGHUP go to the program,
-// and the answer has what was seen until then. docs/tune.md has the rest.
+// and the answer has what was seen until then. tune leaves no process behind, so meanwhile the
+// caller must start none of its own. docs/tune.md has the rest.
 #pragma once
 
+#include <smfit/launch_rule.hpp>
 #include <smfit/options.hpp>
 
 namespace smfit {
@@ -21,6 +23,8 @@ struct RecordAnswer {
   /// Each has a profile. The longest-running comes first.
   std::vector<CompiledKernel> launches;
   std::int64_t dropped_launches = 0;
+  /// Launches that are counted with an entry whose arguments are not theirs.
+  std::int64_t dropped_arguments = 0;
   int status = 0;  ///< the program's, as a shell gives it
   std::vector<Note> notes;
 };
@@ -37,13 +41,17 @@ struct TuneQuestion {
   ProgramOptions program;
   std::vector<std::string>
       patterns;                     ///< as in KernelFilter; none for the kernels that take the time
-  std::optional<double> tolerance;  ///< relative, for floats; doubles get its cube
+  std::optional<double> tolerance;  ///< relative, for floats; other types get their own from it
   std::vector<Input> device_files;
 
   // For ask_of_builds.
   std::vector<TriedValues> tried;
   std::string build_command;  ///< for sh, with the values in its environment
   int most_builds = 64;
+
+  /// For sh, after a whole run. If it is given, its status says whether that run's results are
+  /// right, in place of smfit's comparison.
+  std::string verify_command;
 };
 
 struct TunedOption {
@@ -52,35 +60,66 @@ struct TunedOption {
   std::optional<double> time_us;  ///< of one launch
   SameResult same_result = SameResult::same;  ///< as the checker has it
   std::optional<bool> same_output;            ///< on the program's data; absent if it was not run
-  /// What it would save over the whole run, if that stands above the noise; else 0.
+  /// What its trials suggest that it saves in this kernel's launches.
   double saved_us = 0;
-  std::vector<std::string> lines;  ///< to write in the source
+  std::vector<std::string> lines;  ///< to write in the source; only the best has any
+};
+
+/// A place in the host code that launches a kernel.
+struct LaunchSite {
+  std::string function;  ///< empty in a stripped program
+  /// Both need host debug information.
+  std::optional<std::string> file;
+  std::optional<int> line;
+
+  friend auto operator<=>(const LaunchSite&, const LaunchSite&) = default;
+};
+
+/// A change to the source, as it was applied to a whole run that gave the same results.
+struct TunedRule {
+  std::vector<CompiledKernel> kernels;  ///< those that it changes; several if they share a site
+  std::vector<LaunchSite> sites;
+  std::optional<LaunchRule> launch;  ///< absent for a bound
+  std::optional<int> min_blocks;     ///< of __launch_bounds__
+  std::vector<std::string> lines;
+  /// Of the launches that it changes: how many, and how long any was running in the two whole runs.
+  std::int64_t count = 0;
+  double before_us = 0;
+  double after_us = 0;
 };
 
 struct TunedKernel {
-  CompiledKernel typical;  ///< its longest-running launch, which `old` and the options are for
+  CompiledKernel typical;  ///< the launch that `old` and the options are for
   std::string label;
   std::int64_t count = 0;  ///< of all its launches, as is the time
   double time_us = 0;
   TunedOption old;
   std::vector<TunedOption> options;
   std::optional<std::size_t> best;  ///< absent if the old launch is to be kept
-  /// One that is faster still and matched on this data, but which the checker does not vouch for.
+  /// One that is faster still and matched on this data, but is not known to be right for other data
+  /// or arguments. It has no lines.
   std::optional<std::size_t> unproved;
   std::vector<Note> notes;  ///< without a best, the first says why
+  std::vector<LaunchSite> sites;
 };
 
 struct TuneAnswer {
   std::string gpu;
-  double gpu_time_us = 0;
+  double gpu_time_us = 0;  ///< in which the GPU had work, in a plain run
   double saved_us = 0;
   std::vector<TunedKernel> kernels;  ///< the longest-running first
   int status = 0;                    ///< of the program's first run, or of an interruption
   std::vector<Note> notes;
+
+  std::vector<TunedRule> rules;    ///< the one that saves most comes first
+  std::optional<double> after_us;  ///< as gpu_time_us, with all the rules; absent if there are none
+  /// From start to end, with what smfit does in the program.
+  double wall_us = 0;
+  std::optional<double> wall_after_us;
 };
 
-/// It runs the program once as it is, and then again with its output discarded, for the trials.
-/// Throws InputError if no launch is seen.
+/// It runs the program as it is, and then again unseen: for trials, with the winners, and as it is.
+/// The program's files are left as the first run left them. Throws InputError if no launch is seen.
 [[nodiscard]] TuneAnswer ask(const TuneQuestion& question, const Environment& environment);
 
 struct BuiltKernel {
@@ -103,12 +142,16 @@ struct TriedBuild {
   std::vector<BuiltKernel> kernels;
 };
 
+/// "BLOCK=128 TILE=4"
+[[nodiscard]] std::string values_text(const TriedBuild& build);
+
 struct BuildsAnswer {
   std::vector<TriedBuild> builds;  ///< the first is the reference
   std::optional<std::size_t> best;
-  std::vector<std::size_t> tied;       ///< those that the noise does not set apart from it
-  std::optional<std::size_t> on_disk;  ///< absent if the last build failed
-  int status = 0;                      ///< 1 without a best, or that of an interruption
+  std::vector<std::size_t> tied;  ///< those that the noise does not set apart from it
+  std::optional<std::size_t>
+      on_disk;     ///< absent if the last build failed, or the values changed nothing
+  int status = 0;  ///< 1 without a best, or that of an interruption
   std::vector<Note> notes;
 };
 

@@ -33,7 +33,10 @@ CheckResult checked_launch(const CheckQuestion& question, const KernelSource& so
 bool CheckAnswer::ok() const {
   return std::ranges::all_of(results, [&](const CheckResult& result) {
     const std::optional<ResultComparison>& comparison = result.check.comparison;
-    return is_strict ? result.is_right()
+    const bool lacks_launches = std::ranges::any_of(result.notes(), [](const Note& note) {
+      return note.code == NoteCode::incomplete_input && note.severity == Severity::warning;
+    });
+    return is_strict ? result.is_right() && !lacks_launches
                      : result.check.verdict != Verdict::wrong &&
                            (!comparison || comparison->result != SameResult::differs);
   });

@@ -59,7 +59,8 @@ LoadableKernel loadable_kernel(const KernelImage& image, const Request& request)
   const Mapping mapping = map_problem(request);
   const std::vector<std::int64_t> reach_bytes =
       timing::Profiler(request.code, mapping).buffer_sizes(request.grid);
-  LoadableKernel kernel{image.machine_code ? image.machine_code : image.ptx, image.name};
+  LoadableKernel kernel{
+      image.machine_code ? image.machine_code : image.ptx, image.name, {}, request.code.analysis};
   for (const ptx::Parameter& parameter : analysis.program.parameters) {
     const std::size_t index = kernel.arguments.size();
     Argument given = request.code.arguments.empty() ? Argument() : request.code.arguments[index];

@@ -63,7 +63,8 @@ std::optional<Type> parse_type(std::string_view word) {
     return Type{Kind::real, word == "f32" ? 32 : 64};
   }
   if (word == "f16" || word == "bf16" || word == "f16x2" || word == "bf16x2") {
-    return Type{Kind::real, word.ends_with("x2") ? 31 : 16};  // 31: four bytes, but no float
+    // 31: four bytes, but no float
+    return Type{Kind::real, word.ends_with("x2") ? 31 : 16, word.starts_with('b')};
   }
   const std::uint64_t bits = word.size() > 1 ? parse_constant(word.substr(1)).value_or(0) : 0;
   if ((bits != 8 && bits != 16 && bits != 32 && bits != 64 && bits != 128) ||

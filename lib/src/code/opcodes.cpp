@@ -241,7 +241,7 @@ Opcode decode_opcode(std::string_view word) {
   while (!rest.empty()) {
     const std::string_view modifier = text::take_until(rest, '.');
     if (const std::optional<Type> type = parse_type(modifier)) {
-      in.source_type = {type->kind, std::min(type->bits, 64)};
+      in.source_type = {type->kind, std::min(type->bits, 64), type->is_bfloat};
       in.type = has_type ? in.type : in.source_type;
       has_type = true;
       is_understood &= type->bits <= 64;

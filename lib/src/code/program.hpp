@@ -104,6 +104,7 @@ enum class Kind { unsigned_integer, signed_integer, real };
 struct Type {
   Kind kind = Kind::unsigned_integer;
   int bits = 64;
+  bool is_bfloat = false;  ///< in place of a half
 
   [[nodiscard]] constexpr int bytes() const { return (bits + 7) / 8; }
   [[nodiscard]] constexpr bool is_real() const { return kind == Kind::real; }

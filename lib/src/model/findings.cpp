@@ -85,6 +85,11 @@ std::string_view name(NoteCode code) {
     case NoteCode::not_tried: return "not_tried";
     case NoteCode::no_launch_seen: return "no_launch_seen";
     case NoteCode::program_failed: return "program_failed";
+    case NoteCode::change_dropped: return "change_dropped";
+    case NoteCode::unseen_work: return "unseen_work";
+    case NoteCode::within_noise: return "within_noise";
+    case NoteCode::interrupted: return "interrupted";
+    case NoteCode::builds_identical: return "builds_identical";
     case NoteCode::bound_ignored: return "bound_ignored";
   }
   return {};

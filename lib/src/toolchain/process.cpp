@@ -93,7 +93,7 @@ Scratch::Scratch() {
     const std::string cause = error ? error.message() : std::generic_category().message(errno);
     const char* const named = std::getenv("TMPDIR");
     throw InputError(
-        fmt::format("the compiler needs a temporary folder, and TMPDIR is {}: {}. Set it to a "
+        fmt::format("a temporary folder is needed, and TMPDIR is {}: {}. Set it to a "
                     "folder that you can write",
                     named != nullptr ? fmt::format("'{}'", named) : "not set", cause));
   }
@@ -107,7 +107,9 @@ Scratch::Scratch() {
 
 Scratch::~Scratch() {
   std::error_code ignored;
-  std::filesystem::remove_all(root_, ignored);
+  if (!is_left_) {
+    std::filesystem::remove_all(root_, ignored);
+  }
   pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
 }
 

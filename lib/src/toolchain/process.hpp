@@ -21,8 +21,11 @@ class Scratch {
   [[nodiscard]] std::string path(std::string_view name) const;
   /// Returns the file's path.
   [[nodiscard]] std::string write(std::string_view name, std::string_view content) const;
+  /// It holds something of the user's that is nowhere else, and is not to be removed.
+  void leave() { is_left_ = true; }
 
  private:
+  bool is_left_ = false;
   std::string root_;
   sigset_t earlier_mask_{};
 };

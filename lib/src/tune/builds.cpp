@@ -1,16 +1,16 @@
 // tune --try: builds the program with each combination of values, and compares the builds.
-#include <chrono>
 #include <utility>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "ask/kernel_source.hpp"
 #include "ask/launch_options.hpp"
 #include "kernels/names.hpp"
 #include "model/rules.hpp"
-#include "support/closeness.hpp"
+#include "read/input_file.hpp"
 #include "support/text.hpp"
-#include "tune/session.hpp"
+#include "tune/same_results.hpp"
+#include "tune/same_text.hpp"
 
 namespace smfit {
 namespace tuning {
@@ -46,44 +46,33 @@ std::vector<TriedBuild> combinations_of(const TuneQuestion& question) {
   return builds;
 }
 
-/// How what the program copied back differs from the reference's; empty if it does not.
-std::string difference_from(recorder::Board& reference, recorder::Board& board, double tolerance) {
-  if (board.copy_count != reference.copy_count) {
-    return fmt::format("it copies from the GPU {}, and the reference {}",
-                       text::count(static_cast<std::int64_t>(board.copy_count), "time"),
-                       reference.copy_count.load());
-  }
-  for (std::size_t index = 0;
-       index < std::min<std::size_t>(board.copy_count, recorder::most_copies); ++index) {
-    const recorder::Copy& expected = reference.copies.at(index);
-    const recorder::Copy& found = board.copies.at(index);
-    if (expected.bytes == found.bytes && expected.hash == found.hash) {
-      continue;
+/// Equal for two builds if they launch the same from files with the same content.
+std::size_t identity_of(const std::vector<Recorded>& launches) {
+  std::set<std::string> parts;
+  std::set<std::string> modules;
+  for (const Recorded& one : launches) {
+    const ProfiledLaunch& launch = one.launch();
+    std::string part =
+        fmt::format("{} {} {} {} {}", one.kernel.name, text::dims(launch.block),
+                    text::dims(launch.grid), launch.dynamic_shared_bytes, launch.launches);
+    for (const std::vector<std::byte>& argument :
+         launch.arguments.value_or(std::vector<std::vector<std::byte>>())) {
+      part += argument.size() < sizeof(void*) ? text::hexadecimal(argument) : "";  // no address
     }
-    const auto holds_at = [&](double tried) {
-      Closeness closeness(tried);
-      closeness.add(reference[expected.content], board[found.content]);
-      return expected.content.count > 0 && closeness.holds();
-    };
-    if (!holds_at(tolerance)) {
-      constexpr double loose_tolerance = 0.1;
-      return fmt::format("copy {} from the GPU, of {}, differs{}", index + 1,
-                         text::bytes(static_cast<std::int64_t>(found.bytes)),
-                         expected.content.count < expected.bytes
-                             ? ", and past the first GiB only equal bytes count as the same"
-                         : holds_at(loose_tolerance)
-                             ? ", by under 10% as floats. If that is rounding which has built up, "
-                               "raise --tolerance"
-                             : "");
+    parts.insert(part);
+    if (std::filesystem::is_regular_file(launch.module) && modules.insert(launch.module).second) {
+      parts.insert(
+          std::to_string(std::hash<std::string_view>{}(inspect::InputFile(launch.module).data())));
     }
   }
-  return "";
+  return std::hash<std::string>{}(fmt::format("{}", fmt::join(parts, "\n")));
 }
 
 /// What the answer does not hold of a build.
 struct Findings {
   std::vector<double> times_us;                                            ///< in rising order
   std::map<std::pair<std::string, std::string_view>, std::string> faults;  ///< by kernel and code
+  std::size_t identity = 0;
 
   [[nodiscard]] double low_us() const { return times_us.at(times_us.size() / 4); }
   [[nodiscard]] double high_us() const {
@@ -91,20 +80,23 @@ struct Findings {
   }
 };
 
+constexpr std::size_t runs_in_a_round = 3;
+
 class BuildComparer {
  public:
   BuildComparer(const TuneQuestion& question, const Environment& environment)
       : question_(question),
         environment_(environment),
         answer_{combinations_of(question)},
-        findings_(answer_.builds.size()) {}
+        findings_(answer_.builds.size()),
+        rerunner_(question) {}
 
   BuildsAnswer compare() && {
     std::vector<TriedBuild>& builds = answer_.builds;
     for (std::size_t index = 0; index < builds.size(); ++index) {
-      if (runner_.interruption() != 0 || !builds[0].error.empty()) {
-        builds[index].error = runner_.interruption() != 0 ? "not tried: smfit was interrupted"
-                                                          : "not tried: the reference failed";
+      if (rerunner_.interruption() != 0 || !builds[0].error.empty()) {
+        builds[index].error = rerunner_.interruption() != 0 ? "not tried: smfit was interrupted"
+                                                            : "not tried: the reference failed";
       } else {
         measure(index);
       }
@@ -124,9 +116,20 @@ class BuildComparer {
       answer_.tied.erase(best);
     }
     if (builds[0].gpu_time_us) {
-      make(answer_.best.value_or(0));
+      leave_on_disk(answer_.best.value_or(0));
     }
-    answer_.status = runner_.interruption() != 0 ? runner_.interruption() : answer_.best ? 0 : 1;
+    rerunner_.files.finish();
+    note_identical_builds();
+    if (rerunner_.interruption() != 0) {
+      answer_.notes.push_back(
+          {NoteCode::interrupted, Severity::warning,
+           !kept_ ? "smfit was interrupted, and the program's files are as they were before it ran"
+                  : "smfit was interrupted. The program's files are those of a whole run with " +
+                        values_text(builds[*kept_])});
+    }
+    answer_.status = rerunner_.interruption() != 0 ? rerunner_.interruption()
+                     : answer_.best                ? 0
+                                                   : 1;
     return std::move(answer_);
   }
 
@@ -139,104 +142,162 @@ class BuildComparer {
   /// A step that was interrupted says nothing against a build that has been measured.
   void fail(std::size_t index, const std::string& why) {
     TriedBuild& build = answer_.builds[index];
-    build.error = runner_.interruption() == 0 ? why
-                  : build.runs == 0           ? "not tried: smfit was interrupted"
-                                              : build.error;
+    build.error = rerunner_.interruption() == 0 ? why
+                  : build.runs == 0             ? "not tried: smfit was interrupted"
+                                                : build.error;
   }
 
-  [[nodiscard]] Process process_for(std::size_t index, std::vector<std::string> words,
-                                    const MemoryFile& output) const {
-    const auto& values = answer_.builds[index].values;
-    return {std::move(words), {values.begin(), values.end()}, output.descriptor, output.descriptor};
+  [[nodiscard]] Variables variables_of(std::size_t index) const {
+    return {answer_.builds[index].values.begin(), answer_.builds[index].values.end()};
   }
 
   bool make(std::size_t index) {
-    if (answer_.on_disk != index && runner_.interruption() == 0) {
+    if (answer_.on_disk != index && rerunner_.interruption() == 0) {
       show(index, "building");
-      const MemoryFile output;
-      const int status = runner_.run(
-          process_for(index, {"/bin/sh", "-c", question_.build_command}, output), false);
-      answer_.on_disk = status == 0 ? std::optional(index) : std::nullopt;
-      if (status != 0) {
-        fail(index, fmt::format("the build {}: {}", describe_status(status), failure_in(output)));
+      rerunner_.files.rewind();
+      const std::string failure =
+          rerunner_.run_command(question_.build_command, variables_of(index));
+      answer_.on_disk = failure.empty() ? std::optional(index) : std::nullopt;
+      if (!failure.empty()) {
+        fail(index, "the build " + failure);
       }
     }
     return answer_.on_disk == index;
   }
 
+  /// With the files that it writes.
+  void leave_on_disk(std::size_t index) {
+    if (make(index) && kept_ != index && rerunner_.interruption() == 0) {
+      run_program(index);
+      if (answer_.builds[index].error.empty() && rerunner_.interruption() == 0) {
+        rerunner_.files.keep_latest();
+        kept_ = index;
+      }
+    }
+    if (answer_.best && !answer_.builds[index].error.empty()) {
+      answer_.best.reset();
+      answer_.tied.clear();
+      make(0);
+    }
+  }
+
+  void note_identical_builds() {
+    const auto is_like_reference = [&](const Findings& one) {
+      return one.identity == findings_[0].identity;
+    };
+    if (findings_.size() > 1 && answer_.builds[0].runs > 0 &&
+        std::ranges::all_of(findings_, is_like_reference)) {
+      answer_.best = answer_.on_disk = std::nullopt;
+      answer_.tied.clear();
+      answer_.notes.insert(
+          answer_.notes.begin(),
+          {NoteCode::builds_identical, Severity::warning,
+           fmt::format(
+               "The builds are identical: the same binary made the same launches. See that the "
+               "--build command uses ${}, and that it rebuilds when only that has changed, as "
+               "`make -B` does",
+               question_.tried[0].name)});
+    }
+  }
+
   void measure(std::size_t index) {
-    constexpr int runs_in_a_round = 3;
     constexpr double hopeless_ratio = 1.25;
     TriedBuild& build = answer_.builds[index];
-    for (int run = 0;
-         run < runs_in_a_round && build.error.empty() && runner_.interruption() == 0 && make(index);
+    for (std::size_t run = 0; run < runs_in_a_round && build.error.empty() &&
+                              rerunner_.interruption() == 0 && make(index);
          ++run) {
       if (run > 0 && index > 0 &&
           build.gpu_time_us > hopeless_ratio * *answer_.builds[0].gpu_time_us) {
         break;
       }
-      show(index, "running");
       run_program(index);
     }
   }
 
   void run_program(std::size_t index) {
+    show(index, "running");
     TriedBuild& build = answer_.builds[index];
-    auto session = std::make_unique<Session>();
-    session->board.keeps_copies = true;
-    const MemoryFile output;
-    Process process = process_for(index, in_view(question_.program).words, output);
-    // A wrong value can make a kernel spin for ever.
-    const auto start = std::chrono::steady_clock::now();
-    bool is_late = false;
-    process.watch = [&] {
-      return is_late = reference_ && std::chrono::steady_clock::now() - start >
-                                         20 * reference_time_ + std::chrono::seconds(20);
-    };
-    const int status = session->run(runner_, process);
-    const std::vector<Recorded> launches = session->launches();
-    if (status != 0 || launches.empty()) {
-      fail(index, is_late       ? "the program did not end"
-                  : status != 0 ? fmt::format("the program {}: {}", describe_status(status),
-                                              failure_in(output))
-                                : session->why_empty(status));
+    WholeRun run;
+    rerunner_.run_unseen(run, 0, variables_of(index));
+    if (reference_.empty() && rerunner_.interruption() == 0) {
+      rerunner_.files.keep_latest();
+      kept_ = index;
+    }
+    const std::vector<Recorded> launches = run.session->launches();
+    if (run.status != 0 || launches.empty() || rerunner_.interruption() != 0) {
+      fail(index, run.status != 0 ? "the program " + run.ending : run.session->why_empty(0));
       return;
     }
     std::vector<double>& times_us = findings_[index].times_us;
-    times_us.insert(std::ranges::upper_bound(times_us, time_us_of(launches)), time_us_of(launches));
+    times_us.insert(std::ranges::upper_bound(times_us, run.gpu_time_us()), run.gpu_time_us());
     build.gpu_time_us = times_us[times_us.size() / 2];
     if (build.runs++ == 0) {
-      reference_time_ = reference_ ? reference_time_ : std::chrono::steady_clock::now() - start;
+      findings_[index].identity = identity_of(launches);
       examine(index, launches);
     }
-    if (reference_) {
-      compare_output(index, session->board);
+    if (!question_.verify_command.empty()) {
+      build.same_output = run.rejection.empty();
+      build.error = run.rejection;
+    } else if (reference_.empty()) {
+      read_reference_code(launches);
     } else {
-      reference_ = std::move(session);
+      compare_output(index, run);
+    }
+    if (index == 0 && reference_.size() < runs_in_a_round) {
+      reference_.push_back(std::move(run));
     }
   }
 
-  void compare_output(std::size_t index, recorder::Board& board) {
+  /// Now, as the next build replaces its files.
+  void read_reference_code(const std::vector<Recorded>& launches) {
+    reference_kernels_ = kernels_of(launches, question_, environment_);
+    for (ProgramKernel& kernel : reference_kernels_) {
+      prints_on_gpu_ |= kernel.code().analysis && kernel.stores().prints;
+    }
+  }
+
+  void compare_output(std::size_t index, const WholeRun& run) {
     if (!answer_.notes.empty() && answer_.notes[0].code == NoteCode::outputs_not_compared) {
       return;
     }
+    const double tolerance = question_.tolerance.value_or(usual_tolerance);
+    std::string difference = ResultComparer(reference_[0], reference_kernels_, tolerance)
+                                 .compare_data({}, run)
+                                 .difference;
+    recorder::Board& board = run.board();
+    const std::string gap =
+        board.unwatched_copy.count > 0
+            ? fmt::format("the program reads results back by {}, which smfit does not follow",
+                          board.text(board.unwatched_copy))
+        : board.dropped_results > 0
+            ? "the program reads more managed or pinned memory than smfit keeps"
+        : board.result_count == 0           ? "the program reads nothing back from the GPU"
+        : index == 0 && !difference.empty() ? "between two runs of the reference, " + difference
+                                            : "";
     TriedBuild& build = answer_.builds[index];
-    const std::string difference =
-        difference_from(reference_->board, board, question_.tolerance.value_or(usual_tolerance));
-    if (index == 0 && (!difference.empty() || board.copy_count == 0)) {
-      build.same_output.reset();
-      answer_.notes.insert(
-          answer_.notes.begin(),
-          {NoteCode::outputs_not_compared, Severity::warning,
-           "Results cannot be compared, so no build can win: " +
-               (difference.empty() ? "the program copies nothing back from the GPU"
-                                   : fmt::format("between two runs of the reference, {}. Fix its "
-                                                 "seeds, or raise --tolerance",
-                                                 difference))});
-    } else {
-      build.same_output = difference.empty();
-      build.error = difference.empty() ? "" : "its output differs: " + difference;
+    if (!gap.empty()) {
+      std::ranges::for_each(answer_.builds, [](TriedBuild& one) { one.same_output.reset(); });
+      answer_.notes.insert(answer_.notes.begin(),
+                           {NoteCode::outputs_not_compared, Severity::warning,
+                            fmt::format("Results cannot be compared, so no build can win: {}. "
+                                        "--verify lets your own test decide",
+                                        gap)});
+      return;
     }
+    if (index > 0 && difference.empty()) {
+      // A program may well print its block, so numbers count only if they may come from a kernel.
+      std::vector<const Texts*> texts;
+      std::ranges::transform(reference_, std::back_inserter(texts),
+                             [](const WholeRun& one) { return &*one.texts; });
+      difference = text_difference(texts, *run.texts,
+                                   prints_on_gpu_ ? std::optional(tolerance) : std::nullopt);
+    }
+    build.same_output = difference.empty();
+    build.error = difference.empty() ? ""
+                                     : fmt::format(
+                                           "its output differs: {}. If that does not matter, "
+                                           "--verify lets your own test decide",
+                                           difference);
   }
 
   void examine(std::size_t index, const std::vector<Recorded>& launches) {
@@ -271,8 +332,8 @@ class BuildComparer {
         kernel.occupancy = block_occupancy(source.device.architecture, query).fraction();
         kernel.spills = source.compiled.spills;
       }
-      for (const Fault& fault : runner_.interruption() == 0 ? check(source.device, query).faults
-                                                            : std::vector<Fault>()) {
+      for (const Fault& fault : rerunner_.interruption() == 0 ? check(source.device, query).faults
+                                                              : std::vector<Fault>()) {
         findings_[index].faults.try_emplace(
             {kernel.label, name(fault.code)},
             fmt::format("{} at a block of {}: {}", kernel.label, text::dims(query.launch.block),
@@ -323,9 +384,11 @@ class BuildComparer {
   const Environment& environment_;
   BuildsAnswer answer_;
   std::vector<Findings> findings_;
-  Runner runner_;
-  std::unique_ptr<Session> reference_;
-  std::chrono::steady_clock::duration reference_time_{};
+  Rerunner rerunner_;
+  std::vector<WholeRun> reference_;
+  std::vector<ProgramKernel> reference_kernels_;
+  bool prints_on_gpu_ = false;
+  std::optional<std::size_t> kept_;  ///< the build whose run's files are to stay
 };
 
 }  // namespace

@@ -59,8 +59,11 @@ void add_options(OptionList& list, TuneQuestion& question) {
   list.list("--kernel", "PATTERN", "Only kernels whose name has or matches this; repeat for more",
             question.patterns, parse_text);
   list.option("--tolerance", "X",
-              "How far floats may differ, relatively (default 1e-3; doubles get its cube)",
+              "How far floats may differ, relatively (default 1e-3); other types follow from it",
               question.tolerance, parse_tolerance);
+  list.option("--verify", "COMMAND",
+              "Your own test: a shell command whose status says if a whole run was right",
+              question.verify_command, parse_text);
   list.list("--devices", "FILE", "Add or replace GPUs from a device file", question.device_files,
             [](const std::string& path) { return Input{parse_text(path)}; });
   list.group = "Constants of the build";

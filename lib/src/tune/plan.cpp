@@ -1,75 +1,124 @@
 #include "tune/plan.hpp"
 
-#include <cstring>
+#include <numeric>
 
 #include <fmt/format.h>
 
 #include "ask/bounds.hpp"
-#include "builds/profiled.hpp"
-#include "model/input_checks.hpp"
+#include "kernels/names.hpp"
+#include "model/geometry.hpp"
 #include "model/search/code_notes.hpp"
 #include "model/search/reasons.hpp"
-#include "tune/source_lines.hpp"
+#include "model/search/reshaping.hpp"
+#include "tune/sites.hpp"
 
 namespace smfit::tuning {
 namespace {
 
-constexpr int most_launches = 14;
+constexpr int launches_per_kernel = 14;
+constexpr std::size_t most_reshapings = 20;
 constexpr std::size_t most_bounds = 4;
-constexpr std::size_t most_sites = 3;
 
-bool has_same_shape(const Recorded& a, const Recorded& b) {
-  return a.launch().block == b.launch().block && a.launch().grid == b.launch().grid &&
-         a.launch().dynamic_shared_bytes == b.launch().dynamic_shared_bytes;
+/// "ns::scan" of an instance of that template; empty for what is none.
+std::string template_of(std::string_view demangled) {
+  const std::string_view name = inspect::without_signature(demangled);
+  return std::string(name.substr(0, name.find('<') == std::string_view::npos ? 0 : name.find('<')));
 }
 
-std::uint64_t word_at(const ProfiledLaunch& launch, const ptx::Field& field) {
-  std::uint64_t word = 0;
-  std::memcpy(&word,
-              &launch.arguments->at(field.parameter).at(static_cast<std::size_t>(field.offset)),
-              std::min(ptx::at(field.type.bytes()), sizeof word));
-  return word;
-}
-
-bool is_allocated(const ProfiledLaunch& launch, std::uint64_t address) {
-  return std::ranges::any_of(launch.allocations, [&](const Allocation& one) {
-    return address - one.address <= static_cast<std::uint64_t>(one.bytes);
-  });
-}
-
-/// Why running it again could do what cannot be undone; empty if nothing suggests that.
-std::string why_not_repeated(search::Subject& subject, const Recorded& recorded) {
-  const ptx::Analysis& analysis = *subject.request.code.analysis;
-  const ptx::Program& program = analysis.program;
-  if (recorded.launch().captured) {
-    return "It was captured into a graph, whose launches are not timed again";
+/// Two kernels with one of these in common may be launched by one line of source. Without debug
+/// information, instances of one template are taken to be.
+std::set<std::string> line_keys_of(ProgramKernel& kernel, SiteFinder& finder) {
+  std::set<std::string> keys{"kernel " + kernel.compiled().name};
+  std::set<CallStack> all_callers;
+  for (const Recorded& recorded : kernel.launches) {
+    all_callers.insert(recorded.callers.begin(), recorded.callers.end());
   }
-  if (!recorded.launch().arguments) {
-    return "Its arguments could not be read: that takes the runtime of CUDA 12.4 or later";
-  }
-  if (recorded.uses_host_memory) {
-    return "It is given host memory, which it may write";
-  }
-  if (!program.unknowns.empty()) {
-    return fmt::format("It has {}, which could change what cannot be restored",
-                       program.unknowns.begin()->second);
-  }
-  if (std::ranges::any_of(program.instructions, [](const ptx::Instruction& in) {
-        return in.is_clipped && in.op != ptx::Op::load;
-      })) {
-    return "It writes a surface, which cannot be restored";
-  }
-  for (std::size_t index = 0; index < program.fields.size(); ++index) {
-    const std::uint64_t word = word_at(recorded.launch(), program.fields[index]);
-    if (constexpr std::uint64_t lowest_address = 1 << 20;
-        analysis.indexing.fields[index].is_pointer && word >= lowest_address &&
-        !is_allocated(recorded.launch(), word)) {
-      return fmt::format(
-          "Argument {} points to memory that the CUDA runtime did not allocate, which cannot be "
-          "saved",
-          program.fields[index].parameter + 1);
+  std::set<LaunchSite> sites;
+  for (const CallStack& callers : all_callers) {
+    const auto [caller, site] = finder.site_of(callers);
+    sites.insert(site);
+    if (site.file) {
+      keys.insert(fmt::format("line {}:{}", *site.file, *site.line));
+    } else {
+      keys.insert({caller.module.empty() ? "" : fmt::format("{}+{}", caller.module, caller.address),
+                   template_of(site.function), template_of(kernel.compiled().demangled)});
     }
   }
+  keys.erase("");
+  kernel.sites.assign(sites.begin(), sites.end());
+  return keys;
+}
+
+std::vector<std::vector<ProgramKernel*>> groups_of(std::span<ProgramKernel> kernels) {
+  SiteFinder finder;
+  std::vector<std::size_t> group_of(kernels.size());
+  std::map<std::string, std::size_t> first_with;
+  for (std::size_t index = 0; index < kernels.size(); ++index) {
+    group_of[index] = index;
+    for (const std::string& key : line_keys_of(kernels[index], finder)) {
+      const auto [kept, merged] = std::minmax(
+          {group_of[first_with.try_emplace(key, index).first->second], group_of[index]});
+      std::ranges::replace(group_of, merged, kept);
+    }
+  }
+  std::vector<std::vector<ProgramKernel*>> groups(kernels.size());
+  for (std::size_t index = 0; index < kernels.size(); ++index) {
+    groups[group_of[index]].push_back(&kernels[index]);
+  }
+  return groups;
+}
+
+Plan unfilled_plan(const std::vector<ProgramKernel*>& group, const Dim3& block) {
+  Plan plan{.block = block};
+  for (ProgramKernel* const kernel : group) {
+    std::map<std::array<std::int64_t, 3>, GridUse> by_grid;
+    for (const Recorded& recorded : kernel->launches) {
+      if (const Dim3& grid = recorded.launch().grid; recorded.launch().block == block) {
+        GridUse& use = by_grid.try_emplace({grid.x, grid.y, grid.z}, kernel, grid).first->second;
+        use.launches.push_back(&recorded);
+        use.time_us += recorded.time_us();
+      }
+    }
+    std::ranges::for_each(by_grid, [&](const auto& entry) { plan.uses.push_back(entry.second); });
+    by_grid.empty() ? void() : plan.kernels.push_back(kernel);
+  }
+  std::ranges::stable_sort(plan.uses, std::greater{}, &GridUse::time_us);
+  return plan;
+}
+
+/// The grid that takes most time, and others that spread over nearly all of it.
+void add_probes(Plan& plan, ProgramKernel& kernel) {
+  std::vector<const GridUse*> uses;
+  double all_us = 0;
+  for (const GridUse& use : plan.uses) {
+    if (use.kernel == &kernel && !use.launches[0]->launch().captured &&
+        !kernel.obstacle_to(*use.launches[0])) {
+      uses.push_back(&use);
+      all_us += use.time_us;
+    }
+  }
+  std::vector<const GridUse*> chosen(uses.begin(), uses.begin() + (uses.empty() ? 0 : 1));
+  std::ranges::stable_sort(uses, {}, [](const GridUse* use) { return real_volume(use->grid); });
+  constexpr std::size_t few = 6;
+  constexpr std::array shares{0.02, 0.1, 0.3, 0.6, 0.98};
+  double passed_us = 0;
+  for (const GridUse* const use : uses) {
+    const double before_us = std::exchange(passed_us, passed_us + use->time_us);
+    const auto is_reached = [&](double share) {
+      return before_us < share * all_us && share * all_us <= passed_us;
+    };
+    if (use != chosen[0] && (uses.size() <= few ? use->time_us > shares[0] * all_us
+                                                : std::ranges::any_of(shares, is_reached))) {
+      chosen.push_back(use);
+    }
+  }
+  for (const GridUse* const use : chosen) {
+    plan.probes.push_back({&kernel, use->launches[0]});
+  }
+}
+
+/// Why running it again, with any block, could go wrong; empty if nothing suggests that.
+std::string why_not_repeated(search::Subject& subject) {
   const checking::Judgement& judged = subject.checker->judge(*subject.request.old_launch);
   if (!judged.faults.empty()) {
     return fmt::format("Its own launch is wrong: {}. `smfit check` tells more",
@@ -80,170 +129,170 @@ std::string why_not_repeated(search::Subject& subject, const Recorded& recorded)
   return waits ? "It waits for memory to change, so run by itself it might never end" : "";
 }
 
-std::vector<std::byte> argument_mask_of(const ptx::Analysis& analysis,
-                                        const ProfiledLaunch& launch) {
-  std::vector<std::size_t> starts{0};
-  for (const std::vector<std::byte>& argument : *launch.arguments) {
-    starts.push_back(starts.back() + argument.size());
+void add_change(Plan& plan, const Reshaping& reshaping, const Recorded* lead_of) {
+  const auto is_like = [&](const Change& other) {
+    return !other.bound && other.reshaping == reshaping && other.lead_of == lead_of;
+  };
+  const auto count = static_cast<std::size_t>(std::ranges::count_if(
+      plan.changes, [](const Change& other) { return other.lead_of == nullptr; }));
+  if (std::ranges::none_of(plan.changes, is_like) &&
+      (lead_of != nullptr || count < most_reshapings)) {
+    plan.changes.push_back({.reshaping = reshaping, .lead_of = lead_of});
   }
-  std::vector<std::byte> mask(starts.back());
-  for (const ptx::Field& field : analysis.program.fields) {
-    // Addresses differ from run to run.
-    if (analysis.flow.deciding_registers[ptx::at(field.reg)] &&
-        !is_allocated(launch, word_at(launch, field))) {
-      std::fill_n(&mask.at(starts[field.parameter] + static_cast<std::size_t>(field.offset)),
-                  field.type.bytes(), std::byte{0xFF});
+}
+
+void add_launches(Plan& plan, const Probe& typical, search::Subject& subject) {
+  const LaunchShape old = typical.recorded->shape();
+  const search::Vetted vetted = search::vet(subject);
+  int shortened_count = 0;
+  for (const search::Proposal& proposal : vetted.offered) {
+    const Reshaping reshaping = search::reshaping_for(subject, proposal);
+    if (reshaping(old) != old) {
+      add_change(plan, reshaping, nullptr);
+    }
+    // The old grid is far longer than these arguments need, but others may need it all.
+    if (real_volume(reshaping(old).grid) > 1.5 * real_volume(*proposal.launch.grid) &&
+        ++shortened_count <= 2) {
+      add_change(plan, search::reshaping_to(subject, proposal.launch), typical.recorded);
     }
   }
-  return mask;
+  for (const search::Proposal& proposal : vetted.unproved) {
+    add_change(plan, search::reshaping_to(subject, proposal.launch), typical.recorded);
+  }
+  if (vetted.offered.size() == 1) {
+    plan.notes[typical.kernel] = fixed_block_note(subject, vetted)
+                                     .value_or(Note{NoteCode::launch_kept, Severity::info,
+                                                    "Only its own launch is known to be right: " +
+                                                        deciding_reason(subject, vetted)});
+  }
+}
+
+/// A bound is written on the kernel, so it reaches every launch of every instance. It refuses
+/// larger blocks, and may leave too few resident for blocks that wait for others.
+bool may_be_bounded(const Plan& plan, std::span<ProgramKernel> all) {
+  const ProgramKernel& first = *plan.kernels[0];
+  const std::string family = template_of(first.compiled().demangled);
+  return std::ranges::all_of(all, [&](ProgramKernel& kernel) {
+    const bool is_kin = kernel.compiled().name == first.compiled().name ||
+                        (!family.empty() && template_of(kernel.compiled().demangled) == family);
+    if (!is_kin || std::ranges::count(plan.kernels, &kernel) == 0) {
+      return !is_kin && std::ranges::count(plan.kernels, &kernel) == 0;
+    }
+    return kernel.launches[0].launch().block == plan.block &&
+           std::ranges::all_of(kernel.launches,
+                               [&](const Recorded& one) {
+                                 return !kernel.obstacle_to(one) && !one.launch().cooperative &&
+                                        volume(one.launch().block) <= volume(plan.block);
+                               }) &&
+           !kernel.source->kernel.grid_counts_clusters && !kernel.source->compiled.debug;
+  });
+}
+
+void add_bounds(Plan& plan, const Environment& environment) {
+  const auto query_of = [](ProgramKernel& kernel) {
+    const Request request = kernel.request_at(kernel.launches[0]);
+    return Query{kernel.source->kernel, *request.old_launch, {}, request.code};
+  };
+  ProgramKernel& first = *plan.kernels[0];
+  std::vector<Change> changes;
+  std::vector<BoundOption> options =
+      nearest_bounds(*first.source, query_of(first), most_bounds, environment);
+  for (const BoundOption& option : options) {
+    changes.push_back({{plan.block, plan.block}, option, {{&first, option.cubin}}});
+  }
+  for (ProgramKernel* const kernel : std::span(plan.kernels).subspan(1)) {
+    for (const BoundOption& option :
+         assembled_bounds(*kernel->source, query_of(*kernel), options, environment)) {
+      std::ranges::find(changes, option.min_blocks, [](const Change& change) {
+        return change.bound->min_blocks;
+      })->cubins[kernel] = option.cubin;
+    }
+  }
+  std::ranges::copy_if(changes, std::back_inserter(plan.changes), [&](const Change& change) {
+    return change.cubins.size() == plan.kernels.size();
+  });
+}
+
+/// Returns whether its blocks wait for one another, or it could not be looked at.
+bool add_kernel(Plan& plan, ProgramKernel& kernel) try {
+  if (const std::optional<Note> obstacle = kernel.obstacle_to(kernel.launches[0])) {
+    plan.notes[&kernel] = *obstacle;
+    return true;
+  }
+  const std::size_t first = plan.probes.size();
+  add_probes(plan, kernel);
+  if (plan.probes.size() == first) {
+    throw InputError("It is only launched from a graph, where other launches cannot be timed");
+  }
+  Request request = kernel.request_at(*plan.probes[first].recorded);
+  request.max_candidates = launches_per_kernel;
+  request.diverse = true;
+  search::Subject subject(kernel.source->device, request);
+  if (const std::string why = why_not_repeated(subject); !why.empty()) {
+    throw InputError(why);
+  }
+  add_launches(plan, plan.probes[first], subject);
+  return subject.checker->judge(*request.old_launch).waits_for_grid;
+} catch (const InputError& error) {
+  std::erase_if(plan.probes, [&](const Probe& probe) { return probe.kernel == &kernel; });
+  plan.notes[&kernel] = {NoteCode::not_tried, Severity::info, error.what()};
+  return true;
+}
+
+bool may_run(const Change& change, const Probe& probe) {
+  const LaunchShape old = probe.recorded->shape();
+  if (change.bound || change.lead_of != nullptr) {
+    return change.bound || change.lead_of == probe.recorded;
+  }
+  return change.reshaping.takes(old) &&
+         probe.kernel->check(*probe.recorded, change.reshaping(old)) == SameResult::same;
+}
+
+void fill(Plan& plan, std::span<ProgramKernel> all, const Environment& environment,
+          const TuneQuestion& question, const std::function<bool()>& goes_on) {
+  bool bars_bounds = false;
+  for (ProgramKernel* const kernel : plan.kernels) {
+    if (kernel->is_wanted && kernel->launches[0].launch().block == plan.block && goes_on()) {
+      question.program.progress("Choosing what to try for " +
+                                inspect::kernel_label(kernel->compiled()));
+      bars_bounds |= add_kernel(plan, *kernel);
+    }
+  }
+  try {
+    if (!plan.probes.empty() && !bars_bounds && may_be_bounded(plan, all)) {
+      add_bounds(plan, environment);
+    }
+  } catch (const InputError& error) {
+    plan.notes.try_emplace(plan.kernels[0], NoteCode::not_tried, Severity::info,
+                           fmt::format("No launch bound was tried: {}", error.what()));
+  }
+  for (Probe& probe : plan.probes) {
+    for (const Change& change : plan.changes) {
+      probe.may_run.push_back(goes_on() && may_run(change, probe));
+    }
+  }
+  if (plan.changes.empty()) {
+    plan.probes.clear();
+  }
 }
 
 }  // namespace
 
-Plan::Plan(KernelSource source, std::vector<Recorded> recorded, const Environment& environment)
-    : source_(std::move(source)),
-      recorded_(std::move(recorded)),
-      code_(code_of(source_, {Input{}})) {
-  if (!code_.analysis) {
-    note = {NoteCode::code_not_read, Severity::info,
-            source_.image.ptx
-                ? code_.why_not_read
-                : fmt::format("Its binary has no PTX for this GPU, as one built with -arch={} has",
-                              to_string({source_.device.architecture.compute_capability}))};
-    return;
-  }
-  const Recorded& typical = recorded_.front();
-  search::Subject subject(source_.device, request_at(typical));
-  if (const std::string why = why_not_repeated(subject, typical); !why.empty()) {
-    note = {NoteCode::not_tried, Severity::info, why};
-    return;
-  }
-  const ptx::Program& program = code_.analysis->program;
-  std::ranges::transform(program.variables, std::back_inserter(variables), &ptx::Array::name);
-  computes_reals = std::ranges::any_of(program.instructions, [](const ptx::Instruction& in) {
-    return in.type.is_real() && in.op != ptx::Op::load && in.op != ptx::Op::store;
-  });
-  add_launches(subject);
-  add_bounds(subject, environment);
-  add_site(subject, typical);
-  // One line of source may launch it for several problems, and has to suit them together.
-  for (const Recorded& other : recorded_) {
-    const auto is_like = [&](const Site& site) { return has_same_shape(site.recorded, other); };
-    if (sites.size() < most_sites && other.launch().block == typical.launch().block &&
-        other.time_us() > typical.time_us() / 5 && std::ranges::none_of(sites, is_like)) {
-      if (search::Subject there(source_.device, request_at(other));
-          why_not_repeated(there, other).empty()) {
-        add_site(there, other);
+std::vector<Plan> plans_for(std::span<ProgramKernel> kernels, const Environment& environment,
+                            const TuneQuestion& question, const std::function<bool()>& goes_on) {
+  std::vector<Plan> plans;
+  for (const std::vector<ProgramKernel*>& group : groups_of(kernels)) {
+    std::vector<Dim3> blocks;
+    for (const ProgramKernel* const kernel : group) {
+      if (const Dim3& block = kernel->launches[0].launch().block;
+          kernel->is_wanted && std::ranges::count(blocks, block) == 0) {
+        blocks.push_back(block);
+        fill(plans.emplace_back(unfilled_plan(group, block)), kernels, environment, question,
+             goes_on);
       }
     }
   }
-  if (changes.empty()) {
-    sites.clear();
-    note = note.value_or(Note{NoteCode::launch_kept, Severity::info,
-                              "No other launch gives the same result for all its problems"});
-  }
-}
-
-Request Plan::request_at(const Recorded& recorded) const {
-  const Launch old = launch_of(recorded.kernel, &source_.device.architecture);
-  KernelSource there = source_;
-  there.compiled.profile = recorded.kernel.profile;
-  Request request{.kernel = source_.kernel,
-                  .dynamic_shared = code_.analysis->program.has_dynamic_shared()
-                                        ? DynamicShared{}
-                                        : old.dynamic_shared,
-                  .cluster = old.cluster,
-                  .non_portable_cluster = old.non_portable_cluster,
-                  .cooperative = old.cooperative,
-                  .max_candidates = most_launches,
-                  .diverse = true,
-                  .code = with_arguments(code_, there, {}),
-                  .old_launch = old};
-  return checked_request(source_.device, request);
-}
-
-void Plan::add_launches(search::Subject& subject) {
-  const search::Vetted vetted = search::vet(subject);
-  for (const auto* proposals : {&vetted.offered, &vetted.unproved}) {
-    for (const search::Proposal& proposal : *proposals) {
-      if (!proposal.is_old) {
-        changes.push_back({proposal, {}, source_lines(subject, proposal)});
-      }
-    }
-  }
-  if (vetted.offered.size() == 1) {
-    note = fixed_block_note(subject, vetted)
-               .value_or(Note{NoteCode::launch_kept, Severity::info,
-                              "Only its own launch is known to be right: " +
-                                  deciding_reason(subject, vetted)});
-  }
-}
-
-void Plan::add_bounds(search::Subject& subject, const Environment& environment) {
-  const Launch& old = *subject.request.old_launch;
-  // A bound refuses larger blocks, and may leave too few resident for blocks that wait for others.
-  if (old.cooperative || subject.request.kernel.grid_counts_clusters || source_.compiled.debug ||
-      subject.checker->judge(old).waits_for_grid ||
-      std::ranges::any_of(recorded_, [&](const Recorded& other) {
-        return volume(other.launch().block) > volume(old.block);
-      })) {
-    return;
-  }
-  for (BoundOption& bound : nearest_bounds(source_, {source_.kernel, old, {}, subject.request.code},
-                                           most_bounds, environment)) {
-    std::vector<std::string> lines{
-        fmt::format("__global__ void {} kernel(...)", bound.declaration)};
-    changes.push_back(
-        {{.launch = old, .same_result = SameResult::same}, std::move(bound), std::move(lines)});
-  }
-}
-
-void Plan::add_site(search::Subject& subject, const Recorded& recorded) {
-  Site site{recorded,
-            0,
-            argument_mask_of(*code_.analysis, recorded.launch()),
-            {*subject.request.old_launch}};
-  for (const Recorded& other : recorded_) {
-    site.weight_us += has_same_shape(other, recorded) ? other.time_us() : 0;
-  }
-  for (auto change = changes.begin(); change != changes.end();) {
-    const std::optional<Launch> launch = change->bound   ? site.launches[0]
-                                         : sites.empty() ? change->proposal.launch
-                                                         : counterpart(subject, change->proposal);
-    if (launch) {
-      site.launches.push_back(*launch);
-      ++change;
-      continue;
-    }
-    for (Site& earlier : sites) {
-      earlier.launches.erase(earlier.launches.begin() + 1 + (change - changes.begin()));
-    }
-    change = changes.erase(change);
-  }
-  sites.push_back(std::move(site));
-}
-
-bool Plan::holds_elsewhere(const Change& change) const {
-  constexpr std::size_t most_checked = 24;
-  std::vector<const Recorded*> others;
-  for (const Recorded& other : recorded_) {
-    const auto is_it = [&](const Site& site) { return site.recorded.kernel == other.kernel; };
-    if (!change.bound && other.launch().block == recorded_[0].launch().block &&
-        std::ranges::none_of(sites, is_it)) {
-      others.push_back(&other);
-    }
-  }
-  // From the longest to the shortest, which is the likeliest not to suit a block.
-  const std::size_t count = std::min(others.size(), most_checked);
-  for (std::size_t index = 0; index < count; ++index) {
-    search::Subject subject(
-        source_.device,
-        request_at(*others[index * (others.size() - 1) / std::max<std::size_t>(count - 1, 1)]));
-    if (!counterpart(subject, change.proposal)) {
-      return false;
-    }
-  }
-  return true;
+  return plans;
 }
 
 }  // namespace smfit::tuning

@@ -1,55 +1,56 @@
-// What to try for one kernel, worked out with no GPU between two runs of the program.
+// What to try at the launches that share lines of source, worked out with no GPU between two runs
+// of the program.
 #pragma once
 
-#include "ask/kernel_source.hpp"
-#include "model/search/vetting.hpp"
-#include "tune/session.hpp"
+#include "tune/program_kernel.hpp"
 
 namespace smfit::tuning {
 
-/// One change to the source: another block and grid, or another bound.
+/// One change to the source: another block and grid, or a launch bound.
 struct Change {
-  search::Proposal proposal;  ///< for the kernel's typical launch
+  Reshaping reshaping;
   std::optional<BoundOption> bound;
-  std::vector<std::string> lines;
+  std::map<const ProgramKernel*, std::shared_ptr<const std::string>> cubins;  ///< of a bound
+  /// If it is only a lead: the one launch that it is for. It may be wrong for other data or
+  /// arguments, so it is timed but never handed over.
+  const Recorded* lead_of = nullptr;
   bool has_faulted = false;
   bool is_withdrawn = false;  ///< it is not to be run
 };
 
-/// A launch of the program's at which the changes are run.
-struct Site {
-  Recorded recorded;
-  double weight_us = 0;                    ///< the time of all the kernel's launches of this shape
-  std::vector<std::byte> argument_mask;    ///< the bits of its arguments that the checker relied on
-  std::vector<Launch> launches;            ///< its own, and then one for each change
-  std::vector<cuda::TrialResult> results;  ///< likewise, once it has been tried
+/// A launch of the program's at which the changes are run and timed.
+struct Probe {
+  ProgramKernel* kernel = nullptr;
+  const Recorded* recorded = nullptr;
+  std::vector<bool> may_run;               ///< by change, as the checker has it
+  std::vector<cuda::TrialResult> results;  ///< its own and one for each change, once it is tried
   std::string obstacle;                    ///< why it could not be
 };
 
-class Plan {
- public:
-  /// `recorded` has all the kernel's launches, the longest-running first; `source` is of that one.
-  Plan(KernelSource source, std::vector<Recorded> recorded, const Environment& environment);
-
-  /// Whether the checker finds the change right at the kernel's other launches with this block.
-  [[nodiscard]] bool holds_elsewhere(const Change& change) const;
-
-  std::vector<Site> sites;  ///< the typical one first; none if there is nothing to try
-  std::vector<Change> changes;
-  std::vector<std::string> variables;
-  bool computes_reals = false;
-  /// Why there is nothing to try, or no other block.
-  std::optional<Note> note;
-
- private:
-  [[nodiscard]] Request request_at(const Recorded& recorded) const;
-  void add_launches(search::Subject& subject);
-  void add_bounds(search::Subject& subject, const Environment& environment);
-  void add_site(search::Subject& subject, const Recorded& recorded);
-
-  KernelSource source_;
-  std::vector<Recorded> recorded_;
-  KernelCode code_;
+/// A kernel's launches with one grid.
+struct GridUse {
+  ProgramKernel* kernel = nullptr;
+  Dim3 grid;
+  std::vector<const Recorded*> launches;  ///< the longest-running first
+  double time_us = 0;
 };
+
+/// For the launches with one block, of kernels that share their launch sites. The lines that are
+/// written there reach them all.
+struct Plan {
+  std::vector<ProgramKernel*> kernels;  ///< the longest-running first
+  Dim3 block;
+  std::vector<GridUse> uses;
+  std::vector<Change> changes;
+  std::vector<Probe> probes;  ///< a kernel's typical launch comes before its others
+  /// Why a kernel has nothing to try, or no other block.
+  std::map<const ProgramKernel*, Note> notes;
+};
+
+/// One for the usual block of each wanted kernel. It gives the kernels their sites.
+[[nodiscard]] std::vector<Plan> plans_for(std::span<ProgramKernel> kernels,
+                                          const Environment& environment,
+                                          const TuneQuestion& question,
+                                          const std::function<bool()>& goes_on);
 
 }  // namespace smfit::tuning

@@ -1,15 +1,19 @@
 #include "tune/program.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <utility>
+#include <set>
+#include <sstream>
+#include <thread>
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,16 +47,17 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   return all;
 }
 
-pid_t spawn(const Process& process, const sigset_t& mask, bool has_input) {
+pid_t spawn(const Process& process, const sigset_t& mask, int input) {
   std::vector<std::string> words = process.words;
   std::vector<std::string> variables = environment_with(process.variables);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  if (!has_input) {
+  if (process.input == StandardInput::none) {
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   }
-  for (const auto& [from, to] :
-       {std::pair(process.output, STDOUT_FILENO), {process.errors, STDERR_FILENO}}) {
+  for (const auto& [from, to] : {std::pair(input, STDIN_FILENO),
+                                 {process.output, STDOUT_FILENO},
+                                 {process.errors, STDERR_FILENO}}) {
     if (from >= 0) {
       posix_spawn_file_actions_adddup2(&files, from, to);
     }
@@ -75,6 +80,56 @@ pid_t spawn(const Process& process, const sigset_t& mask, bool has_input) {
   }
   return started;
 }
+
+std::set<pid_t> own_children() {
+  std::set<pid_t> children;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", error)) {
+    std::string line;  // pid (name) state parent ...
+    pid_t process = 0;
+    pid_t parent = 0;
+    if (char state = 0; std::istringstream(entry.path().filename()) >> process &&
+                        std::getline(std::ifstream(entry.path() / "stat"), line, '\0') &&
+                        std::istringstream(line.substr(line.rfind(')') + 1)) >> state >> parent &&
+                        parent == getpid()) {
+      children.insert(process);
+    }
+  }
+  return children;
+}
+
+/// While it lives, processes whose parents end become smfit's, however they have detached. In the
+/// end it kills them.
+class Adopter {
+ public:
+  Adopter() : earlier_children_(own_children()) {
+    prctl(PR_GET_CHILD_SUBREAPER, &was_adopting_);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+  }
+  Adopter(const Adopter&) = delete;
+  Adopter& operator=(const Adopter&) = delete;
+  ~Adopter() {
+    while (signal_all(SIGKILL)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, was_adopting_);
+  }
+
+  /// Returns whether there were any. One that has just ended may have left its own.
+  [[nodiscard]] bool signal_all(int number) const {
+    bool has_any = false;
+    for (const pid_t child : own_children()) {
+      if (!earlier_children_.contains(child)) {
+        has_any |= waitpid(child, nullptr, WNOHANG) != 0 || kill(child, number) == 0;
+      }
+    }
+    return has_any;
+  }
+
+ private:
+  std::set<pid_t> earlier_children_;
+  int was_adopting_ = 0;
+};
 
 std::string path_of(const std::string& program) {
   const char* const folders = std::getenv("PATH");
@@ -104,7 +159,7 @@ std::string MemoryFile::path() const {
   return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
 }
 
-Runner::Runner() : input_start_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {
+Supervisor::Supervisor() {
   sigemptyset(&held_);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     if (struct sigaction action{};
@@ -115,33 +170,52 @@ Runner::Runner() : input_start_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {
   pthread_sigmask(SIG_BLOCK, &held_, &earlier_mask_);
 }
 
-Runner::~Runner() {
+Supervisor::~Supervisor() {
   pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
 }
 
-int Runner::take_signal(long wait_ns) {
-  const timespec wait{0, wait_ns};
+int Supervisor::take_signal() {
+  const timespec wait{};
   siginfo_t cause{};
   const int number = sigtimedwait(&held_, &cause, &wait);
   signal_ = number > 0 ? number : signal_;
   return number > 0 && cause.si_code != SI_KERNEL ? number : 0;  // a terminal tells the program too
 }
 
-int Runner::interruption() {
-  take_signal(0);
+int Supervisor::interruption() {
+  take_signal();
   return signal_ == 0 ? 0 : signal_status + signal_;
 }
 
-int Runner::run(const Process& process, bool reads_input) {
-  const bool has_input = reads_input && (!std::exchange(has_read_input_, true) ||
-                                         lseek(STDIN_FILENO, input_start_, SEEK_SET) >= 0);
-  const pid_t child = spawn(process, earlier_mask_, has_input);
+int Supervisor::run(const Process& process) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds period{5};
+  constexpr std::chrono::seconds grace{5};
+  std::optional<Adopter> adopter;
+  if (!process.may_leave_processes) {
+    adopter.emplace();
+  }
+  const bool is_fed = process.input == StandardInput::repeated;
+  const pid_t child = spawn(process, earlier_mask_, is_fed ? input_.restart() : -1);
+  const auto pause = [&] { is_fed ? input_.feed(period) : std::this_thread::sleep_for(period); };
   int status = 0;
+  bool is_killed = false;
+  std::optional<Clock::time_point> deadline;
   while (waitpid(child, &status, WNOHANG) == 0) {
-    constexpr long period_ns = 5'000'000;
-    if (const int number = process.watch() ? SIGKILL : take_signal(period_ns); number != 0) {
+    pause();
+    is_killed |= process.watch() || (deadline && Clock::now() > *deadline);
+    if (const int number = is_killed ? SIGKILL : take_signal(); number != 0) {
       kill(child, number);
     }
+    // A program that the user sees may take its time to end. A shell waits for its command.
+    if (signal_ != 0 && !deadline && process.errors >= 0) {
+      deadline = Clock::now() + grace;
+    }
+  }
+  deadline = Clock::now() + grace;
+  while (adopter && !is_killed && adopter->signal_all(interruption() != 0 ? SIGTERM : 0) &&
+         Clock::now() < *deadline && !process.watch()) {
+    pause();
   }
   return WIFSIGNALED(status) ? signal_status + WTERMSIG(status) : WEXITSTATUS(status);
 }

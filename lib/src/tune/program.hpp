@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "tune/repeated_input.hpp"
+
 namespace smfit::tuning {
 
 /// A file that lives in memory and has no name, so that nothing is left if smfit is killed.
@@ -23,39 +25,47 @@ class MemoryFile {
   const int descriptor;
 };
 
+enum class StandardInput {
+  none,
+  own,      ///< smfit's
+  repeated  ///< the same for each process that has this
+};
+
 struct Process {
   std::vector<std::string> words;
   std::map<std::string, std::string> variables;  ///< laid over smfit's own
   int output = -1;                               ///< a descriptor for stdout; -1 for smfit's own
   int errors = -1;
-  /// Called often while it runs. Returns whether to kill it.
+  StandardInput input = StandardInput::none;
+  /// Called often while it runs. Returns whether to kill it, and all that it has started.
   std::function<bool()> watch = [] { return false; };
+  /// If not, what it has started gets a few seconds more to end, and is then killed.
+  bool may_leave_processes = false;
 };
 
-/// While it lives, the signals that end a program are passed to the one that it runs.
-class Runner {
+/// Runs processes, one at a time. While it lives, the signals that end a program are passed to the
+/// one that it runs.
+class Supervisor {
  public:
-  Runner();
-  Runner(const Runner&) = delete;
-  Runner& operator=(const Runner&) = delete;
-  ~Runner();
+  Supervisor();
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+  ~Supervisor();
 
-  /// Returns its status as a shell would. Each run reads the same input, if that is a file, and
-  /// otherwise only the first does. Throws InputError if it cannot be started.
-  int run(const Process& process, bool reads_input = true);
+  /// Returns its status as a shell would. Throws InputError if it cannot be started.
+  int run(const Process& process);
 
   /// 0, or the status of a program that the signal had ended.
   [[nodiscard]] int interruption();
 
  private:
   /// The signal, if it has to be passed on; else 0.
-  int take_signal(long wait_ns);
+  int take_signal();
 
   sigset_t held_{};
   sigset_t earlier_mask_{};
   int signal_ = 0;
-  off_t input_start_;
-  bool has_read_input_ = false;
+  RepeatedInput input_;
 };
 
 /// "exited with status 3", "was ended by signal 11 (Segmentation fault)"

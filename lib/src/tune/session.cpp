@@ -40,10 +40,6 @@ Board& mapped_board(const MemoryFile& file) {
   return *static_cast<Board*>(start);
 }
 
-Dim3 dims_of(const recorder::Extents& extents) {
-  return {extents[0], extents[1], extents[2]};
-}
-
 /// The first launch also pays for setting things up, which no other launch would save.
 std::optional<double> total_us_of(const Row& row) {
   const double each_us = row.timed_count < 2 ? row.first_us
@@ -58,19 +54,18 @@ CompiledKernel kernel_in(Board& board, const Row& row) {
   CompiledKernel kernel{.name = std::string(board.text(row.kernel)),
                         .registers_per_thread = row.registers,
                         .static_shared_bytes = static_cast<std::int64_t>(row.static_shared_bytes)};
-  ProfiledLaunch& launch = kernel.profile.emplace(ProfiledLaunch{
-      .block = dims_of(row.shape.block),
-      .grid = dims_of(row.shape.grid),
-      .dynamic_shared_bytes = static_cast<std::int64_t>(row.shape.dynamic_shared_bytes),
-      .launches = 0,
-      .gpu_name = std::string(board.text(row.gpu)),
-      .compute_capability = ComputeCapability{row.major, row.minor},
-      .sm_count = row.sm_count,
-      .cooperative = row.is_cooperative,
-      .module = std::string(board.text(row.module)),
-      .captured = row.is_captured});
-  launch.cluster =
-      volume(dims_of(row.cluster)) > 0 ? std::optional(dims_of(row.cluster)) : std::nullopt;
+  ProfiledLaunch& launch = kernel.profile.emplace(
+      ProfiledLaunch{.block = row.shape.block,
+                     .grid = row.shape.grid,
+                     .dynamic_shared_bytes = row.shape.dynamic_shared_bytes,
+                     .launches = 0,
+                     .gpu_name = std::string(board.text(row.gpu)),
+                     .compute_capability = ComputeCapability{row.major, row.minor},
+                     .sm_count = row.sm_count,
+                     .cooperative = row.is_cooperative,
+                     .module = std::string(board.text(row.module)),
+                     .captured = row.is_captured});
+  launch.cluster = volume(row.cluster) > 0 ? std::optional(row.cluster) : std::nullopt;
   if (row.has_arguments) {
     launch.arguments.emplace();
     std::span<const std::byte> rest = board[row.arguments];
@@ -88,13 +83,15 @@ CompiledKernel kernel_in(Board& board, const Row& row) {
 
 }  // namespace
 
-Session::Session() : recorder_(recorder_image()), board(mapped_board(board_file_)) {}
+Session::Session() : recorder_(recorder_image()), board(mapped_board(board_file_)) {
+  board.most_argument_sets = recorder::most_recorded_argument_sets;
+}
 
 Session::~Session() {
   munmap(&board, sizeof board);
 }
 
-int Session::run(Runner& runner, Process process) {
+int Session::run(Supervisor& supervisor, Process process) {
   refuse_static_runtime(process.words.at(0));
   const char* const preloaded = std::getenv("LD_PRELOAD");
   process.variables["LD_PRELOAD"] =
@@ -102,7 +99,14 @@ int Session::run(Runner& runner, Process process) {
   process.variables["LD_BIND_NOW"] =
       "";  // the recorder names functions that a shell has not loaded
   process.variables[recorder::board_variable] = board_file_.path();
-  return runner.run(process);
+  const int status = supervisor.run(process);
+  if (board.saw_two_runtimes) {
+    throw InputError(
+        "the program loads the CUDA runtimes of two major versions, such as libcudart.so.12 and "
+        "libcudart.so.13, and smfit can watch only one, so it was stopped. Build all its parts "
+        "with one toolkit");
+  }
+  return status;
 }
 
 std::vector<Recorded> Session::launches() const {
@@ -122,10 +126,16 @@ std::vector<Recorded> Session::launches() const {
     if (twin == last) {
       twin = seen.emplace(key, std::pair(kernel, found.size()));
       kernel.demangled = inspect::demangle(kernel.name);
-      found.push_back({std::move(kernel), 0, row.uses_host_memory});
+      found.push_back(
+          {std::move(kernel), 0, {board[row.buffers].begin(), board[row.buffers].end()}});
     }
     Recorded& recorded = found[twin->second.second];
-    recorded.exact_count += row.count - row.unlike_count;
+    recorded.unlike_count += row.unlike_count;
+    CallStack callers;
+    for (const recorder::Caller& caller : board[row.callers]) {
+      callers.push_back({std::string(board.text(caller.module)), caller.address});
+    }
+    recorded.callers.insert(std::move(callers));
     recorded.kernel.profile->launches += row.count;
     if (const std::optional<double> time_us = total_us_of(row)) {
       recorded.kernel.profile->time_us = recorded.time_us() + *time_us;
@@ -193,12 +203,17 @@ KernelOptions as_input(std::span<const Recorded> launches) {
 namespace smfit {
 
 RecordAnswer ask(const RecordQuestion& question) {
-  tuning::Runner runner;
+  tuning::Supervisor supervisor;
   tuning::Session session;
-  RecordAnswer answer{.status = session.run(runner, tuning::in_view(question.program))};
-  static_cast<void>(runner.interruption());
-  std::ranges::transform(session.launches(), std::back_inserter(answer.launches),
-                         &tuning::Recorded::kernel);
+  tuning::Process process = tuning::in_view(question.program);
+  process.input = tuning::StandardInput::own;
+  process.may_leave_processes = true;
+  RecordAnswer answer{.status = session.run(supervisor, process)};
+  static_cast<void>(supervisor.interruption());
+  for (const tuning::Recorded& recorded : session.launches()) {
+    answer.launches.push_back(recorded.kernel);
+    answer.dropped_arguments += recorded.unlike_count;
+  }
   answer.dropped_launches = session.board.dropped_launches;
   if (answer.launches.empty()) {
     answer.notes.push_back(

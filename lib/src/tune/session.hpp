@@ -1,6 +1,8 @@
 // One run of the program with the recorder in it.
 #pragma once
 
+#include <set>
+
 #include <smfit/tune.hpp>
 
 #include "board.hpp"
@@ -8,12 +10,27 @@
 
 namespace smfit::tuning {
 
-/// A row of the board, with those of other processes that are like it.
-struct Recorded {
-  CompiledKernel kernel;         ///< it has a profile
-  std::int64_t exact_count = 0;  ///< of its launches, those with just these arguments
-  bool uses_host_memory = false;
+struct HostAddress {
+  std::string module;
+  std::uint64_t address = 0;
 
+  friend auto operator<=>(const HostAddress&, const HostAddress&) = default;
+};
+
+/// Where a launch was made, and what called that: the innermost first.
+using CallStack = std::vector<HostAddress>;
+
+/// A row of the board, with those of other processes and places that are like it.
+struct Recorded {
+  CompiledKernel kernel;  ///< it has a profile
+  std::int64_t unlike_count =
+      0;  ///< of its launches, those with other arguments that were not kept
+  std::vector<recorder::Span> buffers;
+  std::set<CallStack> callers;
+
+  [[nodiscard]] LaunchShape shape() const {
+    return {launch().block, launch().grid, launch().dynamic_shared_bytes};
+  }
   [[nodiscard]] const ProfiledLaunch& launch() const { return *kernel.profile; }
   [[nodiscard]] double time_us() const { return launch().time_us.value_or(0); }
 };
@@ -26,8 +43,9 @@ class Session {
   Session& operator=(const Session&) = delete;
   ~Session();
 
-  /// The process is given the recorder. Returns its status.
-  int run(Runner& runner, Process process);
+  /// The process is given the recorder. Returns its status. Throws InputError for a program that
+  /// cannot be watched.
+  int run(Supervisor& supervisor, Process process);
 
   /// The longest-running first.
   [[nodiscard]] std::vector<Recorded> launches() const;

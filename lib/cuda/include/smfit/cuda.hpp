@@ -116,8 +116,8 @@ template <class Own, class... Parameters, class... Arguments>
 }
 
 /// As that configure, but it runs each launch, and keeps yours unless another is clearly faster and
-/// leaves the same in the buffers that the arguments point into. It restores those, so no other
-/// thread may use them meanwhile. The stream must not be in a capture.
+/// gives the same output. They run on copies of the buffers that the kernel writes, and not at all
+/// if it may write anything else; a note then says so. The stream must not be in a capture.
 template <class Own, class... Parameters, class... Arguments>
 [[nodiscard]] detail::IfLaunch<Own> tune(void (*function)(Parameters...), const Own& own,
                                          cudaStream_t stream, const Arguments&... arguments) {
@@ -143,7 +143,8 @@ template <class... Parameters, class... Arguments>
 /// As that configure, but times up to max_tuning_candidates unlike launches and returns the
 /// fastest. `launch` is called many times and must enqueue on `stream`, so the kernel has to be one
 /// that can be repeated, and the stream must not be in a capture. With `arguments`, their buffers
-/// are restored, and a launch that leaves something else in them than the first is passed over.
+/// are restored, so no other thread may write them meanwhile, and a launch that leaves something
+/// else in them than the first is passed over.
 template <class... Parameters, class... Arguments>
 [[nodiscard]] LaunchConfig tune(void (*function)(Parameters...), const Dim3& problem,
                                 const LaunchKernel& launch,

@@ -30,6 +30,9 @@ struct Judgement {
   std::int64_t block_steps = 0;
   std::set<std::pair<ptx::Event, std::size_t>> open_events;
 
+  [[nodiscard]] bool is_safe_to_run() const {
+    return verdict != Verdict::wrong && !suspects_fault && !waits_for_grid;
+  }
   /// A launch is not ok for having a block that is.
   [[nodiscard]] Verdict plain_verdict() const {
     return verdict == Verdict::ok && has_made_up_sizes ? Verdict::unknown : verdict;

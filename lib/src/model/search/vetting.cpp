@@ -24,10 +24,6 @@ double ratio_of(std::int64_t a, std::int64_t b) {
   return static_cast<double>(std::max(a, b)) / static_cast<double>(std::min(a, b));
 }
 
-bool is_safe_to_run(const checking::Judgement& judged) {
-  return judged.verdict != Verdict::wrong && !judged.suspects_fault && !judged.waits_for_grid;
-}
-
 /// Lower is better.
 using Rank = std::tuple<std::int64_t, std::int64_t, double>;
 
@@ -212,9 +208,9 @@ class Vetter {
       const ResultComparison comparison = checker.compare(reference, proposal.launch);
       proposal.verdict = checker.judge(proposal.launch).plain_verdict();
       proposal.same_result = comparison.result;
-      if (constexpr std::size_t most_unproved = 4; comparison.result == SameResult::unknown &&
-                                                   found_.unproved.size() < most_unproved &&
-                                                   is_safe_to_run(checker.judge(proposal.launch))) {
+      if (constexpr std::size_t most_unproved = 4;
+          comparison.result == SameResult::unknown && found_.unproved.size() < most_unproved &&
+          checker.judge(proposal.launch).is_safe_to_run()) {
         found_.unproved.push_back(proposal);
       }
       return comparison.result == SameResult::same ||
@@ -326,22 +322,6 @@ class Vetter {
 
 Vetted vet(Subject& subject) {
   return Vetter(subject).vet();
-}
-
-std::optional<Launch> counterpart(Subject& subject, const Proposal& proposal) {
-  const std::vector<Proposal> proposals = subject.proposals_at(proposal.launch.block);
-  if (proposals.empty() || !subject.mapping.divides(proposal.launch.block)) {
-    return std::nullopt;
-  }
-  const auto alike = std::ranges::find(proposals, proposal.waves, &Proposal::waves);
-  checking::Checker& checker = subject.checker.value();
-  checker.ration(steps_per_launch);
-  const Launch launch =
-      subject.completed((alike == proposals.end() ? proposals.back() : *alike).launch);
-  const SameResult result = checker.compare(subject.request.old_launch.value(), launch).result;
-  const bool holds = result == SameResult::same ||
-                     (result == proposal.same_result && is_safe_to_run(checker.judge(launch)));
-  return holds ? std::optional(launch) : std::nullopt;
 }
 
 std::optional<Launch> cure_for(Subject& subject, const Launch& launch) {

@@ -24,10 +24,6 @@ struct Vetted {
 /// Without code, nothing is turned down.
 [[nodiscard]] Vetted vet(Subject& subject);
 
-/// The same choice of block and grid on this subject's problem, if the checker has as much to say
-/// for it against the old launch.
-[[nodiscard]] std::optional<Launch> counterpart(Subject& subject, const Proposal& proposal);
-
 /// For a query's launch that is wrong or refused: one near it that passes the check.
 [[nodiscard]] std::optional<Launch> cure_for(Subject& subject, const Launch& launch);
 

@@ -186,11 +186,17 @@ Listing parse_recording(std::string_view json) {
     throw InputError("the recording has no kernel launches");
   }
   Listing listing = std::move(tally).listing();
-  if (const auto dropped = fields.count<std::int64_t>("dropped_launches", INT64_MAX); dropped > 0) {
+  std::vector<std::string> gaps;
+  for (const auto& [key, what] :
+       {std::pair("dropped_launches", ""), {"dropped_arguments", "the arguments of "}}) {
+    if (const auto dropped = fields.count<std::int64_t>(key, INT64_MAX); dropped > 0) {
+      gaps.push_back(fmt::format("{}{} of the program's launches", what, text::number(*dropped)));
+    }
+  }
+  if (!gaps.empty()) {
     listing.warnings.push_back({InputWarningCode::dropped_launches,
                                 {},
-                                fmt::format("the recorder left out {} of the program's launches",
-                                            text::number(*dropped))});
+                                "the recorder left out " + text::list(gaps, "and")});
   }
   return listing;
 }

@@ -16,13 +16,6 @@ namespace {
 
 using TextRows = std::vector<std::vector<std::string>>;
 
-std::string values_text(const TriedBuild& build) {
-  std::vector<std::string> settings;
-  std::ranges::transform(build.values, std::back_inserter(settings),
-                         [](const auto& one) { return one.first + "=" + one.second; });
-  return fmt::format("{}", fmt::join(settings, " "));
-}
-
 std::string headline_of(const BuildsAnswer& answer) {
   if (!answer.best) {
     return "No build can be recommended";
@@ -41,6 +34,8 @@ std::string headline_of(const BuildsAnswer& answer) {
 std::string disk_text(const BuildsAnswer& answer) {
   return answer.on_disk
              ? "The build left on disk has " + values_text(answer.builds[*answer.on_disk])
+         : std::ranges::count(answer.notes, NoteCode::builds_identical, &Note::code) > 0
+             ? "Which values the build on disk has is not known"
              : "The last build did not finish, so build again before running the program";
 }
 
@@ -80,9 +75,7 @@ TextRows kernel_rows(const BuildsAnswer& answer, std::size_t most) {
   TextRows rows{{"kernel", "build", "time", "block", "registers", "spills", "occupancy", " "}};
   for (auto entry = by_spread.begin(); entry != by_spread.end() && most-- > 0; ++entry) {
     const std::vector<Appearance>& all = *entry->second;
-    const Appearance fastest = std::ranges::min(all, {}, [](const Appearance& one) {
-      return std::pair(!one.build->error.empty(), one.kernel->time_us);
-    });
+    const Appearance fastest = std::ranges::min(all, {}, time_of);
     for (const auto& [build, kernel] : all) {
       rows.push_back({build == all[0].build ? fmt::format("{:.40}", kernel->label) : "",
                       values_text(*build), text::duration(kernel->time_us),
@@ -91,7 +84,9 @@ TextRows kernel_rows(const BuildsAnswer& answer, std::size_t most) {
                       : *kernel->spills ? "yes"
                                         : "no",
                       text::percent(kernel->occupancy),
-                      build == fastest.build && build->error.empty() ? "<- fastest" : ""});
+                      build != fastest.build ? ""
+                      : build->error.empty() ? "<- fastest"
+                                             : "<- fastest, but rejected"});
     }
   }
   return rows;
@@ -109,6 +104,13 @@ void print_rows(const Printer& printer, std::string_view alignments, const TextR
 }
 
 }  // namespace
+
+std::string values_text(const TriedBuild& build) {
+  std::vector<std::string> settings;
+  std::ranges::transform(build.values, std::back_inserter(settings),
+                         [](const auto& one) { return one.first + "=" + one.second; });
+  return fmt::format("{}", fmt::join(settings, " "));
+}
 
 void write_text(std::ostream& out, const BuildsAnswer& answer, const TextLayout& layout) {
   const Printer printer{out, layout};

@@ -48,15 +48,78 @@ void write_option(JsonWriter& json, const TunedOption& option) {
   json.field("lines", option.lines);
 }
 
+void write_sites(JsonWriter& json, const std::vector<LaunchSite>& sites) {
+  json.objects("sites", sites, [&](const LaunchSite& site) {
+    json.field("function", site.function);
+    json.field("file", site.file);
+    json.field("line", site.line);
+  });
+}
+
+void write_launch_rule(JsonWriter& json, const LaunchRule& rule) {
+  const Reshaping& reshaping = rule.reshaping;
+  const auto& shared = reshaping.dynamic_shared;
+  json.field("old_block", reshaping.old_block);
+  json.field("block", reshaping.block);
+  json.objects("grid", reshaping.grid, [&](const GridFormula& formula) {
+    json.field("times", formula.times);
+    json.field("per", formula.per);
+    json.field("fixed", formula.fixed > 0 ? std::optional(formula.fixed) : std::nullopt);
+  });
+  json.field("old_dynamic_smem", shared ? std::optional(shared->old_bytes) : std::nullopt);
+  json.field("dynamic_smem", shared ? std::optional(shared->bytes) : std::nullopt);
+  json.objects("ranges", rule.ranges, [&](const GridRange& range) {
+    json.field("least", range.least);
+    json.field("most", range.most);
+    json.field("proved", range.is_proved);
+  });
+}
+
+void write_rule(JsonWriter& json, const TunedRule& rule) {
+  std::vector<std::string> names;
+  std::ranges::transform(rule.kernels, std::back_inserter(names), &CompiledKernel::name);
+  json.field("kernels", names);
+  write_sites(json, rule.sites);
+  json.optional_object("launch", rule.launch,
+                       [&](const LaunchRule& launch) { write_launch_rule(json, launch); });
+  json.field("min_blocks", rule.min_blocks);
+  json.field("lines", rule.lines);
+  json.field("count", rule.count);
+  json.field("before_us", rule.before_us);
+  json.field("after_us", rule.after_us);
+}
+
+std::string launches_text(std::int64_t count) {
+  return count == 1 ? "1 launch" : text::number(count) + " launches";
+}
+
+std::string few_of(std::vector<std::string> names, bool lists_all) {
+  if (constexpr std::size_t few = 3; names.size() > few + 1 && !lists_all) {
+    const std::size_t more = names.size() - few;
+    names.resize(few);
+    names.push_back(fmt::format("{} more", more));
+  }
+  return text::list(names, "and");
+}
+
 std::string headline_of(const TuneAnswer& answer) {
-  const auto changed = std::ranges::count_if(
-      answer.kernels, [](const TunedKernel& kernel) { return kernel.best.has_value(); });
-  return changed == 0 ? fmt::format("Nothing to change, in {} of GPU time",
-                                    text::duration(answer.gpu_time_us))
-                      : fmt::format("Changing {} saves {} of {} of GPU time ({})",
-                                    text::count(changed, "kernel"), text::duration(answer.saved_us),
-                                    text::duration(answer.gpu_time_us),
-                                    text::percent(answer.saved_us / answer.gpu_time_us));
+  return answer.rules.empty()
+             ? fmt::format("Nothing to change, in {} of GPU time",
+                           text::duration(answer.gpu_time_us))
+             : fmt::format("{} {} {} of {} of GPU time ({})",
+                           text::count(std::ssize(answer.rules), "change"),
+                           answer.rules.size() == 1 ? "saves" : "save",
+                           text::duration(answer.saved_us), text::duration(answer.gpu_time_us),
+                           text::percent(answer.saved_us / answer.gpu_time_us));
+}
+
+std::string runs_text(const TuneAnswer& answer) {
+  return answer.wall_after_us
+             ? fmt::format("Timed in whole runs on {}. Wall time under smfit: {} before, {} after",
+                           answer.gpu, text::duration(answer.wall_us),
+                           text::duration(*answer.wall_after_us))
+             : fmt::format("On {}. Wall time under smfit: {}", answer.gpu,
+                           text::duration(answer.wall_us));
 }
 
 std::string option_text(const TunedOption& option) {
@@ -65,21 +128,71 @@ std::string option_text(const TunedOption& option) {
              : launch_text(option.launch);
 }
 
-std::string gain_text(const TunedKernel& kernel, const TunedOption& option) {
-  return fmt::format("{}: {:.2f}x as fast, which saves {} in {}", kernel.label,
-                     kernel.old.time_us.value() / option.time_us.value(),
-                     text::duration(option.saved_us),
-                     kernel.count == 1 ? "1 launch" : text::number(kernel.count) + " launches");
+std::string gain_text(const TunedRule& rule, bool lists_all) {
+  std::vector<std::string> labels;
+  std::ranges::transform(
+      rule.kernels, std::back_inserter(labels),
+      [](const CompiledKernel& kernel) { return inspect::kernel_label(kernel); });
+  return fmt::format("{}: {:.2f}x as fast, from {} to {} in {}", few_of(labels, lists_all),
+                     rule.before_us / rule.after_us, text::duration(rule.before_us),
+                     text::duration(rule.after_us), launches_text(rule.count));
 }
 
 std::string change_text(const TunedKernel& kernel, const TunedOption& option) {
-  return fmt::format("from {} ({}) to {} ({})", option_text(kernel.old),
-                     text::duration(*kernel.old.time_us), option_text(option),
-                     text::duration(*option.time_us));
+  const auto timed = [](const TunedOption& one) {
+    return option_text(one) +
+           (one.time_us ? fmt::format(" ({})", text::duration(*one.time_us)) : "");
+  };
+  return fmt::format("from {} to {}", timed(kernel.old), timed(option));
+}
+
+std::string site_text(const LaunchSite& site) {
+  return site.file               ? fmt::format("at {}:{}", *site.file, *site.line)
+         : site.function.empty() ? "in a function with no name"
+                                 : "in " + site.function;
+}
+
+/// What the rule does, what it rests on, and where its lines go.
+std::vector<std::string> explanation_of(const TunedRule& rule, const TuneAnswer& answer) {
+  std::vector<std::string> sentences;
+  for (const TunedKernel& kernel : answer.kernels) {
+    if (kernel.best && kernel.typical.name == rule.kernels[0].name && sentences.empty()) {
+      sentences.push_back(change_text(kernel, kernel.options[*kernel.best]));
+      std::ranges::transform(kernel.notes, std::back_inserter(sentences), &Note::message);
+    }
+  }
+  if (!rule.launch) {
+    sentences.emplace_back(
+        "Write this before the kernel's name, in place of any bound that it has. The kernel then "
+        "refuses a larger block than in this run:");
+    return sentences;
+  }
+  if (rule.kernels.size() > 1) {
+    sentences.push_back(fmt::format(
+        "These {} kernels share a launch site, so one change was chosen and checked for them all",
+        rule.kernels.size()));
+  }
+  std::vector<std::string> places;
+  std::ranges::transform(rule.sites, std::back_inserter(places), site_text);
+  if (!std::ranges::all_of(rule.sites,
+                           [](const LaunchSite& site) { return site.file.has_value(); })) {
+    sentences.emplace_back(
+        "Build with -g to see the line. If that line launches other kernels too, first give this "
+        "launch a line of its own");
+  }
+  sentences.push_back(fmt::format(
+      "{}. Write this before the launch {}, with its own grid and block in the first line{}:",
+      std::ranges::all_of(rule.launch->ranges, &GridRange::is_proved)
+          ? "It keeps the very same threads, whatever the arguments"
+          : "Each launch of this run that it changes was checked",
+      text::list(places, "and"),
+      rule.launch->reshaping.dynamic_shared ? " and its shared memory in the second" : ""));
+  return sentences;
 }
 
 constexpr std::string_view unproved_heading =
-    "Unproved: these matched on this data, but the checker cannot vouch for other data";
+    "Leads: faster, and the same on this run's data, but not known to be right for other data or "
+    "sizes";
 
 std::string outcome_of(const TunedOption& option) {
   return !option.same_output                         ? "not run"
@@ -88,30 +201,32 @@ std::string outcome_of(const TunedOption& option) {
                                                      : "same result";
 }
 
-void print_changes(const Printer& printer, const TuneAnswer& answer,
-                   std::optional<std::size_t> TunedKernel::* pick, std::size_t most) {
-  std::vector<const TunedKernel*> kernels;
-  for (const TunedKernel& kernel : answer.kernels) {
-    (kernel.*pick) ? kernels.push_back(&kernel) : void();
-  }
-  std::ranges::stable_sort(kernels, std::greater{}, [&](const TunedKernel* kernel) {
-    return kernel->options[*(kernel->*pick)].saved_us;
-  });
-  if (!kernels.empty() && pick == &TunedKernel::unproved) {
+void print_rules(const Printer& printer, const TuneAnswer& answer) {
+  // The headline is for all of them together, so none is left out.
+  for (const TunedRule& rule : answer.rules) {
     printer.line();
-    printer.line(unproved_heading, Style::warning);
-  }
-  for (const TunedKernel* kernel : std::span(kernels).first(std::min(kernels.size(), most))) {
-    const TunedOption& option = kernel->options[*(kernel->*pick)];
-    printer.line();
-    printer.line(gain_text(*kernel, option),
-                 pick == &TunedKernel::best ? Style::good : Style::plain);
-    printer.paragraph("  ", change_text(*kernel, option));
-    std::ranges::for_each(option.lines,
+    printer.paragraph("", gain_text(rule, printer.layout.all_rows), Style::good);
+    std::ranges::for_each(explanation_of(rule, answer),
+                          [&](const std::string& sentence) { printer.paragraph("  ", sentence); });
+    std::ranges::for_each(rule.lines,
                           [&](const std::string& line) { printer.line("    " + line); });
   }
-  if (kernels.size() > most) {
-    printer.line(fmt::format("and {} more; --all lists them", kernels.size() - most), Style::dim);
+}
+
+void print_leads(const Printer& printer, const TuneAnswer& answer, std::size_t most) {
+  std::size_t count = 0;
+  for (const TunedKernel& kernel : answer.kernels) {
+    if (kernel.unproved && ++count == 1) {
+      printer.line();
+      printer.paragraph("", unproved_heading, Style::warning);
+    }
+    if (kernel.unproved && count <= most) {
+      printer.paragraph(
+          "  ", kernel.label + ": " + change_text(kernel, kernel.options[*kernel.unproved]));
+    }
+  }
+  if (count > most) {
+    printer.line(fmt::format("  and {} more; --all lists them", count - most), Style::dim);
   }
 }
 
@@ -139,13 +254,8 @@ void print_kept(const Printer& printer, const TuneAnswer& answer, std::size_t mo
                           ? kernel->label
                           : std::string(inspect::bare_name(kernel->typical.demangled)));
     }
-    if (constexpr std::size_t few = 3; names.size() > few + 1 && !printer.layout.all_rows) {
-      names.resize(few);
-      names.push_back(fmt::format("{} more", kernels.size() - few));
-    }
-    printer.paragraph(
-        "  ", fmt::format("{} ({} of the time). {}", text::list(names, "and"),
-                          text::percent(time_us / std::max(answer.gpu_time_us, 1e-9)), reason));
+    printer.paragraph("  ", fmt::format("{} ({}). {}", few_of(names, printer.layout.all_rows),
+                                        text::duration(time_us), reason));
   }
   if (groups.size() > most) {
     printer.line("  and others; --all lists them", Style::dim);
@@ -160,6 +270,7 @@ void write_json(std::ostream& out, const RecordAnswer& answer) {
     answer.launches.empty() ? json.field("gpu", std::nullopt)
                             : write_recorded_gpu(json, *answer.launches[0].profile);
     json.field("dropped_launches", answer.dropped_launches);
+    json.field("dropped_arguments", answer.dropped_arguments);
     json.objects("launches", answer.launches, [&](const CompiledKernel& kernel) {
       write_entry(json, kernel, answer.launches[0].profile->gpu_name);
     });
@@ -183,6 +294,11 @@ void write_text(std::ostream& out, const RecordAnswer& answer, const TextLayout&
             ? fmt::format("; {} more were left out", text::number(answer.dropped_launches))
             : ""));
   }
+  if (answer.dropped_arguments > 0) {
+    printer.paragraph("smfit: ", fmt::format("{} had more different arguments than a recording "
+                                             "keeps, so `smfit check` cannot judge them",
+                                             launches_text(answer.dropped_arguments)));
+  }
   std::ranges::for_each(answer.notes,
                         [&](const Note& note) { printer.paragraph("smfit: ", note.message); });
 }
@@ -193,11 +309,17 @@ void write_json(std::ostream& out, const TuneAnswer& answer) {
     json.field("gpu", answer.gpu);
     json.field("gpu_time_us", answer.gpu_time_us);
     json.field("saved_us", answer.saved_us);
+    json.field("before_us", answer.after_us ? std::optional(answer.gpu_time_us) : std::nullopt);
+    json.field("after_us", answer.after_us);
+    json.field("wall_before_us", answer.wall_us);
+    json.field("wall_after_us", answer.wall_after_us);
+    json.objects("rules", answer.rules, [&](const TunedRule& rule) { write_rule(json, rule); });
     json.objects("kernels", answer.kernels, [&](const TunedKernel& kernel) {
       const auto write = [&](const TunedOption& option) { write_option(json, option); };
       json.field("kernel", kernel.typical.name);
       json.field("count", kernel.count);
       json.field("time_us", kernel.time_us);
+      write_sites(json, kernel.sites);
       json.field("changed", kernel.best.has_value());
       json.object("old", [&] { write(kernel.old); });
       json.object("best", [&] { write(kernel.best ? kernel.options[*kernel.best] : kernel.old); });
@@ -215,9 +337,9 @@ void write_text(std::ostream& out, const TuneAnswer& answer, const TextLayout& l
   const Printer printer{out, layout};
   const std::size_t most = layout.all_rows ? SIZE_MAX : 5;
   printer.line(headline_of(answer), Style::bold);
-  printer.line(answer.gpu);
-  print_changes(printer, answer, &TunedKernel::best, most);
-  print_changes(printer, answer, &TunedKernel::unproved, layout.all_rows ? SIZE_MAX : 2);
+  printer.paragraph("", runs_text(answer));
+  print_rules(printer, answer);
+  print_leads(printer, answer, most);
   print_kept(printer, answer, most);
   print_notes(printer, answer.notes);
 }
@@ -225,16 +347,19 @@ void write_text(std::ostream& out, const TuneAnswer& answer, const TextLayout& l
 std::string to_html(const TuneAnswer& answer) {
   charts::Page page("smfit tune, on " + answer.gpu);
   page.verdict(headline_of(answer));
+  page.paragraph(runs_text(answer));
   page.notes(answer.notes);
+  for (const TunedRule& rule : answer.rules) {
+    page.verdict(gain_text(rule, true));
+    std::ranges::for_each(explanation_of(rule, answer),
+                          [&](const std::string& sentence) { page.paragraph(sentence); });
+    page.code(rule.lines);
+  }
   for (const TunedKernel& kernel : answer.kernels) {
     page.heading(fmt::format("{}: {}", kernel.label, text::duration(kernel.time_us)));
-    for (const auto* pick : {&kernel.best, &kernel.unproved}) {
-      if (const TunedOption* option = *pick ? &kernel.options[**pick] : nullptr) {
-        pick == &kernel.best ? page.verdict(gain_text(kernel, *option))
-                             : page.paragraph(unproved_heading);
-        page.paragraph(change_text(kernel, *option));
-        page.code(option->lines);
-      }
+    if (kernel.unproved) {
+      page.paragraph(unproved_heading);
+      page.paragraph(change_text(kernel, kernel.options[*kernel.unproved]));
     }
     std::vector<const TunedOption*> timed;
     for (const TunedOption& option : kernel.options) {

@@ -29,8 +29,6 @@ class LoadedKernel {
   void refill();
   /// What the buffers hold now, in the order of the arguments.
   [[nodiscard]] std::vector<std::vector<float>> buffers() const;
-  /// Whether they hold that now, as floats or doubles, but for rounding.
-  [[nodiscard]] bool holds(const std::vector<std::vector<float>>& contents) const;
 
   /// Times each from what the buffers hold now, and compares what it leaves with the first.
   [[nodiscard]] std::vector<Measured> measure(const std::vector<KernelVariant>& variants);

@@ -1,0 +1,55 @@
+#include "tune/sites.hpp"
+
+#include <elfutils/libdwfl.h>
+
+#include "kernels/names.hpp"
+
+namespace smfit::tuning {
+namespace {
+
+/// With the addresses that the file itself has.
+std::shared_ptr<Dwfl> opened_module(const std::string& path) {
+  // Only the file itself is read: the usual search for debug files may go to the network.
+  static const Dwfl_Callbacks callbacks{.find_debuginfo = [](Dwfl_Module*, void**, const char*,
+                                                             Dwarf_Addr, const char*, const char*,
+                                                             GElf_Word, char**) { return -1; }};
+  std::shared_ptr<Dwfl> module(dwfl_begin(&callbacks), dwfl_end);
+  dwfl_report_elf(module.get(), path.c_str(), path.c_str(), -1, 0, true);
+  dwfl_report_end(module.get(), nullptr, nullptr);
+  return module;
+}
+
+}  // namespace
+
+LaunchSite SiteFinder::site_at(const HostAddress& caller) {
+  const auto [known, is_new] = sites_.try_emplace(caller);
+  LaunchSite& site = known->second;
+  std::shared_ptr<Dwfl>& opened = modules_[caller.module];
+  opened = opened ? opened : opened_module(caller.module);
+  if (Dwfl_Module* const module =
+          is_new ? dwfl_addrmodule(opened.get(), caller.address) : nullptr) {
+    if (const char* const symbol = dwfl_module_addrname(module, caller.address)) {
+      site.function = inspect::without_signature(inspect::demangle(symbol));
+    }
+    int line = 0;
+    const char* const file = dwfl_lineinfo(dwfl_module_getsrc(module, caller.address), nullptr,
+                                           &line, nullptr, nullptr, nullptr);
+    // A line in the runtime's inlined wrapper is no place of the user's.
+    if (file != nullptr && line > 0 && !std::string_view(file).ends_with("/cuda_runtime.h")) {
+      site.file = file;
+      site.line = line;
+    }
+  }
+  return site;
+}
+
+std::pair<HostAddress, LaunchSite> SiteFinder::site_of(const CallStack& callers) {
+  for (const HostAddress& caller : callers) {
+    if (LaunchSite site = site_at(caller); !site.function.starts_with("cudaLaunch")) {
+      return {caller, std::move(site)};
+    }
+  }
+  return {};
+}
+
+}  // namespace smfit::tuning
