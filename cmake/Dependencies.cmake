@@ -41,7 +41,6 @@ endfunction()
 
 if(SMFIT_WITH_INSPECT AND NOT EMSCRIPTEN)
   smfit_find_for_inspect(elf gelf.h)
-  smfit_find_for_inspect(dw elfutils/libdwfl.h)
   smfit_find_for_inspect(zstd zstd.h)
   smfit_find_for_inspect(lz4 lz4.h)
   smfit_find_for_inspect(z zlib.h)

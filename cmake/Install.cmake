@@ -38,7 +38,7 @@ smfit_install_pkg_config(smfit_inspect smfit-inspect "Reads binaries, logs and p
                          REQUIRES smfit CFLAGS "-DSMFIT_READS_OWN_CODE"
                          LIBS "-lsmfit_inspect -lelf -lzstd -llz4 -lz -ldl -lpthread")
 smfit_install_pkg_config(smfit_tune smfit-tune "Records and tunes a running program"
-                         REQUIRES "smfit-ask smfit-inspect" LIBS "-lsmfit_tune -ldw")
+                         REQUIRES "smfit-ask smfit-inspect" LIBS "-lsmfit_tune${SMFIT_TUNE_LIBS}")
 smfit_install_pkg_config(smfit_cuda smfit-cuda "Launches for the current device; link it with nvcc"
                          REQUIRES smfit LIBS "-lsmfit_cuda")
 

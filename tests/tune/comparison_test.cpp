@@ -2,6 +2,8 @@
 // format.
 #include <cmath>
 
+#include <smfit/check.hpp>
+
 #include "code/analysis.hpp"
 #include "code/stores.hpp"
 #include "support/catch.hpp"
@@ -82,6 +84,20 @@ TEST_CASE("where the type is not known, only equal bits are the same") {
   CHECK_FALSE(are_same(1));
   CHECK_THAT(stores_of(GENERATE("90", "100"), "through_table").why_elsewhere,
              has_text("reads from memory"));
+}
+
+TEST_CASE("an int and its stale padding are not taken for a pointer") {
+  constexpr std::uint64_t buffer = 0x7f00'0000'0000;
+  const auto bytes_of = [](std::vector<std::uint64_t> words) {
+    const std::span bytes = std::as_bytes(std::span(words));
+    return std::vector(bytes.begin(), bytes.end());
+  };
+  Query query{
+      Kernel{16}, {{32}, {{1}}}, {}, read_code(read_text(SMFIT_STORES_PTX "90.ptx"), "look_up")};
+  // An index of 1, and then the high half of an address.
+  query.code.arguments = {bytes_of({buffer}), bytes_of({buffer + 1, buffer + (1 << 20)})};
+  query.code.allocations = {{buffer - 4096, 8192}, {buffer + (1 << 20), 8}};
+  CHECK(check(DeviceDatabase().find("h100").value(), query).verdict == Verdict::ok);
 }
 
 TEST_CASE("printed text may differ in its times, and in what varies by itself") {

@@ -7,6 +7,11 @@ struct IndexedValue {
   float value;
 };
 
+struct PaddedIndex {
+  int index;
+  const float* table;
+};
+
 __device__ inline unsigned global_index() {
   return blockIdx.x * blockDim.x + threadIdx.x;
 }
@@ -44,6 +49,10 @@ __global__ void packed_bfloats(__nv_bfloat162* out, const float* in) {
 
 __global__ void indexed_values(IndexedValue* out, const float* in) {
   out[global_index()] = {static_cast<int>(in[0]), 3 * in[global_index()]};
+}
+
+__global__ void look_up(float* out, PaddedIndex where) {
+  out[global_index()] = where.table[where.index];
 }
 
 __global__ void through_table(float** out, const float* in) {

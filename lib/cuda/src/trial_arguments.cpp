@@ -28,15 +28,21 @@ bool is_on_current_gpu(const Region& region) {
 }  // namespace
 
 TrialArguments::TrialArguments(const Call& call, const KernelCode& code, bool uses_copies) {
+  bytes_.reserve(call.argument_count);
   for (const GivenArgument& given : std::span(call.arguments, call.argument_count)) {
     const auto* const first = static_cast<const std::byte*>(given.value);
     values_.push_back(bytes_.emplace_back(first, first + given.bytes).data());
+    for (std::size_t offset = 0; offset + sizeof(void*) <= given.bytes; offset += sizeof(void*)) {
+      if (!code.analysis || code.analysis->program.may_be_pointer(bytes_.size() - 1, offset)) {
+        words_.push_back(&bytes_.back()[offset]);
+      }
+    }
   }
   if (bytes_.empty() && !uses_copies) {
     return;  // the caller has said that the kernel can be repeated
   }
   std::vector<void*> addresses;
-  std::ranges::transform(words(), std::back_inserter(addresses), pointer_in);
+  std::ranges::transform(words_, std::back_inserter(addresses), pointer_in);
   regions_ = regions_holding(addresses);
   smfit::detail::check_cuda(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
   if (!code.analysis) {
@@ -78,18 +84,6 @@ TrialArguments::TrialArguments(const Call& call, const KernelCode& code, bool us
   }
 }
 
-/// Each place that may hold a pointer, also within a struct.
-std::vector<std::byte*> TrialArguments::words() {
-  std::vector<std::byte*> found;
-  for (std::vector<std::byte>& argument : bytes_) {
-    for (std::size_t offset = 0; offset + sizeof(void*) <= argument.size();
-         offset += sizeof(void*)) {
-      found.push_back(&argument[offset]);
-    }
-  }
-  return found;
-}
-
 void TrialArguments::move_to_copy(std::span<Region> neighbours) {
   const std::uint64_t first = neighbours.front().address();
   const std::uint64_t bytes = neighbours.back().address() + neighbours.back().bytes - first;
@@ -107,7 +101,7 @@ void TrialArguments::move_to_copy(std::span<Region> neighbours) {
     region.start = moved;
   }
   smfit::detail::check_cuda(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
-  for (std::byte* const word : words()) {
+  for (std::byte* const word : words_) {
     if (const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(pointer_in(word)) - first;
         offset <= bytes) {
       const std::byte* const moved = static_cast<std::byte*>(copy) + offset;

@@ -21,11 +21,11 @@ class TrialArguments {
   [[nodiscard]] void** values() { return values_.data(); }
 
  private:
-  [[nodiscard]] std::vector<std::byte*> words();
   void move_to_copy(std::span<Region> neighbours);
 
   std::vector<std::vector<std::byte>> bytes_;
   std::vector<void*> values_;
+  std::vector<std::byte*> words_;  ///< each place that may hold a pointer, also within a struct
   std::vector<Region> regions_;
   std::vector<std::shared_ptr<void>> copies_;
   std::string obstacle_;

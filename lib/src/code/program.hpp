@@ -257,6 +257,18 @@ struct Program {
   /// What each Op::unknown stands for, by its place.
   std::map<std::size_t, std::string> unknowns;
 
+  /// Not if the kernel reads less than all eight bytes there: an int can look like a pointer
+  /// together with the stale padding after it.
+  [[nodiscard]] bool may_be_pointer(std::size_t parameter, std::size_t offset) const {
+    const auto reads = [&](bool whole) {
+      return std::ranges::any_of(fields, [&](const Field& field) {
+        return field.parameter == parameter &&
+               static_cast<std::size_t>(field.offset) / 8 == offset / 8 &&
+               (field.type.bits == 64) == whole;
+      });
+    };
+    return reads(true) || !reads(false);
+  }
   [[nodiscard]] bool has_dynamic_shared() const {
     return std::ranges::count(shared_arrays, 0, &Array::bytes) > 0;
   }

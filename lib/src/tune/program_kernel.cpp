@@ -43,11 +43,14 @@ std::string likeness_of(const ptx::Analysis& analysis, const Recorded& recorded)
   const ProfiledLaunch& launch = recorded.launch();
   std::string key = fmt::format("{}{} {}", shape_key(recorded.shape()), launch.cooperative,
                                 text::dims(launch.cluster.value_or(Dim3{})));
+  // In the order of the fields: a struct's padding may hold stale pointers.
+  std::map<std::uint64_t, std::size_t> numbers;
   for (const ptx::Field& field : analysis.program.fields) {
     const std::uint64_t word = word_at(launch, field);
     if (const recorder::Span* const buffer = buffer_holding(recorded, word)) {
-      key += fmt::format(" {}+{}/{}", buffer - recorded.buffers.data(), word - buffer->address,
-                         buffer->bytes);
+      key += fmt::format(" {}+{}/{}",
+                         numbers.try_emplace(buffer->address, numbers.size()).first->second,
+                         word - buffer->address, buffer->bytes);
     } else if (analysis.flow.deciding_registers[ptx::at(field.reg)]) {
       key += fmt::format(" {}", word);
     }

@@ -1,10 +1,15 @@
 #include "tune/sites.hpp"
 
+#ifdef SMFIT_HAS_LIBDW
 #include <elfutils/libdwfl.h>
+#endif
 
 #include "kernels/names.hpp"
 
 namespace smfit::tuning {
+
+#ifdef SMFIT_HAS_LIBDW
+
 namespace {
 
 /// With the addresses that the file itself has.
@@ -42,6 +47,14 @@ LaunchSite SiteFinder::site_at(const HostAddress& caller) {
   }
   return site;
 }
+
+#else
+
+LaunchSite SiteFinder::site_at(const HostAddress& caller) {
+  return sites_[caller];
+}
+
+#endif
 
 std::pair<HostAddress, LaunchSite> SiteFinder::site_of(const CallStack& callers) {
   for (const HostAddress& caller : callers) {

@@ -18,14 +18,16 @@ class PointerMover {
   PointerMover(const std::vector<Allocation>& allocations, ptx::Inputs& inputs)
       : allocations_(allocations), inputs_(inputs) {}
 
-  void move_within(std::vector<std::byte>& bytes, std::size_t parameter) {
+  void move_within(std::vector<std::byte>& bytes, const ptx::Program& program,
+                   std::size_t parameter) {
     for (std::size_t offset = 0; offset + sizeof(std::uint64_t) <= bytes.size();
          offset += sizeof(std::uint64_t)) {
       std::uint64_t pointer = 0;
       std::memcpy(&pointer, &bytes[offset], sizeof pointer);
       // One just past a buffer is its end, unless another starts there.
       const Allocation* home = holder_of(pointer);
-      if (home = home != nullptr ? home : holder_of(pointer - 1); home != nullptr) {
+      if (home = home != nullptr ? home : holder_of(pointer - 1);
+          home != nullptr && program.may_be_pointer(parameter, offset)) {
         const auto [base, is_new] = bases_.try_emplace(home->address);
         base->second = is_new ? add_buffer(inputs_, parameter, home->bytes) : base->second;
         pointer += base->second - home->address;
@@ -62,7 +64,7 @@ ptx::Inputs inputs_of(const KernelCode& code, std::span<const Guess> guesses) {
       bytes.assign(base.begin(), base.end());
     } else {
       bytes = argument_bytes(analysis, index, code.arguments[index]);
-      mover.move_within(bytes, index);
+      mover.move_within(bytes, analysis.program, index);
     }
   }
   for (const ptx::Field& field : analysis.program.fields) {
