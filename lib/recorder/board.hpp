@@ -162,9 +162,10 @@ struct Board {
 
   std::atomic<bool> saw_runtime;
   std::atomic<bool> saw_two_runtimes;
-  std::atomic<double> busy_us;  ///< in which the GPU had work, of any kind
-  std::atomic<double> seen_us;  ///< in which it ran launches and graphs that were seen
-  Slice<char> unwatched_copy;   ///< a function by which results left the GPU unseen
+  std::atomic<bool> left_work_running;  ///< which was then neither timed nor compared
+  std::atomic<double> busy_us;          ///< in which the GPU had work, of any kind
+  std::atomic<double> seen_us;          ///< in which it ran launches and graphs that were seen
+  Slice<char> unwatched_copy;           ///< a function by which results left the GPU unseen
   Slice<char> libraries;  ///< those of NVIDIA's that launch kernels unseen, with spaces between
   std::atomic<std::int64_t> dropped_launches;
   std::atomic<std::int64_t> dropped_results;

@@ -117,7 +117,7 @@ SMFIT_BOTH_THEN(cudaMemsetAsync, _ptsz, (void* start, int value, Size bytes, cud
                 (start, value, bytes, stream), stream, )
 
 /// The parameters of these differ between releases, but all are words, and at most ten.
-#define SMFIT_UNWATCHED(name, suffix, then)                                                    \
+#define SMFIT_BY_WORDS(name, suffix, then)                                                     \
   extern "C" cudaError_t smfit_##name##suffix(void*, void*, void*, void*, void*, void*, void*, \
                                               void*, void*, void*) __asm__(#name #suffix);     \
   extern "C" cudaError_t smfit_##name##suffix(void* a, void* b, void* c, void* d, void* e,     \
@@ -127,25 +127,28 @@ SMFIT_BOTH_THEN(cudaMemsetAsync, _ptsz, (void* start, int value, Size bytes, cud
     [[maybe_unused]] const auto note = [](const void* to) { note_if_on_host(#name, to); };     \
     return watch([&] { return real(a, b, c, d, e, f, g, h, i, j); }, [&] { then; });           \
   }
-#define SMFIT_ALL_UNWATCHED(name, then) \
-  SMFIT_UNWATCHED(name, , then)         \
-  SMFIT_UNWATCHED(name, _ptds, then)    \
-  SMFIT_UNWATCHED(name, Async, then)    \
-  SMFIT_UNWATCHED(name, Async_ptsz, then)
-#define SMFIT_BATCH_UNWATCHED(name, then) \
-  SMFIT_UNWATCHED(name, , then)           \
-  SMFIT_UNWATCHED(name, _ptsz, then)
+#define SMFIT_ALL_BY_WORDS(name, then) \
+  SMFIT_BY_WORDS(name, , then)         \
+  SMFIT_BY_WORDS(name, _ptds, then)    \
+  SMFIT_BY_WORDS(name, Async, then)    \
+  SMFIT_BY_WORDS(name, Async_ptsz, then)
+#define SMFIT_BOTH_BY_WORDS(name, then) \
+  SMFIT_BY_WORDS(name, , then)          \
+  SMFIT_BY_WORDS(name, _ptsz, then)
 
-SMFIT_ALL_UNWATCHED(cudaMemcpy3D, note(static_cast<cudaMemcpy3DParms*>(a)->dstPtr.ptr))
-SMFIT_ALL_UNWATCHED(cudaMemcpyFromArray, note(a))
-SMFIT_ALL_UNWATCHED(cudaMemcpy2DFromArray, note(a))
-SMFIT_BATCH_UNWATCHED(cudaMemcpyBatchAsync,
-                      std::for_each_n(static_cast<void**>(a), reinterpret_cast<Size>(d), note))
-SMFIT_BATCH_UNWATCHED(cudaMemcpy3DBatchAsync, Results::note_unwatched("cudaMemcpy3DBatchAsync"))
-SMFIT_UNWATCHED(cudaGraphAddMemcpyNode, , note(static_cast<cudaMemcpy3DParms*>(e)->dstPtr.ptr))
-SMFIT_UNWATCHED(cudaGraphAddMemcpyNode1D, , note(e))
-SMFIT_UNWATCHED(cudaGraphAddMemcpyNodeFromSymbol, , note(e))
-SMFIT_UNWATCHED(cudaGraphAddNode, , {
+SMFIT_ALL_BY_WORDS(cudaMemcpy3D, note(static_cast<cudaMemcpy3DParms*>(a)->dstPtr.ptr))
+SMFIT_ALL_BY_WORDS(cudaMemcpyFromArray, note(a))
+SMFIT_ALL_BY_WORDS(cudaMemcpy2DFromArray, note(a))
+SMFIT_BOTH_BY_WORDS(cudaMemcpyBatchAsync,
+                    std::for_each_n(static_cast<void**>(a), reinterpret_cast<Size>(d), note))
+SMFIT_BOTH_BY_WORDS(cudaMemcpy3DBatchAsync, Results::note_unwatched("cudaMemcpy3DBatchAsync"))
+SMFIT_BOTH_BY_WORDS(cudaStreamBeginCapture, ++lasting<Results>().live_captures)
+SMFIT_BOTH_BY_WORDS(cudaStreamBeginCaptureToGraph, ++lasting<Results>().live_captures)
+SMFIT_BOTH_BY_WORDS(cudaStreamEndCapture, --lasting<Results>().live_captures)
+SMFIT_BY_WORDS(cudaGraphAddMemcpyNode, , note(static_cast<cudaMemcpy3DParms*>(e)->dstPtr.ptr))
+SMFIT_BY_WORDS(cudaGraphAddMemcpyNode1D, , note(e))
+SMFIT_BY_WORDS(cudaGraphAddMemcpyNodeFromSymbol, , note(e))
+SMFIT_BY_WORDS(cudaGraphAddNode, , {
   cudaGraphNodeType type{};
   if (cudaGraphNodeGetType(*static_cast<cudaGraphNode_t*>(a), &type) == cudaSuccess &&
       type == cudaGraphNodeTypeMemcpy) {

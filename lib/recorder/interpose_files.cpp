@@ -59,7 +59,8 @@ void keep_original(const fs::path& originals, const fs::path& path, bool is_new)
   std::error_code error;
   const std::string copy = originals / std::to_string(fs::hash_value(path));
   const fs::file_status status = fs::symlink_status(path, error);
-  if (path.empty() || fs::is_other(status) || status.type() == fs::file_type::none) {
+  if (path.empty() || (fs::is_other(status) && !fs::is_fifo(status)) ||
+      status.type() == fs::file_type::none) {
     return;
   }
   for (const char* const ending : {existed_ending, absent_ending, unsaved_ending}) {
@@ -67,6 +68,7 @@ void keep_original(const fs::path& originals, const fs::path& path, bool is_new)
       return;
     }
   }
+  fs::create_symlink(stamp_of(path), copy + stamp_ending, error);
   const bool is_too_large =
       fs::is_regular_file(status) && fs::file_size(path, error) > most_original_bytes;
   fs::create_symlink(path,
@@ -168,6 +170,10 @@ SMFIT_FILE_CALL_64(int, openat, (int folder, Name name, int flags, ...),
                    keep_opened(name, flags, folder), )
 SMFIT_FILE_CALL(int, __open_2, (Name name, int flags), (name, flags), keep_opened(name, flags), )
 SMFIT_FILE_CALL(int, __open64_2, (Name name, int flags), (name, flags), keep_opened(name, flags), )
+SMFIT_FILE_CALL(int, __openat_2, (int folder, Name name, int flags), (folder, name, flags),
+                keep_opened(name, flags, folder), )
+SMFIT_FILE_CALL(int, __openat64_2, (int folder, Name name, int flags), (folder, name, flags),
+                keep_opened(name, flags, folder), )
 SMFIT_FILE_CALL_64(int, creat, (Name name, mode_t mode), (name, mode),
                    keep(Change::content, name), )
 SMFIT_FILE_CALL_64(FILE*, fopen, (Name name, Name mode), (name, mode), keep_opened(name, mode), )
@@ -196,15 +202,26 @@ SMFIT_FILE_CALL(int, renameat2,
 SMFIT_FILE_CALL(int, mkdir, (Name name, mode_t mode), (name, mode), , SMFIT_MADE(name))
 SMFIT_FILE_CALL(int, mkdirat, (int folder, Name name, mode_t mode), (folder, name, mode), ,
                 SMFIT_MADE(name, folder))
-SMFIT_FILE_CALL(int, link, (Name from, Name name), (from, name), , SMFIT_MADE(name))
+SMFIT_FILE_CALL(int, link, (Name from, Name name), (from, name), keep(Change::content, from),
+                SMFIT_MADE(name))
 SMFIT_FILE_CALL(int, linkat, (int from_folder, Name from, int folder, Name name, int flags),
-                (from_folder, from, folder, name, flags), , SMFIT_MADE(name, folder))
+                (from_folder, from, folder, name, flags), keep(Change::content, from, from_folder),
+                SMFIT_MADE(name, folder))
 SMFIT_FILE_CALL(int, symlink, (Name target, Name name), (target, name), , SMFIT_MADE(name))
 SMFIT_FILE_CALL(int, symlinkat, (Name target, int folder, Name name), (target, folder, name), ,
                 SMFIT_MADE(name, folder))
 SMFIT_FILE_CALL_64(int, mkstemp, (char* name), (name), , SMFIT_MADE(name))
 SMFIT_FILE_CALL_64(int, mkostemp, (char* name, int flags), (name, flags), , SMFIT_MADE(name))
 SMFIT_FILE_CALL_64(int, mkstemps, (char* name, int length), (name, length), , SMFIT_MADE(name))
+SMFIT_FILE_CALL_64(int, mkostemps, (char* name, int length, int flags), (name, length, flags), ,
+                   SMFIT_MADE(name))
+SMFIT_FILE_CALL(int, mkfifo, (Name name, mode_t mode), (name, mode), , SMFIT_MADE(name))
+SMFIT_FILE_CALL(int, mkfifoat, (int folder, Name name, mode_t mode), (folder, name, mode), ,
+                SMFIT_MADE(name, folder))
+// Shared memory that was there before may be another program's.
+SMFIT_FILE_CALL(int, shm_open, (Name name, int flags, mode_t mode), (name, flags, mode), ,
+                (flags & O_EXCL) == 0 ? void()
+                                      : SMFIT_MADE((std::string("/dev/shm/") + name).c_str()))
 SMFIT_FILE_CALL(char*, mkdtemp, (char* name), (name), , keep(Change::made, result))
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses,
 // readability-identifier-naming)

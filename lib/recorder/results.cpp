@@ -104,9 +104,17 @@ void Results::keep_copy(const CopyToHost& copy, std::optional<cudaStream_t> stre
              : fill(*result, static_cast<const std::byte*>(copy.to), copy.to_pitch);
 }
 
-void Results::keep_block(const Block& block, cudaStream_t stream) {
-  const bool is_sampled =
-      block.place == Place::device && block.bytes > sampled_rows * sampled_row_bytes;
+void Results::drop_pending() {
+  keep_arrived();
+  const std::lock_guard lock(mutex_);
+  board()->dropped_results += std::ssize(std::exchange(pending_, {}));
+}
+
+void Results::keep_block(const Block& block) {
+  const bool is_too_large = block.place != Place::device && block.bytes > most_shared_bytes;
+  const bool is_sampled = is_too_large || (block.place == Place::device &&
+                                           block.bytes > sampled_rows * sampled_row_bytes);
+  board()->dropped_results += is_too_large ? 1 : 0;
   const std::size_t pitch = (block.bytes - sampled_row_bytes) / (sampled_rows - 1) / 8 * 8;
   Result* const result = add_result(
       {block.place == Place::device ? ResultKind::device_memory : ResultKind::shared_memory,
@@ -119,16 +127,22 @@ void Results::keep_block(const Block& block, cudaStream_t stream) {
   if (result == nullptr) {
     return;
   }
-  // A copy leaves managed pages where they are, as reading them would not.
-  std::vector<std::byte> copied(block.is_on_host() ? 0 : result->rows * result->row_bytes);
-  for (std::size_t row = 0; row < result->rows && !copied.empty(); ++row) {
+  if (block.is_on_host()) {
+    fill(*result, block.start, result->pitch);
+    return;
+  }
+  // A copy leaves managed pages where they are, as reading them would not. Its stream waits for
+  // none of the program's.
+  std::vector<std::byte> copied(result->rows * result->row_bytes);
+  cudaStream_t stream = nullptr;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  for (std::size_t row = 0; row < result->rows; ++row) {
     cudaMemcpyAsync(&copied[row * result->row_bytes], block.start + row * result->pitch,
                     result->row_bytes, cudaMemcpyDefault, stream);
   }
-  if (!copied.empty()) {
-    cudaStreamSynchronize(stream);
-  }
-  fill(*result, block.is_on_host() ? block.start : copied.data(), result->row_bytes);
+  board()->dropped_results += cudaStreamSynchronize(stream) == cudaSuccess ? 0 : 1;
+  cudaStreamDestroy(stream);
+  fill(*result, copied.data(), result->row_bytes);
 }
 
 void Results::note_launch(const Row* row, cudaStream_t stream) {
@@ -161,8 +175,9 @@ void Results::keep_shared_memory(std::optional<const void*> awaited) {
     }
   }
   for (const auto& [serial, block] : by_serial) {
-    if (const Unnoticed unnoticed; (shared_bytes_ += block.bytes) <= most_shared_bytes) {
-      keep_block(block, cudaStreamPerThread);
+    shared_bytes_ += block.bytes;
+    if (const Unnoticed unnoticed; shared_bytes_ <= most_shared_bytes) {
+      keep_block(block);
     } else {
       ++board()->dropped_results;
     }
@@ -173,19 +188,23 @@ void Results::keep_memory(const Block& block) {
   if (!board()->is_whole_run) {
     return;
   }
-  lasting<Timeline>().mark(nullptr);
+  if (live_captures == 0) {
+    lasting<Timeline>().mark(nullptr);
+  }
   const Unnoticed unnoticed;
-  if (cudaDeviceSynchronize() != cudaSuccess) {
+  if (live_captures > 0 || cudaDeviceSynchronize() != cudaSuccess) {
+    ++board()->dropped_results;
+    block.is_on_host() ? drop_pending() : void();
     return;
   }
   keep_arrived();
   const std::lock_guard lock(mutex_);
   // A buffer that only takes copies holds nothing that was not kept with those.
   if (block.place != Place::device && (block.is_used || !block.is_copied_to)) {
-    keep_block(block, nullptr);
+    keep_block(block);
   } else if (block.place == Place::device && board()->keeps_device_memory && block.is_used) {
     device_bytes_ += std::min(block.bytes, sampled_rows * sampled_row_bytes);
-    device_bytes_ <= most_device_bytes ? keep_block(block, nullptr)
+    device_bytes_ <= most_device_bytes ? keep_block(block)
                                        : static_cast<void>(++board()->dropped_results);
   }
 }
@@ -200,7 +219,12 @@ void end_gpu_work(std::optional<int> gpu) {
   auto& timeline = lasting<Timeline>();
   timeline.mark(nullptr);
   // A kernel that is still running may never end.
-  if (!timeline.finish() || !board()->is_whole_run) {
+  if (!timeline.finish()) {
+    board()->left_work_running = true;
+    lasting<Results>().drop_pending();
+    return;
+  }
+  if (!board()->is_whole_run) {
     return;
   }
   for (const Block& block : lasting<MemoryMap>().blocks()) {

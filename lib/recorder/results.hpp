@@ -38,6 +38,12 @@ class Results {
   /// It is about to be freed, or the program to end. Waits for the GPU.
   void keep_memory(const Block& block);
 
+  /// Their memory or their events are about to go.
+  void drop_pending();
+
+  /// Waiting for the whole GPU would spoil them.
+  std::atomic<int> live_captures = 0;
+
   /// The program has called a function whose copies to the host are not followed.
   static void note_unwatched(std::string_view function);
 
@@ -50,7 +56,7 @@ class Results {
 
   template <class Take>
   void keep_pending(const Take& take);
-  void keep_block(const Block& block, cudaStream_t stream);
+  void keep_block(const Block& block);
   void fill(Result& result, const std::byte* first_row, std::size_t pitch);
 
   std::mutex mutex_;

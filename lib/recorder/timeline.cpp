@@ -75,8 +75,9 @@ Timing Timeline::start(const Work& work) {
     timing.start = take_event(timing.gpu);
     timing.stop = take_event(timing.gpu);
   }
-  const cudaError_t status = cudaEventRecord(timing.start, work.stream);
+  // In this order, a thread that is held up cannot make the GPU's clock seem to lag.
   timing.enqueued_us = host_clock_us();
+  const cudaError_t status = cudaEventRecord(timing.start, work.stream);
   if (status != cudaSuccess) {  // the stream is another GPU's
     stop(timing, status);
     return {work};

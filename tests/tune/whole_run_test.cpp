@@ -99,6 +99,11 @@ TEST_CASE("--verify replaces the comparison of whole runs") {
   CHECK(rejected.at("rules").empty());
   CHECK_THAT(first_note_of(rejected, "turncoat"),
              has_text("--verify command exited with status 1"));
+  CHECK(shell
+            .json_from("smfit tune --json --verify 'grep -q sum $SMFIT_OUTPUT' -- sh -c './app "
+                       "add; echo >/dev/stderr'")
+            .at("rules")
+            .size() == 1);
   CHECK_THAT(tuned("false").at("notes").at(0).at("message").get<std::string>(),
              has_text("even with nothing changed"));
 }
@@ -122,10 +127,10 @@ TEST_CASE("the time is that of the whole run") {
 
 TEST_CASE("it takes four runs, each with the same input and from the same files") {
   const Shell shell;
-  const std::string script = shell.folder.write("job", R"(echo >&9
+  shell.folder.write("job", R"(echo >&9
 n=$(cat count); echo $((n + 1)) >next; mv next count
 mkdir made made/part && ./app read-input >made/part/out && mv made/part made/whole || exit 5
-echo "$n" >>log; rm old; ln -s log link; cp log "log.$$")");
+echo "$n" >>log; rm old; ln -s log link; cp app "log.$$")");
   const nlohmann::json answer = shell.json_from(
       "mkdir tmp; echo 7 >count; echo first >log; : >old; echo 3 | TMPDIR=tmp smfit tune --json -- "
       "sh job 9>runs");
@@ -139,6 +144,27 @@ echo "$n" >>log; rm old; ln -s log link; cp log "log.$$")");
             .at("rules")
             .at(0)
             .at("count") == 2);
+}
+
+TEST_CASE("links, pipes and renamed folders end as after one plain run") {
+  const std::string job = GENERATE("ln -f data cur; ./app add; rm cur", "mv linked cur; ./app add",
+                                   "ln data other; echo x >>other; ./app add",
+                                   "mv out old; mv new out; cat out/f >>cur; ./app add",
+                                   "mkdir d && mkfifo d/p && chmod 555 d && ./app add",
+                                   "sed -i s/D/DD/ data; chmod 444 data; ./app add");
+  const auto state_after = [&](const std::string& runner) {
+    const Shell shell;
+    const Outcome outcome = shell.run(
+        "mkdir w; cd w; ln -s ../app; echo DATA >data; echo OLD >cur; echo KEPT >linked; ln linked "
+        "backup; "
+        "mkdir out new; echo 1 >out/f; echo 2 >new/f; " +
+        runner + "sh -c '" + job +
+        "' >&2; find . -printf '%p %y %m\\n' | sort; grep -rD skip '' . | sort; chmod -R u+w .");
+    CHECK_THAT(outcome.err, has_text(runner.empty() ? "sum" : "1 change saves"));
+    return outcome.out;
+  };
+  INFO(job);
+  CHECK(state_after("smfit tune -- ") == state_after(""));
 }
 
 TEST_CASE("a later run that fails gives no winner, and one that is interrupted leaves no trace") {

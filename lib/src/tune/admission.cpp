@@ -157,6 +157,12 @@ class Admission {
     std::vector<const Texts*> texts;
     std::ranges::transform(plain_, std::back_inserter(texts),
                            [](const WholeRun& one) { return &*one.texts; });
+    for (const auto& entry : *texts.at(0)) {
+      const auto has_it = [&](const Texts* other) { return other->contains(entry.first); };
+      if (!has_it(&*run.texts) && std::ranges::all_of(texts, has_it)) {
+        return entry.first + " is not written";
+      }
+    }
     return !likeness.difference.empty()
                ? likeness.difference
                : text_difference(texts, *run.texts,
@@ -168,7 +174,7 @@ class Admission {
     if (run.status != first_.status) {
       return "with it the program " + run.ending;
     }
-    if (!question_.verify_command.empty()) {
+    if (!question_.verify_command.empty() || !run.rejection.empty()) {
       return run.rejection.empty() ? "" : "with it " + run.rejection;
     }
     std::string difference = result_difference(run, applied);
@@ -326,8 +332,9 @@ class Admission {
                                  text::number(board.dropped_results)));
     }
     if (board.unwatched_copy.count > 0) {
-      gaps.push_back(fmt::format("what it reads back by {} was compared only in device memory",
-                                 first_.board().text(board.unwatched_copy)));
+      gaps.push_back(
+          fmt::format("what it reads back by {} was compared only in samples of device memory",
+                      first_.board().text(board.unwatched_copy)));
     }
     if (!gaps.empty() && question_.verify_command.empty()) {
       answer.notes.push_back({NoteCode::outputs_not_compared, Severity::warning,

@@ -235,7 +235,7 @@ class BuildComparer {
       findings_[index].identity = identity_of(launches);
       examine(index, launches);
     }
-    if (!question_.verify_command.empty()) {
+    if (!question_.verify_command.empty() || !run.rejection.empty()) {
       build.same_output = run.rejection.empty();
       build.error = run.rejection;
     } else if (reference_.empty()) {

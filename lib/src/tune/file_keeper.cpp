@@ -1,10 +1,8 @@
 #include "tune/file_keeper.hpp"
 
-#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <smfit/error.hpp>
 
@@ -16,13 +14,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Also if it is gone.
-bool has_changed_since(const fs::path& file, const fs::path& marker) {
-  struct stat own{};
-  struct stat mark{};
-  return lstat(file.c_str(), &own) != 0 || lstat(marker.c_str(), &mark) != 0 ||
-         std::tie(own.st_ctim.tv_sec, own.st_ctim.tv_nsec) >=
-             std::tie(mark.st_ctim.tv_sec, mark.st_ctim.tv_nsec);
+std::string stamp_beside(fs::path marker) {
+  std::error_code missing;
+  return fs::read_symlink(marker.replace_extension(recorder::stamp_ending), missing);
+}
+
+bool has_changed(const fs::path& marker) {
+  return recorder::stamp_of(fs::read_symlink(marker)) != stamp_beside(marker);
+}
+
+bool is_same_file(const std::string& stamp, const std::string& other) {
+  return stamp.substr(0, stamp.find(';')) == other.substr(0, other.find(';'));
+}
+
+void make_writable(const fs::path& folder) {
+  if (std::error_code ignored; fs::is_directory(fs::symlink_status(folder, ignored))) {
+    fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add, ignored);
+  }
 }
 
 }  // namespace
@@ -49,9 +57,9 @@ FileKeeper::FileState FileKeeper::originals() const {
     const fs::path& marker = entry.path();
     if (marker.extension() == recorder::absent_ending) {
       state[fs::read_symlink(marker)] = std::nullopt;
-    } else if (marker.extension() == recorder::existed_ending &&
-               has_changed_since(fs::read_symlink(marker), marker)) {
-      state[fs::read_symlink(marker)] = fs::path(marker).replace_extension();
+    } else if (marker.extension() == recorder::existed_ending && has_changed(marker)) {
+      state[fs::read_symlink(marker)] = {fs::path(marker).replace_extension(),
+                                         stamp_beside(marker)};
     }
   }
   return state;
@@ -67,8 +75,7 @@ std::vector<fs::path> FileKeeper::changed_files() const {
 
 void FileKeeper::require_saved() const {
   for (const auto& entry : fs::directory_iterator(*latest_)) {
-    if (entry.path().extension() == recorder::unsaved_ending &&
-        has_changed_since(fs::read_symlink(entry), entry)) {
+    if (entry.path().extension() == recorder::unsaved_ending && has_changed(entry)) {
       throw InputError(fmt::format(
           "the program changed {}, of which no copy could be kept, so it is not run again. A file "
           "of over {} is not copied, and others need room in TMPDIR. If it is an old output, "
@@ -79,19 +86,32 @@ void FileKeeper::require_saved() const {
 }
 
 void FileKeeper::put_back(const FileState& state) {
-  // A folder comes before what is in it, and stays if another program has put a file there.
-  for (auto entry = state.rbegin(); entry != state.rend(); ++entry) {
-    if (std::error_code ignored; !entry->second) {
-      fs::remove(entry->first, ignored);
+  std::error_code ignored;
+  std::ranges::for_each(state, [](const auto& entry) { make_writable(entry.first); });
+  // A folder comes before what is in it, and stays if another program has put a file there. Only
+  // the very file that was saved is written in place: another may have other names.
+  std::for_each(state.rbegin(), state.rend(), [&](const auto& entry) {
+    const auto& saved = entry.second;
+    if (!saved || (!fs::is_directory(saved->copy, ignored) &&
+                   !is_same_file(saved->stamp, recorder::stamp_of(entry.first)))) {
+      fs::remove(entry.first, ignored);
     }
-  }
+  });
   std::string failure;
-  for (const auto& [path, copy] : state) {
+  for (const auto& [path, saved] : state) {
     if (const std::error_code error =
-            copy ? recorder::copy_entry(*copy, path) : std::error_code()) {
+            saved ? recorder::copy_entry(saved->copy, path) : std::error_code()) {
       scratch_.leave();
       failure = fmt::format("cannot put back {}: {}. Its content is in {}", path.string(),
-                            error.message(), copy->string());
+                            error.message(), saved->copy.string());
+    }
+    make_writable(path);
+  }
+  for (const auto& [path, saved] : state) {
+    if (const fs::file_status status =
+            saved ? fs::symlink_status(saved->copy, ignored) : fs::file_status();
+        fs::is_directory(status)) {
+      fs::permissions(path, status.permissions(), ignored);
     }
   }
   if (!failure.empty()) {
@@ -109,11 +129,12 @@ void FileKeeper::rewind() {
     const fs::path folder = new_folder();
     FileState after;
     for (const auto& [path, original] : before) {
-      std::optional<fs::path>& copy = after[path];
-      std::error_code error;
-      if (fs::exists(fs::symlink_status(path, error)) &&
-          (error =
-               recorder::copy_entry(path, copy.emplace(folder / std::to_string(after.size()))))) {
+      std::optional<SavedFile>& saved = after[path];
+      if (const std::string stamp = recorder::stamp_of(path); !stamp.empty()) {
+        saved = {folder / std::to_string(after.size()), stamp};
+      }
+      if (const std::error_code error =
+              saved ? recorder::copy_entry(path, saved->copy) : std::error_code()) {
         throw InputError(
             fmt::format("cannot keep a copy of {} in TMPDIR, so the program is not run again: {}",
                         path.string(), error.message()));

@@ -30,8 +30,12 @@ class FileKeeper {
   [[nodiscard]] std::vector<std::filesystem::path> changed_files() const;
 
  private:
-  /// For each path, a copy of what is to be there, or else nothing.
-  using FileState = std::map<std::filesystem::path, std::optional<std::filesystem::path>>;
+  struct SavedFile {
+    std::filesystem::path copy;
+    std::string stamp;  ///< of the file that was copied
+  };
+  /// For each path, what is to be there, or else nothing.
+  using FileState = std::map<std::filesystem::path, std::optional<SavedFile>>;
 
   [[nodiscard]] std::filesystem::path new_folder();
   [[nodiscard]] FileState originals() const;

@@ -197,6 +197,7 @@ void add_bounds(Plan& plan, const Environment& environment) {
   std::vector<Change> changes;
   std::vector<BoundOption> options =
       nearest_bounds(*first.source, query_of(first), most_bounds, environment);
+  changes.reserve(options.size());
   for (const BoundOption& option : options) {
     changes.push_back({{plan.block, plan.block}, option, {{&first, option.cubin}}});
   }

@@ -161,7 +161,7 @@ std::string MemoryFile::path() const {
 
 Supervisor::Supervisor() {
   sigemptyset(&held_);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) {
     if (struct sigaction action{};
         sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
       sigaddset(&held_, number);

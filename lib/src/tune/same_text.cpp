@@ -60,7 +60,8 @@ bool are_close_numbers(std::string_view a, std::string_view b, double tolerance)
   const auto value_of = [](std::string_view word) {
     double value = std::nan("");
     const char* const end = std::to_address(word.end());
-    return std::from_chars(word.data(), end, value).ptr == end ? value : std::nan("");
+    return std::from_chars(std::to_address(word.begin()), end, value).ptr == end ? value
+                                                                                 : std::nan("");
   };
   const std::size_t point = a.find('.');
   if (a == b || point == std::string_view::npos || tolerance == 0) {

@@ -117,11 +117,16 @@ std::optional<int> run_trials_once(const std::vector<Pending>& pending,
   }
   std::ptrdiff_t shown = -1;
   const int status = rerunner.run_until(session, [&] {
-    const std::ptrdiff_t done = std::ranges::count_if(trials, is_settled);
-    if (std::exchange(shown, done) != done) {
-      question.program.progress(fmt::format("Trials: {} of {} launches done", done, trials.size()));
+    const std::ptrdiff_t settled = std::ranges::count_if(trials, is_settled);
+    if (std::exchange(shown, settled) != settled) {
+      question.program.progress(
+          fmt::format("Trials: {} of {} launches done", settled, trials.size()));
     }
-    return done == std::ssize(trials) || std::ranges::any_of(trials, has_spoiled);
+    using enum Rerunner::Progress;
+    const auto is_running = [](const Trial& trial) { return trial.state == TrialState::running; };
+    return settled == std::ssize(trials) || std::ranges::any_of(trials, has_spoiled) ? done
+           : std::ranges::any_of(trials, is_running)                                 ? held_up
+                                                                                     : running;
   });
   bool was_cut_short = rerunner.interruption() != 0;
   for (std::size_t index = 0; index < trials.size(); ++index) {

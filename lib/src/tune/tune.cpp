@@ -112,6 +112,14 @@ TuneAnswer ask(const TuneQuestion& question, const Environment& environment) {
     kernel.is_wanted =
         question.patterns.empty() ? is_worth_trying(kernel, all_us) : is_asked_for(kernel);
   }
+  // A kernel that has no entry at all might share a line with one that is changed.
+  if (const recorder::Board& board = first.board();
+      board.dropped_launches > 0 &&
+      (board.row_count >= recorder::most_rows || board.row_bytes >= recorder::most_row_bytes)) {
+    throw InputError(
+        "the program makes more different launches than can be recorded, so a change could reach "
+        "one that was not checked. Tune a shorter run");
+  }
   std::vector<Plan> plans =
       plans_for(kernels, environment, question, [&] { return rerunner.interruption() == 0; });
   const std::vector<Offer> offers =

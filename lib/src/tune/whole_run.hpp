@@ -17,7 +17,7 @@ struct WholeRun {
   double wall_us = 0;
   /// How it ended, as "exited with status 3: no such file".
   std::string ending;
-  /// Why --verify rejected it; empty if it did not.
+  /// Why it does not count whatever its status, as when --verify fails; empty if it does.
   std::string rejection;
   /// What it printed and the text files that it wrote, by name. Absent for a run that the user saw.
   std::optional<std::map<std::string, std::string>> texts;
@@ -34,14 +34,17 @@ class Rerunner {
   /// With its output kept, and a time limit that follows from the first run. Then --verify runs, if
   /// the program ended with the status that is expected.
   void run_unseen(WholeRun& run, int expected_status, const Variables& variables = {});
-  /// With its output discarded, until `is_done` says to kill it. Returns its status.
-  int run_until(Session& session, const std::function<bool()>& is_done);
+  /// With its output discarded, and killed once it is done. The time limit starts again whenever it
+  /// is held up. Returns its status.
+  enum class Progress { running, held_up, done };
+  int run_until(Session& session, const std::function<Progress()>& progress);
   /// Returns how it failed, as "exited with status 2: error: ..."; empty if it did not.
   [[nodiscard]] std::string run_command(const std::string& command, const Variables& variables);
 
   [[nodiscard]] int interruption() { return supervisor_.interruption(); }
 
  private:
+  [[nodiscard]] bool is_overdue(std::chrono::steady_clock::time_point start) const;
   int run_program(Session& session, Process process);
   void run_timed(WholeRun& run, Process process);
 
