@@ -48,7 +48,7 @@ if(TARGET smfit)
   install(EXPORT smfit-program NAMESPACE smfit:: FILE smfit_program_targets.cmake
           DESTINATION ${package_dir})
   install(DIRECTORY docs TYPE DOC)
-  install(FILES README.md TYPE DOC)
+  install(FILES README.md CHANGELOG.md TYPE DOC)
 endif()
 
 if(TARGET smfit AND NOT CMAKE_CROSSCOMPILING)

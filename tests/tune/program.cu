@@ -38,6 +38,13 @@ extern "C" __global__ void add_rows(float* data, int count) {
   }
 }
 
+extern "C" __global__ void add_to_4096(float* data, int /*count*/) {
+  const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index < 4096) {
+    data[index] += 1;
+  }
+}
+
 extern "C" __global__ void add_and_count(float* data, int count) {
   static unsigned launches = 0;
   const int index = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
@@ -246,6 +253,8 @@ void take_step(const std::string& step) {
       {"turncoat", [] { repeat(40, [](int /*round*/) { SMFIT_ADD(turncoat, 8192); }); }},
       {"shared-deceitful", [] { add_with(deceitful); }},
       {"shared-by-block", [] { add_with(add_block_index); }},
+      {"long-grid", [] { add_one<<<4096, 32>>>(elements, 4096); }},
+      {"long-grid-fixed-size", [] { add_to_4096<<<4096, 32>>>(elements, 4096); }},
       {"batches", add_in_batches},
       {"chunks", [] { add_in_chunks(8, 1000, 1024); }},
       {"odd-chunks", [] { add_in_chunks(12, 1050, 1050); }},

@@ -37,6 +37,20 @@ TEST_CASE("a rule keeps the grid's other axes, and names its site") {
              has_text("add_rows<<<"));
 }
 
+TEST_CASE("a grid that is too long is cut only if no other argument could need it") {
+  const auto best_grid = [](const std::string& step) {
+    return Shell()
+        .json_from("smfit tune --json -- ./app " + step)
+        .at("kernels")
+        .at(0)
+        .at("best")
+        .at("grid")
+        .at(0);
+  };
+  CHECK(best_grid("long-grid") == 4096 * 32 / 256);
+  CHECK(best_grid("long-grid-fixed-size") == 4096 / 256);
+}
+
 TEST_CASE("kernels that share a site get one rule that suits them all, or none") {
   const Shell shell;
   const nlohmann::json rules =

@@ -62,9 +62,9 @@ class Records {
       : offset_(offset), expected_(expected), record_(record_bytes(stores)) {
     for (const TypedStore& store : stores) {
       const std::size_t size = element_bytes(store.element);
-      for (std::uint64_t index = 0; index < store.bytes; ++index) {
+      for (std::size_t index = 0; index < store.bytes; ++index) {
         const Byte own{store.element, index % size};
-        std::optional<Byte>& known = record_[(store.offset + index) % record_.size()];
+        std::optional<Byte>& known = record_[in_record(store.offset + index)];
         known = known.value_or(own) == own ? own : Byte{};
       }
     }
@@ -102,6 +102,10 @@ class Records {
     return bytes;
   }
 
+  [[nodiscard]] std::size_t in_record(std::uint64_t offset) const {
+    return static_cast<std::size_t>(offset % record_.size());
+  }
+
   [[nodiscard]] std::size_t first_unlike(ByteSpan found, std::size_t at) const {
     constexpr std::size_t piece = 256;
     while (at + piece <= found.size() && std::memcmp(&expected_[at], &found[at], piece) == 0) {
@@ -116,7 +120,7 @@ class Records {
   /// The element that has this byte, and where it starts.
   [[nodiscard]] std::pair<Element, std::size_t> element_at(std::size_t at) const {
     const auto byte_at = [&](std::size_t index) {
-      return record_[(offset_ + index) % record_.size()].value_or(Byte{});
+      return record_[in_record(offset_ + index)].value_or(Byte{});
     };
     const auto [element, position] = byte_at(at);
     bool is_whole = position <= at && at - position + element_bytes(element) <= expected_.size();

@@ -13,6 +13,21 @@ GridFormula scaled(std::int64_t old_share, std::int64_t share) {
   return {old_share / std::gcd(old_share, share), share / std::gcd(old_share, share)};
 }
 
+/// Whether other arguments could give work to other blocks. Pointers could if they are compared.
+bool may_be_sized_by_arguments(const ptx::Analysis& analysis) {
+  for (std::size_t index = 0; index < analysis.program.fields.size(); ++index) {
+    if (analysis.flow.deciding_registers[ptx::at(analysis.program.fields[index].reg)] &&
+        !analysis.indexing.fields[index].is_pointer) {
+      return true;
+    }
+  }
+  return std::ranges::any_of(analysis.program.instructions, [](const ptx::Instruction& in) {
+    return (in.op == ptx::Op::load && in.space == ptx::Space::parameter) ||
+           (in.op == ptx::Op::compare && !in.source_type.is_real() && in.source_type.bits == 64 &&
+            std::ranges::count(in.sources, ptx::no_register, &ptx::Operand::reg) == 0);
+  });
+}
+
 GridFormula formula_along(const Subject& subject, const Proposal& proposal, std::size_t axis) {
   const Launch& old = subject.request.old_launch.value();
   const Dim3& block = proposal.launch.block;
@@ -33,7 +48,10 @@ GridFormula formula_along(const Subject& subject, const Proposal& proposal, std:
                          });
   }
   const ptx::GridAxis& indexed = indexing.grid_axes.at(axis);
-  const bool takes_any_grid = indexed.loops || (!indexed.is_used && !indexing.takes_tickets);
+  const bool takes_any_grid =
+      indexed.loops ||
+      (!indexing.takes_tickets &&
+       (!indexed.is_used || !may_be_sized_by_arguments(*subject.request.code.analysis)));
   // Rounding the old grid up has added less than one of its blocks.
   const bool fits = formula(old_blocks - 1) < blocks && blocks <= formula(old_blocks);
   return takes_any_grid && (!fits || (proposal.waves > 0 && formula(old_blocks) != blocks))

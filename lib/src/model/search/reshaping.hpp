@@ -8,7 +8,8 @@
 namespace smfit::search {
 
 /// The proposal's block, with a grid that does what the subject's old one does for any arguments.
-/// So it is only shorter where the kernel loops, or each block takes more. It has to be checked.
+/// So it is only shorter where each block takes more, the kernel loops, or no argument says where
+/// the work ends. It has to be checked.
 [[nodiscard]] Reshaping reshaping_for(const Subject& subject, const Proposal& proposal);
 
 /// Just this launch, whatever the old grid.
