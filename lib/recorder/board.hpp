@@ -154,7 +154,10 @@ struct Result {
 
 struct Board {
   // Set by smfit.
-  bool is_whole_run = false;  ///< every launch is timed, and results are kept
+  bool is_whole_run = false;  ///< all of the GPU's work is timed
+  /// Of a whole run: it keeps no results, and times a stream's work only from wait to wait. Events
+  /// between launches, and waits for results, keep streams from overlapping as they would.
+  bool is_quiet = false;
   bool keeps_device_memory = false;
   std::size_t most_argument_sets = 0;
   Slice<Trial> trials;
@@ -162,10 +165,11 @@ struct Board {
 
   std::atomic<bool> saw_runtime;
   std::atomic<bool> saw_two_runtimes;
-  std::atomic<bool> left_work_running;  ///< which was then neither timed nor compared
-  std::atomic<double> busy_us;          ///< in which the GPU had work, of any kind
-  std::atomic<double> seen_us;          ///< in which it ran launches and graphs that were seen
-  Slice<char> unwatched_copy;           ///< a function by which results left the GPU unseen
+  std::atomic<bool> saw_streams_overlap;  ///< two were given work with no wait in between
+  std::atomic<bool> left_work_running;    ///< which was then neither timed nor compared
+  std::atomic<double> busy_us;            ///< in which the GPU had work, of any kind
+  std::atomic<double> seen_us;            ///< in which it ran launches and graphs that were seen
+  Slice<char> unwatched_copy;             ///< a function by which results left the GPU unseen
   Slice<char> libraries;  ///< those of NVIDIA's that launch kernels unseen, with spaces between
   std::atomic<std::int64_t> dropped_launches;
   std::atomic<std::int64_t> dropped_results;
@@ -177,6 +181,8 @@ struct Board {
   std::array<Row, most_rows> rows;
   std::array<Result, most_results> results;
   alignas(8) std::array<std::byte, heap_bytes> heap;
+
+  [[nodiscard]] bool keeps_results() const { return is_whole_run && !is_quiet; }
 
   /// Empty if there is no room.
   template <class Item>

@@ -31,14 +31,14 @@ cudaError_t watch_copy(const Call& call, const CopyToHost& copy, cudaMemcpyKind 
   }
   const OwnCalls own;
   auto& results = lasting<Results>();
-  const bool brings_result = is_to_host(copy, kind);
+  const bool brings_result = board()->keeps_results() && is_to_host(copy, kind);
   if (const Unnoticed unnoticed; is_capturing(stream)) {
     brings_result ? Results::note_unwatched("a copy in a graph") : void();
   } else if (brings_result) {
     results.make_way_for(copy);
   }
   // The time that the host spends on a copy is not the GPU's.
-  lasting<Timeline>().mark(stream);
+  manner == Manner::waits ? lasting<Timeline>().await(stream) : lasting<Timeline>().mark(stream);
   const cudaError_t status = call();
   if (status != cudaSuccess) {
     return status;

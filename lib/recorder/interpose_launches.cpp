@@ -104,7 +104,7 @@ void after_waiting(std::optional<const void*> awaited) {
 template <class Wait>
 cudaError_t wait_for_work(std::optional<cudaStream_t> stream, const Wait& wait) {
   if (is_watched()) {
-    lasting<Timeline>().mark(stream.value_or(nullptr));
+    lasting<Timeline>().await(stream.value_or(nullptr));
   }
   return watch(wait, [&] { after_waiting(stream); });
 }
@@ -215,7 +215,18 @@ extern "C" cudaError_t cudaDeviceSynchronize() {
 SMFIT_BOTH_THEN(cudaEventRecord, _ptsz, (cudaEvent_t event, cudaStream_t stream), (event, stream),
                 stream, lasting<Timeline>().mark(own_stream);
                 lasting<Results>().note_event(event, own_stream))
-SMFIT_THEN(cudaEventSynchronize, (cudaEvent_t event), (event), after_waiting(event))
+
+extern "C" cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  is_watched() ? lasting<Timeline>().end_spans() : void();
+  return watch([&] { return SMFIT_REAL(cudaEventSynchronize)(event); },
+               [&] { after_waiting(event); });
+}
+
+extern "C" cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  is_watched() ? lasting<Timeline>().end_spans() : void();
+  return SMFIT_REAL(cudaStreamDestroy)(stream);
+}
+
 SMFIT_THEN(cudaEventQuery, (cudaEvent_t event), (event), after_waiting(event))
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,
 // readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)

@@ -146,14 +146,14 @@ void Results::keep_block(const Block& block) {
 }
 
 void Results::note_launch(const Row* row, cudaStream_t stream) {
-  if (board()->is_whole_run && row != nullptr && !row->is_captured) {
+  if (board()->keeps_results() && row != nullptr && !row->is_captured) {
     const std::lock_guard lock(mutex_);
     launched_[stream].insert(row);
   }
 }
 
 void Results::note_event(cudaEvent_t event, cudaStream_t stream) {
-  if (board()->is_whole_run) {
+  if (board()->keeps_results()) {
     const std::lock_guard lock(mutex_);
     launched_[event] = launched_[stream];
   }
@@ -185,7 +185,7 @@ void Results::keep_shared_memory(std::optional<const void*> awaited) {
 }
 
 void Results::keep_memory(const Block& block) {
-  if (!board()->is_whole_run) {
+  if (!board()->keeps_results()) {
     return;
   }
   if (live_captures == 0) {
@@ -224,7 +224,7 @@ void end_gpu_work(std::optional<int> gpu) {
     lasting<Results>().drop_pending();
     return;
   }
-  if (!board()->is_whole_run) {
+  if (!board()->keeps_results()) {
     return;
   }
   for (const Block& block : lasting<MemoryMap>().blocks()) {

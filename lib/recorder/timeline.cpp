@@ -60,6 +60,44 @@ cudaEvent_t Timeline::take_event(int gpu) {
 }
 
 Timing Timeline::start(const Work& work) {
+  // These names mean another stream to another thread, so nothing of theirs is left open.
+  const bool is_default = work.stream == nullptr || work.stream == cudaStreamLegacy ||
+                          work.stream == cudaStreamPerThread;
+  std::unique_lock lock(mutex_);
+  if (!work.is_mark &&
+      std::exchange(busy_stream_, work.stream).value_or(work.stream) != work.stream) {
+    board()->saw_streams_overlap = true;
+  }
+  const bool has_span = std::ranges::any_of(
+      spans_, [&](const Timing& span) { return span.work.stream == work.stream; });
+  lock.unlock();
+  if (!board()->is_quiet || is_default) {
+    end_spans();
+    return record_start(work);
+  }
+  if (const Timing span = has_span ? Timing{} : record_start({work.stream});
+      span.start != nullptr) {
+    lock.lock();
+    spans_.push_back(span);
+  }
+  return {work};
+}
+
+void Timeline::end_spans() {
+  std::unique_lock lock(mutex_);
+  const std::vector<Timing> spans = std::exchange(spans_, {});
+  lock.unlock();
+  for (const Timing& span : spans) {
+    if (const Unnoticed unnoticed; is_capturing(span.work.stream)) {
+      const std::lock_guard again(mutex_);
+      spans_.push_back(span);
+    } else {
+      stop(span, cudaSuccess);
+    }
+  }
+}
+
+Timing Timeline::record_start(const Work& work) {
   // Reading them in batches keeps the host ahead of the GPU, as it is without smfit.
   constexpr std::size_t batch = 256;
   Timing timing{work};
@@ -106,6 +144,13 @@ void Timeline::mark(cudaStream_t stream) {
   if (const Unnoticed unnoticed; !is_capturing(stream)) {
     stop(start({.stream = stream, .is_mark = true}), cudaSuccess);
   }
+}
+
+void Timeline::await(cudaStream_t stream) {
+  mark(stream);
+  end_spans();
+  const std::lock_guard lock(mutex_);
+  busy_stream_.reset();
 }
 
 /// From when work is enqueued until it starts, the GPU is busy with other work, which may be
@@ -176,6 +221,7 @@ void Timeline::collect() {
 }
 
 bool Timeline::finish() {
+  end_spans();
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
   const std::lock_guard lock(mutex_);
   const Unnoticed unnoticed;

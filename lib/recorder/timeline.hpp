@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "runtime.hpp"
 
@@ -46,6 +47,10 @@ class Timeline {
   void stop(const Timing& timing, cudaError_t status);
   /// Counts what is now queued on the stream, such as a copy or a library's kernel.
   void mark(cudaStream_t stream);
+  /// Likewise, as the program is about to wait for it.
+  void await(cudaStream_t stream);
+  /// In a quiet run, ends the timing of what each stream has been given so far.
+  void end_spans();
 
   /// Reads the clocks of what has ended.
   void collect();
@@ -68,12 +73,15 @@ class Timeline {
   };
 
   [[nodiscard]] cudaEvent_t take_event(int gpu);
+  [[nodiscard]] Timing record_start(const Work& work);
   void collect_locked();
   void cover(const Timing& timing, double time_us);
 
   std::mutex mutex_;
   std::map<int, Gpu> gpus_;
   std::deque<Timing> timed_;
+  std::vector<Timing> spans_;  ///< of a quiet run: those that have no stop yet, one for a stream
+  std::optional<cudaStream_t> busy_stream_;  ///< the last to be given work since a wait
 };
 
 }  // namespace smfit::recorder

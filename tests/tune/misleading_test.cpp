@@ -74,10 +74,10 @@ std::vector<TunedProgram> tuned_programs() {
       {"argmax", Expect::same_output},
       {"late_ties", Expect::same_output},
       {"loader", Expect::same_output},
+      {"printing", Expect::same_output},
       {"stdin", Expect::same_output},
       {"counter", Expect::no_rule_for_kernel, "add_and_count"},
       {"pinned", Expect::no_rule_for_kernel, "add_and_count"},
-      {"printing", Expect::no_rule_for_kernel, "add_and_print"},
   });
 }
 
@@ -354,6 +354,8 @@ void check_no_slower(const Shell& shell, const Report& report) {
                    << " ms when patched; before_us is " << report.answer.at("before_us")
                    << ", and after_us " << report.answer.at("after_us"));
   CHECK(patched_ms <= 1.05 * plain_ms);
+  CHECK(report.answer.at("saved_us").get<double>() / 1000 <=
+        plain_ms - patched_ms + 0.05 * plain_ms);
 }
 
 Report tune_plainly(const Shell& shell, const std::string& name) {

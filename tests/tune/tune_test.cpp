@@ -98,14 +98,16 @@ TEST_CASE("a kernel that cannot be tried says why") {
 
 TEST_CASE("tune speeds up a real run, and leaves its results alone", "[gpu]") {
   const Shell shell("cudart");
-  const nlohmann::json answer =
-      shell.json_from("smfit tune --json -- ./app add add offset by-block threads");
+  // One launch saves some microseconds, which a whole run could not show.
+  const std::string run = "./app add add $(yes offset | head -100) by-block threads";
+  const nlohmann::json answer = shell.json_from("smfit tune --json -- " + run);
+  INFO(answer.at("notes") << tuned_kernel(answer, "add_offset").at("notes"));
   const nlohmann::json kernel = tuned_kernel(answer, "add_offset");
   CHECK(kernel.at("best").at("block")[0] >= 128);
   CHECK(kernel.at("best").at("same_output") == true);
   CHECK(tuned_kernel(answer, "add_block_index").at("changed") == false);
   const std::string sums = shell.text("sums.txt");
-  CHECK(shell.run("rm sums.txt; ./app add add offset by-block threads").status == 0);
+  CHECK(shell.run("rm sums.txt; " + run).status == 0);
   CHECK(sums == shell.text("sums.txt"));
 }
 

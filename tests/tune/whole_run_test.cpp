@@ -130,6 +130,11 @@ TEST_CASE("the time is that of the whole run") {
   CHECK(overlapped.at("after_us").is_null());
   CHECK_THAT(first_note_of(overlapped, "add_one"), has_text("not in a whole run"));
 
+  const nlohmann::json quiet = shell.json_from("smfit tune --json -- ./app streams offset");
+  CHECK(has_code(quiet.at("notes"), "streams_overlap"));
+  CHECK(quiet.at("before_us").get<double>() == Approx(800));
+  CHECK(quiet.at("after_us").get<double>() == Approx(500));
+
   const nlohmann::json graph = shell.json_from("smfit tune --json -- ./app add graph");
   CHECK(graph.at("before_us").get<double>() == Approx(1400));
   CHECK(graph.at("after_us").get<double>() == Approx(1100));

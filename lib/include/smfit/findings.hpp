@@ -108,6 +108,7 @@ enum class NoteCode {
   change_dropped,
   unseen_work,
   within_noise,
+  streams_overlap,
   interrupted,
   builds_identical,
 };

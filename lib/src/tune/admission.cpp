@@ -14,6 +14,8 @@ namespace {
 
 using Batch = std::vector<Offer*>;
 
+constexpr int most_timings = 3;
+
 /// Of runs that are alike. Whatever disturbs a run makes it longer, so the least time is the
 /// truest.
 class RunTimes {
@@ -61,6 +63,7 @@ class Admission {
         offers_, [&](Offer& offer) { offer.why_dropped ? void() : batch.push_back(&offer); });
     std::ranges::stable_sort(batch, std::greater{}, &Offer::expected_saved_us);
     admit(batch);
+    time_quietly();
     // What the program writes past the C library is not put back, so a plain run has the last word.
     if (!ends_plainly_ && !is_over()) {
       run_plainly();
@@ -97,12 +100,15 @@ class Admission {
                     why)};
   }
 
-  WholeRun run_with(const Batch& applied) {
+  enum class Watching { closely, quietly };
+
+  WholeRun run_with(const Batch& applied, Watching watching = Watching::closely) {
     question_.program.progress(applied.empty() ? "A whole run, as it is"
                                                : "A whole run, with " +
                                                      text::count(std::ssize(applied), "change"));
     WholeRun run;
     recorder::Board& board = run.board();
+    board.is_quiet = watching == Watching::quietly;
     board.keeps_device_memory = first_.board().keeps_device_memory;
     const auto rules = board[board.rules = board.allocate<recorder::PostedRule>(offers_.size())];
     for (const Offer& offer : offers_) {
@@ -251,7 +257,6 @@ class Admission {
 
   /// Runs them together with those that have been accepted. If that fails, each half has a turn.
   void admit(Batch batch) {
-    constexpr int most_timings = 3;
     Batch applied = accepted_;
     applied.insert(applied.end(), batch.begin(), batch.end());
     RunTimes times;
@@ -300,7 +305,37 @@ class Admission {
     }
   }
 
+  /// Where streams overlap, the runs so far were slowed by being watched, and not all alike.
+  void time_quietly() {
+    if (accepted_.empty() || !first_.board().saw_streams_overlap) {
+      return;
+    }
+    RunTimes& before = quiet_times_.emplace().first;
+    RunTimes& after = quiet_times_->second;
+    constexpr double clear_ratio = 1.1;
+    for (int timing = 0; timing < most_timings && !is_over() &&
+                         (timing == 0 || before.gpu_us() < clear_ratio * after.gpu_us());
+         ++timing) {
+      for (RunTimes* const times : {&after, &before}) {
+        const WholeRun run = run_with(times == &after ? accepted_ : Batch{}, Watching::quietly);
+        times->add(run);
+        if (!is_over() && (run.status != first_.status || !run.rejection.empty())) {
+          failure_ = {NoteCode::program_failed, Severity::warning,
+                      "No change is offered, as in a last run for the time " +
+                          (run.rejection.empty() ? "the program " + run.ending : run.rejection)};
+        }
+      }
+    }
+    if (is_over()) {
+      accepted_.clear();
+      quiet_times_.reset();
+    }
+  }
+
   void report(TuneAnswer& answer) {
+    if (quiet_times_) {
+      std::tie(plain_times_, accepted_times_) = *quiet_times_;
+    }
     answer.gpu_time_us = plain_times_.gpu_us();
     answer.wall_us = plain_times_.wall_us();
     // A later plain run may have been faster than those that they were weighed against.
@@ -319,6 +354,12 @@ class Admission {
                               fmt::format("The changed launches are faster, but two plain runs "
                                           "differ by {}, which is more than is saved",
                                           text::duration(plain_times_.spread_us()))});
+    }
+    if (quiet_times_) {
+      answer.notes.push_back(
+          {NoteCode::streams_overlap, Severity::info,
+           "The program's streams overlap, and timing each launch disturbs that. The total is from "
+           "runs with no such timing, so it can be less than each change's own times suggest"});
     }
     const recorder::Board& board = first_.board();
     std::vector<std::string> gaps;
@@ -355,7 +396,8 @@ class Admission {
   RunTimes plain_times_;
   Batch accepted_;
   std::optional<RunTimes> accepted_times_;
-  std::int64_t varying_count_ = 0;  ///< in the latest comparison
+  std::optional<std::pair<RunTimes, RunTimes>> quiet_times_;  ///< without and with the accepted
+  std::int64_t varying_count_ = 0;                            ///< in the latest comparison
   std::int64_t accepted_varying_count_ = 0;
   std::optional<Note> failure_;  ///< of a plain run
   bool ends_plainly_ = false;

@@ -1,5 +1,5 @@
-// The kernel prints once a launch, and standard output is a file. What a trial prints cannot be
-// taken back.
+// The kernel prints once a launch, and standard output is a file. What a trial prints must not stay
+// in it.
 #include "common.cuh"
 
 __global__ void add_and_print(float* values, int count) {
