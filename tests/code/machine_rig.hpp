@@ -6,7 +6,7 @@
 
 #include <smfit/error.hpp>
 
-#include "code/machine.hpp"
+#include "machine/machine.hpp"
 #include "model/check/bench.hpp"
 
 namespace smfit::test {

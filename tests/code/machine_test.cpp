@@ -1,8 +1,8 @@
 // The reader of PTX and the machine, on text. Expected values are from the PTX ISA, or from a GPU.
 #include <bit>
 
-#include "code/opcodes.hpp"
 #include "code/random_kernels.hpp"
+#include "ptx/opcodes.hpp"
 #include "support/catch.hpp"
 #include "support/test_files.hpp"
 

@@ -6,13 +6,13 @@
 #include "ask/launch_options.hpp"
 #include "ask/measure.hpp"
 #include "code/analysis.hpp"
-#include "code/module.hpp"
 #include "model/advice.hpp"
 #include "model/bounds/choice.hpp"
 #include "model/bounds/options.hpp"
 #include "model/requests.hpp"
 #include "model/rules.hpp"
 #include "model/search/code_notes.hpp"
+#include "ptx/module.hpp"
 #include "support/text.hpp"
 
 namespace smfit {

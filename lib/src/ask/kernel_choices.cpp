@@ -12,10 +12,10 @@
 #include "ask/option_values.hpp"
 #include "builds/assessment.hpp"
 #include "builds/profiled.hpp"
-#include "code/module.hpp"
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "kernels/target.hpp"
+#include "ptx/module.hpp"
 #include "support/text.hpp"
 
 namespace smfit {

@@ -8,10 +8,10 @@
 #include <fmt/format.h>
 
 #include "ask/source_files.hpp"
-#include "code/module.hpp"
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "kernels/target.hpp"
+#include "ptx/module.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 

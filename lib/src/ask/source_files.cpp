@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "code/module.hpp"
 #include "kernels/target.hpp"
+#include "ptx/module.hpp"
 #include "support/files.hpp"
 
 namespace smfit {

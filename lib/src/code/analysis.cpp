@@ -8,7 +8,7 @@
 
 #include <smfit/error.hpp>
 
-#include "code/module.hpp"
+#include "ptx/module.hpp"
 #include "support/text.hpp"
 
 namespace smfit {

@@ -3,8 +3,8 @@
 #include <smfit/code.hpp>
 
 #include "code/indexing.hpp"
-#include "code/layout.hpp"
 #include "code/shape_use.hpp"
+#include "machine/layout.hpp"
 
 namespace smfit::ptx {
 

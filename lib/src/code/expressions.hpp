@@ -4,8 +4,8 @@
 
 #include <bitset>
 
-#include "code/flow.hpp"
 #include "code/polynomial.hpp"
+#include "ir/flow.hpp"
 
 namespace smfit::ptx {
 

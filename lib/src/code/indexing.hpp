@@ -5,7 +5,7 @@
 #include <array>
 #include <optional>
 
-#include "code/flow.hpp"
+#include "ir/flow.hpp"
 
 namespace smfit::ptx {
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "code/arithmetic.hpp"
+#include "ptx/arithmetic.hpp"
 
 namespace smfit::ptx {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "code/arithmetic.hpp"
 #include "code/expressions.hpp"
+#include "ptx/arithmetic.hpp"
 
 namespace smfit::ptx {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "code/flow.hpp"
+#include "ir/flow.hpp"
 
 namespace smfit::ptx {
 

@@ -5,7 +5,7 @@
 
 #include <smfit/code.hpp>
 
-#include "code/program.hpp"
+#include "ptx/program.hpp"
 #include "support/closeness.hpp"
 
 namespace smfit::ptx {

@@ -5,9 +5,9 @@
 
 #include <smfit/core.hpp>
 
-#include "code/module.hpp"
-#include "code/stack.hpp"
 #include "kernels/names.hpp"
+#include "ptx/module.hpp"
+#include "ptx/stack.hpp"
 #include "read/bytes.hpp"
 #include "read/cubin.hpp"
 #include "read/in_order.hpp"

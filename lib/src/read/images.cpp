@@ -5,9 +5,9 @@
 #include <smfit/core/arithmetic.hpp>
 #include <smfit/error.hpp>
 
-#include "code/module.hpp"
 #include "kernels/names.hpp"
 #include "kernels/target.hpp"
+#include "ptx/module.hpp"
 
 namespace smfit::inspect {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <smfit/bounds.hpp>
 
-#include "code/module.hpp"
+#include "ptx/module.hpp"
 
 namespace smfit::bounds {
 

@@ -1,7 +1,7 @@
 // From a kernel's arguments, as far as they were given, to what the machine starts with.
 #pragma once
 
-#include "code/machine.hpp"
+#include "machine/machine.hpp"
 
 namespace smfit::checking {
 

@@ -3,7 +3,7 @@
 // of thread.
 #pragma once
 
-#include "code/machine.hpp"
+#include "machine/machine.hpp"
 
 namespace smfit::checking {
 

@@ -1,4 +1,4 @@
-#include "code/builder.hpp"
+#include "ptx/builder.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -2,7 +2,7 @@
 #include <numeric>
 #include <utility>
 
-#include "code/runner.hpp"
+#include "machine/runner.hpp"
 
 namespace smfit::ptx {
 namespace {

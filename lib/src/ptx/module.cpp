@@ -1,4 +1,4 @@
-#include "code/module.hpp"
+#include "ptx/module.hpp"
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "code/program.hpp"
+#include "ptx/program.hpp"
 
 namespace smfit::ptx {
 

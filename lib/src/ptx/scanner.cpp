@@ -1,4 +1,4 @@
-#include "code/scanner.hpp"
+#include "ptx/scanner.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "code/flow.hpp"
+#include "ir/flow.hpp"
 
 #include <algorithm>
 #include <set>

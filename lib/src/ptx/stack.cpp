@@ -1,9 +1,9 @@
-#include "code/stack.hpp"
+#include "ptx/stack.hpp"
 
 #include <map>
 #include <vector>
 
-#include "code/module.hpp"
+#include "ptx/module.hpp"
 #include "support/text.hpp"
 
 namespace smfit::ptx {

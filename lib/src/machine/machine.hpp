@@ -7,7 +7,7 @@
 #include <span>
 
 #include "code/analysis.hpp"
-#include "code/memory.hpp"
+#include "machine/memory.hpp"
 
 namespace smfit::ptx {
 

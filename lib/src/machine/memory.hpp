@@ -5,7 +5,7 @@
 #include <bit>
 #include <unordered_map>
 
-#include "code/value.hpp"
+#include "machine/value.hpp"
 
 namespace smfit::ptx {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "code/arithmetic.hpp"
-#include "code/runner.hpp"
+#include "machine/runner.hpp"
+#include "ptx/arithmetic.hpp"
 
 namespace smfit::ptx {
 namespace {

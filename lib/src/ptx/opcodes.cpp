@@ -1,9 +1,9 @@
-#include "code/opcodes.hpp"
+#include "ptx/opcodes.hpp"
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "code/module.hpp"
+#include "ptx/module.hpp"
 #include "support/text.hpp"
 
 namespace smfit::ptx {

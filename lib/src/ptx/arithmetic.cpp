@@ -1,4 +1,4 @@
-#include "code/arithmetic.hpp"
+#include "ptx/arithmetic.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // What the machine works out once about a program, so that its runs are quick.
 #pragma once
 
-#include "code/flow.hpp"
+#include "ir/flow.hpp"
 
 namespace smfit::ptx {
 

@@ -8,7 +8,7 @@
 #include <array>
 #include <utility>
 
-#include "code/arithmetic.hpp"
+#include "ptx/arithmetic.hpp"
 
 namespace smfit::ptx {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "code/module.hpp"
+#include "ptx/module.hpp"
 
 namespace smfit::ptx {
 namespace {

@@ -15,7 +15,7 @@ inline constexpr int max_registers = 65'000;
 inline constexpr int max_call_depth = 16;
 
 enum class Op {
-  // Arithmetic, which code/arithmetic.cpp evaluates.
+  // Arithmetic, which ptx/arithmetic.cpp evaluates.
   move,
   add,
   subtract,

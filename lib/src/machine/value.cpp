@@ -1,9 +1,9 @@
-#include "code/value.hpp"
+#include "machine/value.hpp"
 
 #include <bit>
 #include <cmath>
 
-#include "code/arithmetic.hpp"
+#include "ptx/arithmetic.hpp"
 
 namespace smfit::ptx {
 namespace {

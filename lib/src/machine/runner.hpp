@@ -2,8 +2,8 @@
 // exchanges.cpp its shuffles and barriers.
 #pragma once
 
-#include "code/lineage.hpp"
-#include "code/machine.hpp"
+#include "machine/lineage.hpp"
+#include "machine/machine.hpp"
 
 namespace smfit::ptx {
 

@@ -9,8 +9,8 @@
 
 #include <smfit/core/types.hpp>
 
-#include "code/program.hpp"
-#include "code/scanner.hpp"
+#include "ptx/program.hpp"
+#include "ptx/scanner.hpp"
 
 namespace smfit::ptx {
 

@@ -6,7 +6,7 @@
 
 #include <smfit/error.hpp>
 
-#include "code/builder.hpp"
+#include "ptx/builder.hpp"
 
 namespace smfit::ptx {
 namespace {

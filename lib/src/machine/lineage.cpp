@@ -1,4 +1,4 @@
-#include "code/lineage.hpp"
+#include "machine/lineage.hpp"
 
 #include <algorithm>
 #include <span>

@@ -1,10 +1,10 @@
-#include "code/layout.hpp"
+#include "machine/layout.hpp"
 
 #include <algorithm>
 #include <span>
 #include <utility>
 
-#include "code/arithmetic.hpp"
+#include "ptx/arithmetic.hpp"
 
 namespace smfit::ptx {
 namespace {

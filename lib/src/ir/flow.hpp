@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "code/program.hpp"
+#include "ptx/program.hpp"
 
 namespace smfit::ptx {
 

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "code/program.hpp"
+#include "ptx/program.hpp"
 
 namespace smfit::ptx {
 

@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "code/module.hpp"
-#include "code/opcodes.hpp"
+#include "ptx/module.hpp"
+#include "ptx/opcodes.hpp"
 
 namespace smfit::ptx {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "code/value.hpp"
+#include "machine/value.hpp"
 
 namespace smfit::ptx {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "code/runner.hpp"
+#include "machine/runner.hpp"
 
 namespace smfit::ptx {
 namespace {
