@@ -354,8 +354,9 @@ void check_no_slower(const Shell& shell, const Report& report) {
                    << " ms when patched; before_us is " << report.answer.at("before_us")
                    << ", and after_us " << report.answer.at("after_us"));
   CHECK(patched_ms <= 1.05 * plain_ms);
-  CHECK(report.answer.at("saved_us").get<double>() / 1000 <=
-        plain_ms - patched_ms + 0.05 * plain_ms);
+  // Shares, as the events that time each launch lengthen a run of very short kernels.
+  CHECK(report.answer.at("saved_us").get<double>() / report.answer.at("before_us").get<double>() <=
+        1 - patched_ms / plain_ms + 0.05);
 }
 
 Report tune_plainly(const Shell& shell, const std::string& name) {
