@@ -1,5 +1,6 @@
 #include "trials.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 

@@ -1,5 +1,6 @@
 #include "tune/file_keeper.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>

@@ -1,6 +1,7 @@
 #include "tune/trial_runs.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
