@@ -34,6 +34,13 @@ class Problem(Record):
     cuda_errors: list[str]
 
 
+class SourceLine(Record):
+    """A place in the source."""
+
+    file: str
+    line: int
+
+
 class Fault(Record):
     """What is wrong with a launch that runs."""
 
@@ -41,6 +48,8 @@ class Fault(Record):
     message: str
     file: str | None
     line: int | None
+    call: SourceLine | None
+    other: SourceLine | None
 
 
 class Launch(Record):
@@ -112,6 +121,7 @@ class CheckResult(JudgedResult):
     cooperative: bool
     verdict: Verdict
     basis: str
+    assumptions: list[str]
     reason: str | None
     cure: Launch | None
     old: Launch | None
@@ -128,6 +138,7 @@ class QueryResult(JudgedResult):
     """Of smfit.query."""
 
     verdict: Verdict | None
+    assumptions: list[str]
     cure: Launch | None
     block: Dim3
     grid: Dim3 | None

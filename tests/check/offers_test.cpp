@@ -124,7 +124,7 @@ TEST_CASE("query shows the checker's faults, and its fixes keep to the code") {
              has_text("work_left_undone") && !has_text("100% of the problem"));
   CHECK_THAT(text_for("kernels", "spin_barrier --block 1024 --grid 265"), has_text("never_ends"));
   CHECK_THAT(text_for("kernels", "stride_wrap --block 256 --grid 1056 --problem 10000000"),
-             has_text("No fault found") && !has_text("warning"));
+             has_text("no thread has a fault") && !has_text("warning"));
   CHECK_THAT(text_for("kernels", "no_guard --block 90"), !has_text("multiple of 32"));
   CHECK_THAT(text_for("kernels", "row_too_wide --block 4096 --grid 2048"),
              has_text("--block 1024 --grid 2048"));

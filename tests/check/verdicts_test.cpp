@@ -10,18 +10,23 @@
 namespace smfit::test {
 namespace {
 
-std::string check_line(std::string_view binary, std::string_view rest) {
-  return fmt::format("check --from '{}/{}.fatbin' {} --kernel {}", SMFIT_CHECK_KERNELS, binary,
+/// `binary` is a PTX file of the tests, or the name of one that was compiled.
+std::string check_line(const std::string& binary, std::string_view rest) {
+  return fmt::format("check --from '{}' {} --kernel {}",
+                     binary.ends_with(".ptx")
+                         ? std::string(source_path("tests/check/triton/" + binary))
+                         : fmt::format("{}/{}.fatbin", SMFIT_CHECK_KERNELS, binary),
                      rest.find("--gpu") == std::string_view::npos ? "--gpu h100" : "", rest);
 }
 
-void expect_verdicts(const std::string& binary, const std::string& file) {
+/// `binary` is that of the cases that name no file.
+void expect_verdicts(const std::string& file, const std::string& binary = "") {
   const auto cases = nlohmann::json::parse(read_text(source_path("tests/check/" + file)));
   REQUIRE(cases.size() > 20);
   for (const nlohmann::json& one : cases) {
     std::string options = one.at("kernel");
-    for (std::string key : {"gpu", "block", "grid", "dyn_smem", "args", "problem", "old_block",
-                            "old_grid", "old_dyn_smem"}) {
+    for (std::string key : {"gpu", "block", "grid", "dyn_smem", "args", "problem",
+                            "items_per_thread", "old_block", "old_grid", "old_dyn_smem"}) {
       if (one.contains(key)) {
         const std::string value =
             one[key].is_string() ? one[key].get<std::string>() : one[key].dump();
@@ -30,13 +35,20 @@ void expect_verdicts(const std::string& binary, const std::string& file) {
       }
     }
     options += one.contains("cooperative") ? " --cooperative --json" : " --json";
-    const Outcome outcome = run_line(check_line(binary, options));
+    const Outcome outcome = run_line(check_line(one.value("file", binary), options));
     INFO(options << "\n" << outcome.out << outcome.err);
     const char* key = one.contains("verdict") ? "verdict" : "same_result";
-    const std::string answer = nlohmann::json::parse(outcome.out).at("results").at(0).at(key);
+    const nlohmann::json result = nlohmann::json::parse(outcome.out).at("results").at(0);
+    const std::string answer = result.at(key);
     CHECK((answer == one.at(key).get<std::string>() ||
            (answer == "unknown" && one.contains("may_be_unknown"))));
     CHECK(outcome.status == (answer == "wrong" || answer == "differs" ? 1 : 0));
+    if (one.contains("basis")) {
+      CHECK(result.at(one.contains("verdict") ? "basis" : "same_result_basis") == one.at("basis"));
+    }
+    if (one.contains("note")) {
+      CHECK(has_code(result.at("notes"), one.at("note").get<std::string>()));
+    }
   }
 }
 
@@ -49,15 +61,49 @@ std::string source_line(const nlohmann::json& fault) {
 }
 
 TEST_CASE("the launches of public reports, and their cures, get the right verdicts") {
-  expect_verdicts("kernels", "cases.json");
+  expect_verdicts("cases.json", "kernels");
 }
 
 TEST_CASE("made-up data and sampled blocks hide no difference") {
-  expect_verdicts("traps", "traps.json");
+  expect_verdicts("traps.json", "traps");
+}
+
+TEST_CASE("races of public reports are found, and what is called proved is so") {
+  expect_verdicts("ordering.json");
+}
+
+TEST_CASE("a fault that no run on made-up memory shows still stops a proof") {
+  const auto answer = [](const std::string& rest) {
+    const Outcome outcome = run_line(check_line("unprovable", rest + " --block 256 --json"));
+    return nlohmann::json::parse(outcome.out).at("results").at(0);
+  };
+  for (const char* launch :
+       {"wraps_far_away --grid 4096 --args 4194304B,0",
+        "lands_nowhere --grid 2 --args 2048B,1048576",
+        "loose_shared_alignment --grid 4096 --args 4194304B,0",
+        "loose_variable_alignment --grid 4096 --args 4194304B,0",
+        "store_over_copy --grid 4096 --args 4194304B,4194304B",
+        "store_over_source --grid 4096 --args 4194304B,1",
+        "unlike_masks --grid 4096 --args 4194304B,1", "nested_masks --grid 4096 --args 4194304B,1",
+        "atomic_of_one_block --grid 4096 --args 4194304B,1",
+        "rounds_pointer_up --grid 4096 --args 4194304B,1",
+        "compares_pointers --grid 4096 --args 4194304B,4194304B",
+        "leaves_after_writing --grid 4096 --args 4194304B,1",
+        "atomics_that_clash --grid 2 --args 2048B,1048576",
+        "indexes_by_active_mask --grid 2 --args 2048B,1", "divides_by_zero --grid 2 --args 2048B,0",
+        "writes_before_surface --grid 2 --args _,1",
+        "prints_stray_text --grid 4096 --args 4194304B,1048576"}) {
+    const nlohmann::json result = answer(launch);
+    INFO(launch);
+    CHECK((result.at("verdict") != "ok" || result.at("basis") == "sampled"));
+  }
+  CHECK(answer("wraps_far_away --grid 4096 --args 4194304B,0").at("verdict") == "wrong");
+  CHECK(answer("store_over_copy --grid 4096 --args _,_").at("verdict") == "wrong");
+  CHECK(answer("reduces_large_tile --grid 4096 --args _,_").at("verdict") != "wrong");
 }
 
 TEST_CASE("calls, the stack, CUB, cooperative groups, textures and cp.async are followed") {
-  expect_verdicts(GENERATE("features", "features-debug"), "features.json");
+  expect_verdicts("features.json", GENERATE("features", "features-debug"));
 }
 
 TEST_CASE("a fault says what happens and where, and its cure passes the check") {

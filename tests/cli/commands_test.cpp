@@ -21,7 +21,7 @@ TEST_CASE("dimensions and sizes are read in every documented form") {
 TEST_CASE("bad usage is status 2, with a message that names the option and no output") {
   const std::pair<const char*, const char*> cases[] = {
       {"--grid abc", "--grid: 'abc'"},
-      {"--grid 32x0", "--grid: 0 is too small"},
+      {"--grid 32x0", "every dimension of the grid must be at least 1"},
       {"--grid -4", "--grid: -4 is too small"},
       {"--grid 1x2x3x4", "--grid:"},
       {"--grid 32x", "--grid:"},

@@ -1,6 +1,8 @@
 // The checker through its public call, on PTX that needs no compiler.
 #include <cstring>
 
+#include <fmt/format.h>
+
 #include <smfit/check.hpp>
 
 #include "code/machine_rig.hpp"
@@ -32,16 +34,63 @@ SameResult result_at_half_the_block(const std::string& body) {
       .comparison->result;
 }
 
-TEST_CASE("a verdict is proved only if every thread was run, whatever the data") {
+TEST_CASE("a verdict is proved only if it holds whatever the data") {
   const KernelCode plain = code_with_index("st.global.u32 [%x0], 1;");
   CHECK(checked_on_h100(plain, {{32}, {{4}}}).basis == Basis::proved);
-  CHECK(checked_on_h100(plain, {{32}, {{3125}}}).basis == Basis::sampled);
+  CHECK(checked_on_h100(plain, {{32}, {{3125}}}).basis == Basis::proved);
   const Check steered =
       checked_on_h100(code_with_index("ld.global.u32 %r3, [%x0]; mad.wide.u32 %x1, %r3, 4000, %out;"
                                       "red.global.add.u32 [%x1+4000], 1;"),
                       {{32}, {{4}}});
   CHECK(steered.verdict == Verdict::ok);
   CHECK(steered.basis == Basis::sampled);
+}
+
+TEST_CASE("a fault of one thread among 96,000 is found, and its neighbour's launch is proved") {
+  // %r3 is 1 in the thread whose index is the number, and 0 elsewhere.
+  const auto [body, code] = GENERATE(table<std::string, FaultCode>(
+      {{"mad.wide.s32 %x0, %r3, 400000, %x0; st.global.u32 [%x0], %r0;", FaultCode::out_of_bounds},
+       {"mad.wide.s32 %x0, %r3, 2, %x0; ld.global.u32 %r4, [%x0];", FaultCode::misaligned_access},
+       {"mad.wide.s32 %x0, %r3, -40004, %x0; st.global.u32 [%x0], %r0;", FaultCode::writes_collide},
+       {"setp.eq.s32 %p0, %r3, 1; @%p0 trap;", FaultCode::assertion_fails}}));
+  const auto with_odd_thread = [&, &body = body](int thread) {
+    // By a quotient and a remainder, so that no comparison shows where to sample.
+    return checked_on_h100(
+        code_with_index(fmt::format(
+            "add.s32 %r3, %r0, {}; rem.u32 %r3, %r3, 1000003; div.u32 %r3, %r3, 1000002;{}",
+            1'000'002 - thread, body)),
+        {{32}, {{3000}}});
+  };
+  const Check faulty = with_odd_thread(61'003);
+  REQUIRE(faulty.verdict == Verdict::wrong);
+  CHECK(faulty.faults.at(0).code == code);
+  const Check right = with_odd_thread(96'100);
+  CHECK(right.verdict == Verdict::ok);
+  CHECK(right.basis == Basis::proved);
+}
+
+TEST_CASE("a block's barrier does not put its store before another block's atomic") {
+  const Check found = checked_on_h100(
+      code_with_index("st.global.u32 [%x0], %r0; bar.sync 0; mad.wide.u32 %x1, %t, 4, %out;"
+                      "red.global.add.u32 [%x1], 1;"),
+      {{4}, {{4}}});
+  REQUIRE(found.verdict == Verdict::wrong);
+  CHECK(found.faults.at(0).code == FaultCode::data_race);
+}
+
+TEST_CASE("a loop is proved to end only if it does in every thread") {
+  const auto basis_with_step = [](int step) {
+    return checked_on_h100(
+               code_with_index(fmt::format(
+                   "add.s32 %r3, %r0, 938999; rem.u32 %r3, %r3, 1000003; div.u32 %r3, %r3, 1000002;"
+                   "add.s32 %r3, %r3, 8; again: sub.s32 %r3, %r3, {}; setp.ne.s32 %p0, %r3, 0; "
+                   "@%p0 bra again;",
+                   step)),
+               {{32}, {{3000}}})
+        .basis;
+  };
+  CHECK(basis_with_step(1) == Basis::proved);
+  CHECK(basis_with_step(2) == Basis::sampled);  // thread 61,003 counts 9, 7, 5, and misses 0
 }
 
 TEST_CASE("what is not followed makes the verdict unknown, even where no run reaches it") {

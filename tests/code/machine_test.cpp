@@ -138,7 +138,7 @@ TEST_CASE("the machine reports what a block does amiss") {
   };
   using Events = std::set<Event>;
   CHECK(events("st.shared.u32 [%r2], %t; bar.sync 0;" + swap, 64).empty());
-  CHECK(events("st.shared.u32 [%r2], %t;" + swap, 64) == Events{Event::race});
+  CHECK(events("st.shared.u32 [%r2], %t;" + swap, 64) == Events{Event::data_race});
   CHECK(events("st.shared.u32 [%r2], %t; bar.sync 0;" + swap, 32) ==
         Events{Event::unwritten_shared});
   CHECK(events("st.shared.u32 [%r2], %t;", 65) == Events{Event::outside_shared});

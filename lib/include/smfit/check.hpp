@@ -41,6 +41,7 @@ struct Check {
   std::optional<ResultComparison> comparison;
   std::vector<SizeLimit> size_limits;
   std::vector<Note> notes;
+  std::vector<std::string> assumptions;  ///< what an `ok` rests on
 };
 
 /// The query needs code. Throws InputError for what is no launch at all, or for arguments that do

@@ -109,6 +109,7 @@ enum class NoteCode {
   unseen_work,
   within_noise,
   streams_overlap,
+  assumes_lockstep,
   interrupted,
   builds_identical,
 };

@@ -25,6 +25,8 @@ namespace smfit {
 [[nodiscard]] std::int64_t parse_bytes_in_thousands(std::string_view text);
 /// "256", "32x8", "32,8,1" or "(32, 8, 1)".
 [[nodiscard]] Dim3 parse_dims(std::string_view text);
+/// Likewise, but with zeros too: an empty input gives such a grid, and `check` judges it.
+[[nodiscard]] Dim3 parse_grid(std::string_view text);
 /// "_,64MiB,4000,0.5"
 [[nodiscard]] std::vector<Argument> parse_kernel_arguments(std::string_view text);
 /// Any text but the empty one.

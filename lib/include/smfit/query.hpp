@@ -99,6 +99,7 @@ struct Report {
   Basis basis = Basis::sampled;
   std::vector<Fault> faults;
   std::string unknown_reason;
+  std::vector<std::string> assumptions;  ///< what an `ok` rests on
   std::optional<Launch> cure;
 
   [[nodiscard]] bool launchable() const { return problems.empty(); }

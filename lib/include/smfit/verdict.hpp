@@ -32,6 +32,13 @@ enum class FaultCode {
   never_ends,
   misaligned_access,
   assertion_fails,
+  data_race,
+  barrier_mismatch,
+};
+
+struct SourceLine {
+  std::string file;
+  int line = 0;
 };
 
 struct Fault {
@@ -40,6 +47,8 @@ struct Fault {
   /// Both need a build with -lineinfo.
   std::optional<std::string> file;
   std::optional<int> line;
+  std::optional<SourceLine> call;   ///< in the kernel, if that line is in a function that it calls
+  std::optional<SourceLine> other;  ///< of the second access of a race, or the second barrier
 };
 
 /// The name that JSON gives it: the enumerator's own.

@@ -4,13 +4,19 @@
 #include "ask/kernel_file.hpp"
 #include "ask/launch_options.hpp"
 #include "kernels/names.hpp"
+#include "model/rules.hpp"
 
 namespace smfit {
 namespace {
 
 CheckResult checked_launch(const CheckQuestion& question, const KernelSource& source,
                            const KernelCode& code) {
-  const Query query = query_for(question.launch, source, code);
+  // Any other question refuses an empty grid as bad input.
+  const bool is_empty = has_empty_grid(question.launch.grid);
+  LaunchOptions options = question.launch;
+  options.grid = is_empty ? Dim3{1} : options.grid;
+  Query query = query_for(options, source, code);
+  query.launch.grid = is_empty ? question.launch.grid : query.launch.grid;
   std::optional<Launch> old = old_launch_for(question.old_launch, source, query.launch);
   const bool is_as_recorded = source.profiled && !question.launch.block && !question.launch.grid &&
                               !question.kernel.dynamic_shared;

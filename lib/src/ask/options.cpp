@@ -119,7 +119,7 @@ void add_grid(OptionList& list, LaunchOptions& launch) {
   list.group = "Launch";
   list.option("--problem", "DIMS", "Elements to cover; x is the contiguous axis", launch.problem,
               parse_dims);
-  list.option("--grid", "DIMS", "Blocks in the grid", launch.grid, parse_dims);
+  list.option("--grid", "DIMS", "Blocks in the grid", launch.grid, parse_grid);
   list.option("--items-per-thread", "DIMS", "Elements that one thread covers (default 1)",
               launch.items_per_thread, parse_dims);
   list.option("--threads-per-item", "N", "Threads that share one element: 32 is a warp a row",

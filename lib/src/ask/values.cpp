@@ -9,6 +9,7 @@
 #include <smfit/error.hpp>
 #include <smfit/options.hpp>
 
+#include "model/rules.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -32,7 +33,8 @@ bool has_thousands_separators(std::string_view text) {
                      [](const std::string& group) { return group.size() == 3; });
 }
 
-Dim3 parse_extents(const std::string& joined, char separator, std::string_view typed) {
+Dim3 parse_extents(const std::string& joined, char separator, std::string_view typed,
+                   bool may_be_empty) {
   const std::vector<std::string> parts = text::split(joined, separator);
   const auto is_number = [](const std::string& part) {
     return is_digits(trimmed(part).substr(trimmed(part).starts_with('-') ? 1 : 0));
@@ -42,14 +44,12 @@ Dim3 parse_extents(const std::string& joined, char separator, std::string_view t
         fmt::format("'{}' is not one to three whole numbers, such as 256, 32x8 or 32,8,1", typed));
   }
   const auto extent = [&](std::size_t index) {
-    if (index < parts.size() && trimmed(parts[index], " 0").empty()) {
-      throw InputError(fmt::format(
-          "{} is too small: the least is 1. CUDA calls a zero in a grid or block an \"invalid "
-          "configuration argument\"; it often comes from n / block, where (n + block - 1) / block "
-          "is meant",
-          trimmed(parts[index])));
+    if (index < parts.size() && !may_be_empty && trimmed(parts[index], " 0").empty()) {
+      throw InputError(fmt::format("{} is too small: the least is 1. {}", trimmed(parts[index]),
+                                   zero_extent_hint));
     }
-    return index < parts.size() ? parse_whole(parts[index], 1, INT64_MAX - 1) : 1;
+    return index < parts.size() ? parse_whole(parts[index], may_be_empty ? 0 : 1, INT64_MAX - 1)
+                                : 1;
   };
   const Dim3 extents{extent(0), extent(1), extent(2)};
   if (volume(extents) == INT64_MAX) {
@@ -124,6 +124,30 @@ std::int64_t bytes_in(std::string_view text, std::int64_t ByteUnit::* reading) {
       one_number, dimensions));
 }
 
+Dim3 dims_in(std::string_view text, bool may_be_empty) {
+  std::string typed = replaced(text::lower_case(trimmed(text)), "\u00d7", "x");
+  if (typed.find('*') != std::string::npos) {
+    const Dim3 factors = parse_extents(typed, '*', text, may_be_empty);
+    refuse_two_readings(text, std::to_string(volume(factors)),
+                        replaced(replaced(typed, " ", ""), "*", "x"));
+  }
+  if (has_thousands_separators(typed) && text::contains(typed, ",0")) {
+    typed = replaced(typed, ",", "");  // no dimension starts with 0
+  } else if (has_thousands_separators(typed)) {
+    refuse_two_readings(text, replaced(typed, ",", ""), replaced(typed, ",", "x"));
+  }
+  typed.erase(0, typed.starts_with("dim3(") ? 4 : 0);
+  if ((typed.starts_with('(') && typed.ends_with(')')) ||
+      (typed.starts_with('[') && typed.ends_with(']'))) {
+    typed = typed.substr(1, typed.size() - 2);
+  }
+  if (typed.find_first_of(",x") == std::string::npos && typed != trimmed(text)) {
+    return parse_extents(std::string(trimmed(typed)), ' ', text,
+                         may_be_empty);  // only within brackets
+  }
+  return parse_extents(typed, text::contains(typed, ",") ? ',' : 'x', text, may_be_empty);
+}
+
 }  // namespace
 
 std::int64_t parse_whole(std::string_view text, std::int64_t least, std::int64_t most) {
@@ -157,26 +181,11 @@ std::int64_t parse_bytes_in_thousands(std::string_view text) {
 }
 
 Dim3 parse_dims(std::string_view text) {
-  std::string typed = replaced(text::lower_case(trimmed(text)), "\u00d7", "x");
-  if (typed.find('*') != std::string::npos) {
-    const Dim3 factors = parse_extents(typed, '*', text);
-    refuse_two_readings(text, std::to_string(volume(factors)),
-                        replaced(replaced(typed, " ", ""), "*", "x"));
-  }
-  if (has_thousands_separators(typed) && text::contains(typed, ",0")) {
-    typed = replaced(typed, ",", "");  // no dimension starts with 0
-  } else if (has_thousands_separators(typed)) {
-    refuse_two_readings(text, replaced(typed, ",", ""), replaced(typed, ",", "x"));
-  }
-  typed.erase(0, typed.starts_with("dim3(") ? 4 : 0);
-  if ((typed.starts_with('(') && typed.ends_with(')')) ||
-      (typed.starts_with('[') && typed.ends_with(']'))) {
-    typed = typed.substr(1, typed.size() - 2);
-  }
-  if (typed.find_first_of(",x") == std::string::npos && typed != trimmed(text)) {
-    return parse_extents(std::string(trimmed(typed)), ' ', text);  // only within brackets
-  }
-  return parse_extents(typed, text::contains(typed, ",") ? ',' : 'x', text);
+  return dims_in(text, false);
+}
+
+Dim3 parse_grid(std::string_view text) {
+  return dims_in(text, true);
 }
 
 std::vector<Argument> parse_kernel_arguments(std::string_view text) {

@@ -19,6 +19,7 @@ KernelCode read_code(std::string_view ptx_module, std::string_view kernel_name) 
     analysis->program = flatten_kernel(ptx::index_module(ptx_module), kernel_name);
     analysis->flow = find_flow(analysis->program);
     analysis->layout = find_layout(analysis->program, analysis->flow);
+    analysis->graph = find_graph(analysis->program);
     analysis->shape_use = find_shape_use(analysis->program, analysis->flow);
     analysis->indexing = find_indexing(analysis->program, analysis->flow);
     return {std::move(analysis)};

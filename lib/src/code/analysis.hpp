@@ -4,6 +4,7 @@
 
 #include "code/indexing.hpp"
 #include "code/shape_use.hpp"
+#include "ir/graph.hpp"
 #include "machine/layout.hpp"
 
 namespace smfit::ptx {
@@ -15,6 +16,7 @@ struct Analysis {
   Layout layout;
   ShapeUse shape_use;
   Indexing indexing;
+  std::optional<Graph> graph;
 };
 
 /// For a field whose value was not given.

@@ -18,10 +18,17 @@ const Item* item_at(const std::vector<Item>& items, std::size_t index) {
   return index < items.size() ? &items[index] : nullptr;
 }
 
+Extent extent_in(const Array* array, std::int64_t offset) {
+  return array == nullptr ? Extent{offset, 0} : Extent{offset, array->bytes, array->alignment};
+}
+
 void note_buffer(const Instruction& in, const Value& base, Trace& trace) {
   const std::size_t buffer = (base.bits >> buffer_shift) % trace.stored_buffers.size();
   const bool is_indirect = base.is(trait::data) && !base.is(trait::ticket);
   trace.scatters |= is_indirect && in.op == Op::store;
+  trace.touched_buffers.set(buffer);
+  trace.scattered_buffers[buffer] =
+      trace.scattered_buffers[buffer] || (base.is(trait::data) && in.op != Op::load);
   if (in.op != Op::load || is_indirect) {
     (in.op == Op::load ? trace.gathered_buffers : trace.stored_buffers).set(buffer);
   }
@@ -29,8 +36,43 @@ void note_buffer(const Instruction& in, const Value& base, Trace& trace) {
 
 }  // namespace
 
+Space space_of(const Instruction& in, std::uint64_t address) {
+  const auto space = static_cast<Space>(std::min<std::uint64_t>(address >> space_shift, 6));
+  return in.space != Space::generic && in.space != Space::parameter ? in.space
+         : space > Space::global && space <= Space::parameter       ? space
+                                                                    : Space::global;
+}
+
+Extent extent_of(const Program& program, const Inputs& inputs, Space space, std::uint64_t address) {
+  if (space == Space::local) {
+    const auto [index, offset] = part_of(address, local_array_shift);
+    return extent_in(item_at(program.local_arrays, index), offset);
+  }
+  if (const std::uint64_t top = address >> space_shift << space_shift;
+      top != 0 && top != generic_base(space)) {
+    return {part_of(address, buffer_shift).offset, 0};  // no GPU has such an address
+  }
+  const auto [index, offset] = part_of(address, buffer_shift);
+  if (const Array* variable = item_at(program.variables, index - first_variable)) {
+    return {offset, variable->bytes > 0 ? std::optional(variable->bytes) : std::nullopt,
+            variable->alignment};
+  }
+  if (space == Space::global && index < inputs.buffers.size()) {
+    return {offset, inputs.buffers[index].bytes, buffer_alignment};
+  }
+  if (space == Space::parameter && index < program.parameters.size()) {
+    return {offset, program.parameters[index].bytes, 8};
+  }
+  // Nothing is known to lie there, but nothing at all lies near a null pointer.
+  constexpr std::uint64_t least_address = 1 << 20;
+  return {0, address < least_address ? std::optional<std::int64_t>(0) : std::nullopt};
+}
+
 void Runner::access(const Instruction& in, const Lanes& lanes) {
   ++machine_.clock_;
+  if (in.op == Op::atomic || in.is_volatile) {
+    note_signal(in);
+  }
   const int bytes = in.type.bytes();
   const std::size_t elements = at(in.bytes / bytes);
   // One load serves all threads, if none can have written there.
@@ -83,12 +125,12 @@ Value Runner::loaded(const Instruction& in, const Value& base, const Location& l
 }
 
 Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane lane) {
-  Location location{nullptr, base.bits + static_cast<std::uint64_t>(in.offset), in.space,
-                    base.is(unsteady) || is_in_doubt(lane), in.is_clipped};
-  if (in.space == Space::generic || in.space == Space::parameter) {
-    const auto space = static_cast<Space>(std::min<std::uint64_t>(base.bits >> space_shift, 6));
-    location.space = space > Space::global && space <= Space::parameter ? space : Space::global;
-  }
+  Location location{nullptr,
+                    base.bits + static_cast<std::uint64_t>(in.offset),
+                    space_of(in, base.bits),
+                    base.is(unsteady) || is_in_doubt(lane),
+                    in.is_clipped,
+                    base.is(unsteady)};
   trace_.uses_pooled |= base.is(trait::pooled);
   if (base.is(unsteady)) {
     rely_on(base, lane, false);
@@ -135,36 +177,24 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
 /// A block that waits on a counter that it has just added to is at a barrier across the grid.
 void Runner::note_wait(const Instruction& in, std::uint64_t address, Lane lane) {
   if (const Cell cell = trace_.global.find(address); !cell.is_written() || cell.place != place_) {
-    meets_grid_ = cell.is_atomic && cell.written_at >= start_time_ && in.mode != Mode::exchange;
+    meets_grid_ = cell.is_atomic && cell.writes[0].time >= start_time_ && in.mode != Mode::exchange;
     report(meets_grid_ ? Event::grid_barrier : Event::wait, place_, lane, 0, true);
   }
 }
 
-Runner::Extent Runner::extent_at(const Instruction& in, const Value& base,
-                                 const Location& location) {
-  if (location.space == Space::shared || location.space == Space::local) {
-    const bool is_shared = location.space == Space::shared;
-    const auto [index, offset] =
-        part_of(location.address, is_shared ? shared_array_shift : local_array_shift);
-    const Array* array = item_at(is_shared ? program_.shared_arrays : program_.local_arrays, index);
-    if (!is_shared || array == nullptr || array->bytes > 0) {
-      return {offset, array == nullptr ? 0 : array->bytes};
-    }
-    trace_.data_steers_shared |= base.is(unsteady);
-    trace_.dynamic_shared_bytes =
-        std::max(trace_.dynamic_shared_bytes, base.is(unsteady) ? 0 : offset + in.bytes);
-    return {offset, geometry_.dynamic_shared_bytes};
+Extent Runner::extent_at(const Instruction& in, const Value& base, const Location& location) {
+  if (location.space != Space::shared) {
+    return extent_of(program_, machine_.inputs_, location.space, location.address);
   }
-  const auto [index, offset] = part_of(location.address, buffer_shift);
-  if (const Array* variable = item_at(program_.variables, index - first_variable)) {
-    return {offset, variable->bytes > 0 ? std::optional(variable->bytes) : std::nullopt};
+  const auto [index, offset] = part_of(location.address, shared_array_shift);
+  const Array* array = item_at(program_.shared_arrays, index);
+  if (array == nullptr || array->bytes > 0) {
+    return extent_in(array, offset);
   }
-  if (location.space == Space::global && index < machine_.inputs_.buffers.size()) {
-    return {offset, machine_.inputs_.buffers[index].bytes};
-  }
-  // Nothing is known to lie there, but nothing at all lies near a null pointer.
-  constexpr std::uint64_t least_address = 1 << 20;
-  return {0, location.address < least_address ? std::optional<std::int64_t>(0) : std::nullopt};
+  trace_.data_steers_shared |= base.is(unsteady);
+  trace_.dynamic_shared_bytes =
+      std::max(trace_.dynamic_shared_bytes, base.is(unsteady) ? 0 : offset + in.bytes);
+  return {offset, geometry_.dynamic_shared_bytes, array->alignment};
 }
 
 /// An address that rests on data is not known to lie anywhere. In shared or local memory, it is
@@ -172,12 +202,17 @@ Runner::Extent Runner::extent_at(const Instruction& in, const Value& base,
 void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, Location& location) {
   const Space space = location.space;
   const bool is_shared = space == Space::shared;
-  const auto [offset, size] = extent_at(in, base, location);
+  const auto [offset, size, alignment] = extent_at(in, base, location);
+  trace_.may_miss_faults |= alignment < in.alignment() && !base.is(unsteady);
   const bool is_outside = offset < 0 || (size && offset + in.bytes > *size);
   if (base.is(unsteady & ~trait::guessed)) {
     if (is_outside && size >= in.bytes && (is_shared || space == Space::local)) {
       location.address +=
           static_cast<std::uint64_t>((offset & INT32_MAX) % (*size / in.bytes) * in.bytes - offset);
+    } else if (in.bytes > in.type.bytes() && !is_outside && size &&
+               location.address % at(in.bytes) != 0) {
+      report(Event::misaligned, place_, lane, location.address,
+             false);  // a vector, in a row of data's choice
     }
   } else if (base.is(trait::wrapped) && !base.is(trait::mixed) && space == Space::global) {
     report(Event::overflow, base.origin, lane, location.address, !location.is_doubtful);
@@ -185,7 +220,7 @@ void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, L
     report(is_shared ? Event::outside_shared : Event::outside_buffer, place_, lane,
            space == Space::local ? location.address | generic_base(space) : location.address,
            !location.is_doubtful);
-  } else if (location.address % at(in.bytes) != 0 && !in.is_clipped) {
+  } else if (location.address % at(in.alignment()) != 0 && !in.is_clipped) {
     report(Event::misaligned, place_, lane, location.address, !location.is_doubtful);
   }
 }
@@ -206,7 +241,16 @@ Value Runner::first_contents(const Instruction& in, const Location& location, in
               bytes == in.type.bytes() ? in.type : Type{Kind::unsigned_integer, 8 * bytes},
               !in.results.empty() && flow_.deciding_registers[at(in.results[0])]);
   value.mark_if(is_private, trait::invented);
-  if (location.space == Space::shared && !location.is_doubtful) {
+  // A counter that hands out tickets starts at zero, so that some block draws the last.
+  if (in.op == Op::atomic && !value.is(trait::real) &&
+      (in.mode == Mode::increment || (in.mode == Mode::reduce && in.combining == Op::add))) {
+    value.bits = 0;
+  }
+  trace_.reads_unwritten |= is_private;
+  const Array* array =
+      item_at(program_.shared_arrays, part_of(location.address, shared_array_shift).index);
+  if (location.space == Space::shared && !location.is_doubtful &&
+      (array == nullptr || !array->is_preset)) {
     undefined_reads_.try_emplace(place_, lane,
                                  Finding{Event::unwritten_shared, place_, threads_[lane],
                                          location.address, !shared_is_doubtful_});
@@ -218,24 +262,6 @@ Value Runner::first_contents(const Instruction& in, const Location& location, in
 std::uint32_t& Runner::digest_at(std::uint64_t address) {
   return shared_digests_[std::min(part_of(address, shared_array_shift).index,
                                   shared_digests_.size() - 1)];
-}
-
-/// `then` is when the other thread came.
-void Runner::report_race(Event event, const Location& location, std::uint32_t then, Lane lane,
-                         bool is_certain) {
-  // Blocks run one after the other, so a barrier between them may have put the two in order.
-  report(event, place_, lane, location.address | generic_base(location.space),
-         is_certain && (then >= start_time_ || !trace_.has(Event::grid_barrier)));
-}
-
-bool Runner::is_unordered(std::uint32_t then, Lane other, Lane lane) const {
-  if (then < start_time_ || then <= barrier_time_) {
-    return then != 0 && then < start_time_;
-  }
-  // A warp is taken to keep in step, so only what it does at once has no order.
-  const bool is_other_warp =
-      other / warp_size != lane / warp_size || machine_.analysis_.shape_use.threads_are_independent;
-  return other != lane && (is_other_warp || then == machine_.clock_);
 }
 
 Value Runner::read(const Instruction& in, const Location& location, int bytes, Lane lane) {
@@ -256,27 +282,14 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
     return is_written ? whole_of(low, high, 8 * bytes) : first_contents(in, location, bytes, lane);
   }
   Cell& cell = memory[location.address];
-  const bool is_contested =
-      location.space != Space::local && is_unordered(cell.written_at, cell.writer, lane);
-  if (is_contested && !cell.is_atomic && !location.is_elusive && !layout_.polls[place_]) {
-    report_race(Event::race, location, cell.written_at, lane,
-                !location.is_doubtful && !cell.is_doubtful);
-  }
   if (!cell.is_touched()) {
     cell.place = static_cast<std::uint16_t>(place_);
     cell.is_doubtful = location.is_doubtful;
     cell.is_elusive = location.is_elusive;
   }
-  if (in.op != Op::atomic) {
-    // Of several readers that have no order, it is enough to keep the earliest.
-    const bool has_other =
-        is_unordered(cell.read_at, cell.reader, lane) &&
-        (cell.read_at < start_time_ || cell.reader / warp_size != lane / warp_size ||
-         machine_.analysis_.shape_use.threads_are_independent);
-    cell.read_at = has_other ? cell.read_at : machine_.clock_;
-    cell.reader = has_other ? several_threads : lane;
-    cell.is_read = true;
-  }
+  const bool is_contested =
+      location.space != Space::local && in.op != Op::atomic && order_read(in, location, cell, lane);
+  cell.is_read |= in.op != Op::atomic;
   if (!cell.is_written()) {
     return first_contents(in, location, bytes, lane);
   }
@@ -285,7 +298,7 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
     const auto [low, high] = halves_of(value, 8 * size);
     value = (location.address & at(size / 2)) != 0 ? high : low;
   }
-  value.mark_if(is_contested && in.op != Op::atomic, trait::ticket);
+  value.mark_if(is_contested, trait::ticket);
   return value;
 }
 
@@ -307,35 +320,23 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
     return;
   }
   Cell& cell = (*location.memory)[location.address];
-  const bool is_atomic = in.op == Op::atomic;
-  if (location.space != Space::local && !location.is_elusive && cell.is_touched()) {
-    const bool is_certain = !location.is_doubtful && !cell.is_doubtful &&
-                            !value.is(trait::chosen | trait::ticket | trait::guessed);
-    const bool is_new = !cell.is_written() || likeness(cell.value, value, bytes) != Likeness::same;
-    const bool others_read = !is_atomic && is_unordered(cell.read_at, cell.reader, lane);
-    if (is_unordered(cell.written_at, cell.writer, lane) && !(is_atomic && cell.is_atomic) &&
-        (is_new || (others_read && cell.was_updated))) {
-      // Values that were reached by other ways may yet be equal on all data.
-      const bool may_agree = is_new && cell.value.bits == value.bits;
-      report_race(is_atomic || cell.is_atomic || may_agree ? Event::race : Event::collision,
-                  location, cell.written_at, lane, is_certain);
-    } else if (others_read && is_new) {
-      report_race(Event::race, location, cell.read_at, lane, is_certain);
-    }
-    cell.was_updated = others_read && (is_new || cell.was_updated);
-  }
+  const bool pools = location.space == Space::shared && is_in_doubt(lane) &&
+                     !value.is(trait::data) && cell.is_written() && cell.is_doubtful &&
+                     cell.writes[0].thread != lane && !location.is_indirect;
   if (location.space == Space::shared) {
     note_shared_write(in, location, bytes, value, lane);
   }
-  const bool pools = location.space == Space::shared && is_in_doubt(lane) &&
-                     !value.is(trait::data) && cell.is_written() && cell.is_doubtful &&
-                     cell.writer != lane && !source(in, 0)[lane].is(unsteady);
+  location.space == Space::local ? void(cell.writes[0] = touch_by(location, lane))
+                                 : order_write(in, location, cell, value, bytes, lane);
+  if (in.is_async) {
+    copies_.resize(threads_.size());
+    copies_[lane].pending.emplace_back(copies_[lane].groups, location.address);
+  }
   cell.value = value;
   cell.value.mark_if(pools, trait::pooled);
-  cell.written_at = machine_.clock_;
-  cell.writer = lane;
   cell.place = static_cast<std::uint16_t>(place_);
-  cell.is_atomic = is_atomic;
+  cell.is_atomic = in.op == Op::atomic;
+  cell.is_in_flight = in.is_async;
   cell.is_read = false;
   cell.is_doubtful = location.is_doubtful;
   cell.is_elusive = location.is_elusive;
@@ -410,7 +411,7 @@ void Runner::find_lost_sums() {
     if (const auto& [address, sum] = entry;
         is_left(entry) && is_lost(entry) &&
         (used_arrays.empty() || used_arrays.contains(part_of(address, shared_array_shift).index))) {
-      report(Event::lost_shared, sum.second.place, shared_.find(address).writer, address,
+      report(Event::lost_shared, sum.second.place, shared_.find(address).writes[0].thread, address,
              sum.second.is_certain && !shared_is_doubtful_);
     }
   }

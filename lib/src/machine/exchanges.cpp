@@ -23,78 +23,129 @@ Lane first_of_warp(Lane lane) {
   return static_cast<Lane>(lane - lane % warp_size);
 }
 
+std::uint32_t mask_with(std::span<const Lane> warp) {
+  std::uint32_t bits = 0;
+  std::ranges::for_each(warp, [&](Lane lane) { bits |= bit_of(lane); });
+  return bits;
+}
+
+template <class Visit>
+void for_each_warp(const Lanes& lanes, const Visit& visit) {
+  for (auto first = lanes.begin(); first != lanes.end();) {
+    const auto end = std::lower_bound(first, lanes.end(), first_of_warp(*first) + warp_size);
+    visit(std::span<const Lane>(std::exchange(first, end), end));
+  }
+}
+
 }  // namespace
 
-void Runner::exchange(const Instruction& in, const Lanes& lanes, bool may_wait) {
+Value Runner::operand_of(Lane lane, std::size_t index) {
+  return source(program_.instructions[waiting_places_[lane]], index)[lane];
+}
+
+std::uint32_t Runner::mask_of(Lane lane) {
+  const Instruction& in = program_.instructions[waiting_places_[lane]];
+  return mask_position(in) < in.sources.size()
+             ? static_cast<std::uint32_t>(operand_of(lane, mask_position(in)).bits)
+             : UINT32_MAX;
+}
+
+std::uint32_t Runner::live_lanes_beside(Lane lane) const {
+  std::uint32_t live = 0;
+  for (Lane one = first_of_warp(lane); one < first_of_warp(lane) + warp_size; ++one) {
+    live |= one < threads_.size() && !has_left_[one] ? bit_of(one) : 0;
+  }
+  return live;
+}
+
+void Runner::exchange(const Instruction& in, const Lanes& lanes) {
   Lanes here = lanes;
   if (const auto earlier = exchanging_.extract(place_)) {
     merge(here, earlier.mapped());
   }
   steps_ += 3 * std::ssize(here);
   Lanes done;
-  for (auto first = here.begin(); first != here.end();) {
-    const Lane base = first_of_warp(*first);
-    const std::span<const Lane> warp(first, std::lower_bound(first, here.end(), base + warp_size));
-    first += std::ssize(warp);
+  for_each_warp(here, [&](std::span<const Lane> warp) {
     std::uint32_t awaited = 0;
     if (mask_position(in) < in.sources.size() && warp.size() < warp_size) {
-      std::ranges::for_each(warp, [&](Lane lane) {
-        awaited |= static_cast<std::uint32_t>(source(in, mask_position(in))[lane].bits);
-      });
-      std::ranges::for_each(warp, [&](Lane lane) { awaited &= ~bit_of(lane); });
-      for (Lane lane = base; lane < base + warp_size; ++lane) {
-        awaited &= lane < threads_.size() && !has_left_[lane] ? ~0U : ~bit_of(lane);
-      }
+      std::ranges::for_each(warp, [&](Lane lane) { awaited |= mask_of(lane); });
+      awaited &= live_lanes_beside(warp[0]) & ~mask_with(warp);
     }
-    const bool waits = awaited != 0 && may_wait;
-    if (!waits && !in.results.empty()) {
-      exchange_in_warp(in, warp);
+    if (awaited == 0) {
+      meet_in_warp(warp);
     }
-    Lanes& next = waits ? exchanging_[place_] : done;
+    Lanes& next = awaited != 0 ? exchanging_[place_] : done;
     next.insert(next.end(), warp.begin(), warp.end());
-  }
+  });
   if (!done.empty()) {
     std::ranges::for_each(in.results, [&](int result) { mark_chosen(result, done); });
     merge(ready_[place_ + 1], done);
   }
 }
 
-void Runner::exchange_in_warp(const Instruction& in, std::span<const Lane> lanes) {
-  std::uint32_t present = 0;
-  std::ranges::for_each(lanes, [&](Lane lane) { present |= bit_of(lane); });
+/// They may wait at different instructions, of one kind.
+void Runner::meet_in_warp(std::span<const Lane> lanes) {
+  const Instruction& in = program_.instructions[waiting_places_[lanes[0]]];
+  const std::uint32_t present = mask_with(lanes);
+  const std::uint32_t live = lanes.size() == warp_size ? present : live_lanes_beside(lanes[0]);
+  std::uint32_t met = in.mode == Mode::active_mask ? present : 0;
+  for (const Lane lane : lanes) {
+    const std::uint32_t mask = mask_of(lane);
+    if ((mask & bit_of(lane)) == 0) {
+      report(Event::outside_mask, waiting_places_[lane], lane, mask,
+             !is_in_doubt(lane) && operand_of(lane, mask_position(in)).traits == 0);
+    } else if ((met & bit_of(lane)) == 0) {
+      met |= mask;
+      trace_.may_miss_faults |= std::ranges::any_of(lanes, [&](Lane other) {
+        return ((mask & bit_of(other)) != 0 || (mask_of(other) & mask) != 0) &&
+               mask_of(other) != mask;
+      });
+      const bool is_whole = (mask & present) == live;
+      trace_.may_miss_faults |= !is_whole;
+      ordering_.lanes_meet(lane / warp_size, mask & present, is_whole, in.op == Op::warp_barrier,
+                           machine_.clock_);
+    }
+  }
+  if (!in.results.empty()) {
+    exchange_in_warp(in, lanes, present);
+  }
+}
+
+void Runner::exchange_in_warp(const Instruction& in, std::span<const Lane> lanes,
+                              std::uint32_t present) {
   std::array<std::pair<Value, Value>, warp_size> results;
   std::optional<std::uint32_t> last_mask;
   for (std::size_t index = 0; index < lanes.size(); ++index) {
     const Lane lane = lanes[index];
-    const std::uint32_t mask =
-        mask_position(in) < in.sources.size()
-            ? present & static_cast<std::uint32_t>(source(in, mask_position(in))[lane].bits)
-            : present;
     if (moves_values(in)) {
       results.at(index) = shuffled(in, lane, present);
     } else if (in.mode == Mode::active_mask) {
       results.at(index).first = {present, 0, is_in_doubt(lane) ? trait::chosen : Traits{}};
-    } else if (std::exchange(last_mask, mask) == mask && in.mode != Mode::match) {
+    } else if (const std::uint32_t mask = present & mask_of(lane);
+               std::exchange(last_mask, mask) == mask && in.mode != Mode::match) {
       results.at(index) = results.at(index - 1);
     } else {
       Lanes from;
       std::ranges::copy_if(lanes, std::back_inserter(from),
                            [&](Lane one) { return (mask & bit_of(one)) != 0; });
-      results.at(index).first = gathered(in, source(in, 0), from, lane);
+      results.at(index).first = gathered(in, 0, from, lane);
     }
   }
   for (std::size_t index = 0; index < lanes.size(); ++index) {
-    destination(in.results[0])[lanes[index]] = results.at(index).first;
-    if (in.results.size() > 1) {
-      destination(in.results[1])[lanes[index]] = results.at(index).second;
+    const std::vector<int>& own = program_.instructions[waiting_places_[lanes[index]]].results;
+    if (!own.empty()) {
+      destination(own[0])[lanes[index]] = results.at(index).first;
+    }
+    if (own.size() > 1) {
+      destination(own[1])[lanes[index]] = results.at(index).second;
     }
   }
 }
 
 /// The value, and whether its lane was in range.
 std::pair<Value, Value> Runner::shuffled(const Instruction& in, Lane lane, std::uint32_t present) {
-  const Value choice = source(in, 1)[lane];
-  const std::uint64_t limits = source(in, 2)[lane].bits;
+  const Value choice = operand_of(lane, 1);
+  const std::uint64_t limits = operand_of(lane, 2).bits;
   const int own = lane % warp_size;
   const auto given = static_cast<int>(choice.bits & 31);
   const auto segment = static_cast<int>(limits >> 8 & 31);
@@ -106,8 +157,9 @@ std::pair<Value, Value> Runner::shuffled(const Instruction& in, Lane lane, std::
   const bool is_in_range = in.mode == Mode::up ? wanted >= last : wanted <= last;
   const auto from = static_cast<Lane>(first_of_warp(lane) + (is_in_range ? wanted : own));
   const bool is_present = (present & bit_of(from)) != 0;
-  Value value = is_present ? source(in, 0)[from] : Value{0, 0, trait::invented};
+  Value value = is_present ? operand_of(from, 0) : Value{0, 0, trait::invented};
   if (!is_present) {
+    trace_.reads_unwritten = true;
     const bool is_certain = (from >= threads_.size() || has_left_[from]) && !is_in_doubt(lane) &&
                             (from >= threads_.size() || doubt_until_[from] == 0);
     undefined_reads_.try_emplace(
@@ -125,7 +177,7 @@ std::pair<Value, Value> Runner::shuffled(const Instruction& in, Lane lane, std::
 }
 
 /// A vote, a match or a reduction over the values of some threads, as `lane` sees it.
-Value Runner::gathered(const Instruction& in, Column values, const Lanes& from, Lane lane) {
+Value Runner::gathered(const Instruction& in, std::size_t index, const Lanes& from, Lane lane) {
   const auto apply = [&](Op op, Type type, const Value& a, const Value& b) {
     return derived({.op = op,
                     .type = type,
@@ -142,9 +194,9 @@ Value Runner::gathered(const Instruction& in, Column values, const Lanes& from, 
                                         : Op::bit_and;
   std::optional<Value> result;
   for (const Lane other : from) {
-    Value part = values[other];
+    Value part = operand_of(other, index);
     if (in.mode == Mode::match || in.mode == Mode::uniform) {
-      part = apply(Op::compare, in.source_type, part, values[lane]);
+      part = apply(Op::compare, in.source_type, part, operand_of(lane, index));
     }
     part = gives_mask ? apply(Op::multiply, wide, part, {bit_of(other)}) : part;
     part.traits |= trait::exchanged;
@@ -164,13 +216,13 @@ void Runner::arrive(const Instruction& in, const Lanes& lanes) {
     Barrier& barrier = barriers_[source(in, 0)[*first].bits & 15];
     barrier.count =
         has_count ? std::optional(source(in, 1)[*first].bits & UINT32_MAX) : std::nullopt;
-    barrier.arrived_warps.insert(*first / warp_size);
+    barrier.arrivals[*first / warp_size] = machine_.clock_;
     merge(in.mode == Mode::arrive ? ready_[place_ + 1] : barrier.waiting[place_], {first, end});
     first = end;
   }
   for (auto& [name, barrier] : barriers_) {
-    if (barrier.count && barrier.arrived_warps.size() * warp_size >= *barrier.count) {
-      if (barrier.arrived_warps.size() * warp_size > *barrier.count) {
+    if (barrier.count && barrier.arrivals.size() * warp_size >= *barrier.count) {
+      if (barrier.arrivals.size() * warp_size > *barrier.count) {
         report(Event::crowded_barrier, place_, lanes[0], *barrier.count, true);
       }
       release(barrier);
@@ -178,13 +230,44 @@ void Runner::arrive(const Instruction& in, const Lanes& lanes) {
   }
 }
 
+/// Threads may meet at different barriers, as long as all pass equally many.
+void Runner::match_barriers(const Barrier& barrier) {
+  trace_.trusts.parted_barriers |= barrier.waiting.size() > 1;
+  if (parted_ && live_count_ < parted_->second) {
+    trace_.findings.try_emplace({Event::mismatched_barrier, parted_->first.place}, parted_->first);
+  } else if (!parted_ && barrier.waiting.size() > 1) {
+    const auto& [place, lanes] = *barrier.waiting.begin();
+    const auto& [other_place, others] = *barrier.waiting.rbegin();
+    parted_ = {{Event::mismatched_barrier, place, threads_[lanes[0]], 0,
+                !trace_.is_forced && !is_in_doubt_at(place, lanes[0]) &&
+                    !is_in_doubt_at(other_place, others[0]),
+                std::pair(other_place, threads_[others[0]])},
+               live_count_};
+  }
+}
+
 void Runner::release(Barrier& barrier) {
-  barrier_time_ = machine_.clock_;
+  std::vector<std::size_t> warps;
+  for (const auto& [place, lanes] : barrier.waiting) {
+    for_each_warp(lanes, [&](std::span<const Lane> warp) { warps.push_back(warp[0] / warp_size); });
+  }
+  if (!barrier.count) {
+    match_barriers(barrier);
+  }
+  if (!barrier.count ||
+      (warps.size() * warp_size >= threads_.size() && barrier.waiting.size() == 1)) {
+    // What threads did before they left is taken to be in order too.
+    trace_.may_miss_faults |= live_count_ < threads_.size();
+    ordering_.block_meets(machine_.clock_);
+  } else {
+    trace_.may_miss_faults = true;
+    ordering_.warps_meet(barrier.arrivals, warps);
+  }
   for (const auto& [place, lanes] : std::exchange(barrier, {}).waiting) {
     const Instruction& in = program_.instructions[place];
     if (in.mode == Mode::reduce && !in.results.empty() && !in.sources.empty() &&
         in.sources.size() < 4) {
-      const Value result = gathered(in, source(in, in.sources.size() - 1), lanes, lanes[0]);
+      const Value result = gathered(in, in.sources.size() - 1, lanes, lanes[0]);
       std::ranges::for_each(lanes, [&](Lane lane) { destination(in.results[0])[lane] = result; });
     }
     merge(ready_[place + 1], lanes);
@@ -195,7 +278,18 @@ void Runner::release(Barrier& barrier) {
 bool Runner::end_a_wait() {
   if (!exchanging_.empty()) {
     place_ = exchanging_.begin()->first;
-    exchange(program_.instructions[place_], {}, false);
+    Lanes alike;
+    std::erase_if(exchanging_, [&](const auto& group) {
+      const bool is_alike =
+          program_.instructions[group.first].spelling == program_.instructions[place_].spelling;
+      if (is_alike) {
+        merge(alike, group.second);
+        merge(ready_[group.first + 1], group.second);
+      }
+      return is_alike;
+    });
+    trace_.may_miss_faults = true;  // and a lane that never comes
+    for_each_warp(alike, [&](std::span<const Lane> warp) { meet_in_warp(warp); });
     return true;
   }
   for (auto& [name, barrier] : barriers_) {

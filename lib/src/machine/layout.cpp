@@ -1,6 +1,7 @@
 #include "machine/layout.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -209,6 +210,86 @@ void find_widening(const Program& program, Layout& layout) {
   }
 }
 
+/// `later` is what the instructions between this one and the store make of a value.
+Update update_through(Op op, Update later) {
+  if ((op >= Op::least && op <= Op::bit_or) || op == Op::bit_and || op == Op::select) {
+    return later == Update::none ? Update::settles : later;
+  }
+  return op == Op::move || op == Op::convert ? later : Update::accumulates;
+}
+
+void find_updates(const Program& program, const Flow& flow, Layout& layout) {
+  const std::vector<Instruction>& code = program.instructions;
+  std::vector<std::optional<std::size_t>> definitions(at(program.register_count));
+  layout.updates.resize(code.size());
+  for (std::size_t place = 0; place < code.size(); ++place) {
+    const Instruction& store = code[place];
+    const auto follow = [&](const auto& again, const Operand& operand, Update kind, int depth) {
+      if (operand.reg == no_register || !definitions[at(operand.reg)] || depth < 0) {
+        return;
+      }
+      const std::size_t from = *definitions[at(operand.reg)];
+      const Instruction& in = code[from];
+      if (in.op == Op::load && kind != Update::none && in.offset == store.offset &&
+          in.sources[0].reg == store.sources[0].reg &&
+          in.sources[0].constant == store.sources[0].constant) {
+        layout.updates[from] = layout.updates[place] = std::max(layout.updates[place], kind);
+      }
+      kind = update_through(in.op, kind);
+      for (const Operand& source :
+           std::span(in.sources)
+               .first(in.op <= Op::opaque ? std::min<std::size_t>(in.sources.size(), 3) : 0)) {
+        again(again, source, kind, depth - 1);
+      }
+    };
+    if (store.op == Op::store) {
+      follow(follow, store.sources[1], Update::none, 4);
+    }
+    for (const int result : store.results) {
+      definitions[at(result)] =
+          flow.definitions[at(result)] == 1 ? std::optional(place) : std::nullopt;
+    }
+  }
+}
+
+void find_raw_indices(const Program& program, Layout& layout) {
+  std::vector<bool> are_raw(at(program.register_count));
+  const auto is_raw = [&](const Operand& one) {
+    return one.reg != no_register && are_raw[at(one.reg)];
+  };
+  const auto gives_raw = [&](const Instruction& in) {
+    switch (in.op) {
+      case Op::load: return in.type.bits > 8;
+      case Op::atomic: return in.space != Space::shared;
+      case Op::compare:
+      case Op::count_bits:
+      case Op::bit_field: return false;
+      case Op::remainder: return is_raw(in.sources.back());
+      case Op::bit_and:
+        return std::ranges::any_of(in.sources, is_raw) &&
+               std::ranges::all_of(in.sources, [&](const Operand& one) {
+                 return is_raw(one) ||
+                        (one.reg == no_register && keeps_high_bits(one.constant, in.type));
+               });
+      default: return in.mode == Mode::fetch || std::ranges::any_of(in.sources, is_raw);
+    }
+  };
+  bool is_settled = false;
+  for (int pass = 0; pass < 30 && !std::exchange(is_settled, true); ++pass) {
+    for (const Instruction& in : program.instructions) {
+      for (const int result : in.results) {
+        if (!are_raw[at(result)] && gives_raw(in)) {
+          are_raw[at(result)] = true;
+          is_settled = false;
+        }
+      }
+    }
+  }
+  for (const Instruction& in : program.instructions) {
+    layout.has_raw_index.push_back(in.accesses_memory() && (!is_settled || is_raw(in.sources[0])));
+  }
+}
+
 }  // namespace
 
 Layout find_layout(const Program& program, const Flow& flow) {
@@ -218,6 +299,8 @@ Layout find_layout(const Program& program, const Flow& flow) {
   find_polls(program.instructions, flow, layout);
   find_erratic(program, layout);
   find_widening(program, layout);
+  find_updates(program, flow, layout);
+  find_raw_indices(program, layout);
   for (const Instruction& in : program.instructions) {
     const auto narrow = [&](int& grain, bool is_there) {
       if ((in.op == Op::store || in.op == Op::atomic) && (is_there || in.space == Space::generic)) {

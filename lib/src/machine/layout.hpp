@@ -5,6 +5,13 @@
 
 namespace smfit::ptx {
 
+/// Whether a store puts back, changed, what was loaded from its address.
+enum class Update : std::uint8_t {
+  none,
+  accumulates,
+  settles,  ///< as by max or by setting a bit, so that to do it again changes nothing
+};
+
 struct Layout {
   /// By register. Those that live within one straight run of instructions share slots.
   std::vector<std::uint32_t> slots;
@@ -19,6 +26,10 @@ struct Layout {
   std::vector<bool> is_erratic;
   /// By instruction: a load of an integer that is then used as a wider one.
   std::vector<bool> widens;
+  /// By instruction, for both the load and the store.
+  std::vector<Update> updates;
+  /// By instruction: its address has a number from memory that the code has not cut down to size.
+  std::vector<bool> has_raw_index;
   /// The narrowest store to each space, up to 8 bytes.
   int global_grain = 8;
   int shared_grain = 8;

@@ -10,13 +10,22 @@ namespace {
 /// What an instruction costs apart from its threads, in steps.
 constexpr std::int64_t dispatch_steps = 5;
 constexpr std::size_t most_register_values = 8'000'000;
-constexpr std::size_t most_memory_bytes = 80'000'000;
+constexpr std::size_t most_memory_bytes = 120'000'000;
 constexpr std::size_t most_decisions = 4'000'000;
 /// Made-up data need not end a loop as real data would. A retried atomic takes a round a thread.
 constexpr int most_data_rounds = 300;
 constexpr int most_ticket_rounds = 2100;
 
 }  // namespace
+
+Thread Trace::thread_of(const Touch& touch, const Dim3& block) const {
+  const std::vector<Thread>& threads = run_at(touch.time).threads;
+  const std::int64_t lane = touch.thread;
+  return lane < std::ssize(threads)
+             ? threads[touch.thread]
+             : Thread{threads[0].block,
+                      {lane % block.x, lane / block.x % block.y, lane / block.x / block.y}};
+}
 
 std::int64_t Machine::run(const Geometry& geometry, std::span<const Thread> threads, Trace& trace,
                           const RunOptions& options) {
@@ -34,6 +43,7 @@ Runner::Runner(Machine& machine, const Geometry& geometry, std::span<const Threa
       trace_(trace),
       options_(options),
       active_(threads.size()),
+      waiting_places_(threads.size()),
       has_left_(threads.size()),
       live_count_(threads.size()),
       is_uniform_(layout_.slot_count, 1),
@@ -42,9 +52,12 @@ Runner::Runner(Machine& machine, const Geometry& geometry, std::span<const Threa
       local_(layout_.local_grain),
       shared_digests_(program_.shared_arrays.size() + 1),
       start_time_(++machine.clock_),
-      barrier_time_(start_time_) {
+      ordering_(threads.size(), !machine.analysis_.shape_use.threads_are_independent, start_time_) {
+  const auto logged =
+      threads.first(machine.analysis_.shape_use.threads_are_independent ? threads.size() : 1);
+  trace.runs.push_back({start_time_, 0, {logged.begin(), logged.end()}});
   std::iota(active_.begin(), active_.end(), 0);
-  if (options.finds_lost_sums && !program_.shared_arrays.empty()) {
+  if (options.is_judging && !program_.shared_arrays.empty()) {
     lineage_.emplace();
   }
 }
@@ -131,11 +144,13 @@ void Runner::mark_chosen(int reg, const Lanes& lanes) {
   }
 }
 
-void Runner::report(Event event, std::size_t place, Lane lane, std::uint64_t detail,
-                    bool is_certain) {
-  const Finding finding{event, place, threads_[lane], detail, is_certain && !trace_.is_forced};
-  Finding& known = trace_.findings.try_emplace({event, place}, finding).first->second;
-  known = known.is_certain || !finding.is_certain ? known : finding;
+Finding* Runner::report(Event event, std::size_t place, Lane lane, std::uint64_t detail,
+                        bool is_certain) {
+  is_certain &= !trace_.is_forced;
+  const auto [known, is_new] = trace_.findings.try_emplace({event, place});
+  return is_new || (is_certain && !known->second.is_certain)
+             ? &(known->second = {event, place, threads_[lane], detail, is_certain})
+             : nullptr;
 }
 
 void Runner::rely_on(const Value& value, Lane lane, bool is_result) {
@@ -188,6 +203,9 @@ void Runner::step() {
   }
   const Lanes& lanes = in.guard == no_register ? active_ : passing_;
   if (lanes.empty() || in.op == Op::nothing) {
+    if (!lanes.empty() && in.mode != Mode::plain) {
+      in.mode == Mode::fence ? void(fence_time_ = machine_.clock_) : await_copies(in, lanes);
+    }
     ++place_;
     return;
   }
@@ -195,7 +213,8 @@ void Runner::step() {
     report(Event::unknown_operation, place_, lanes[0], 0, true);
     trace_.is_finished = false;
   } else if (in.op >= Op::shuffle) {
-    in.op == Op::barrier ? arrive(in, lanes) : exchange(in, lanes, true);
+    std::ranges::for_each(lanes, [&](Lane lane) { waiting_places_[lane] = place_; });
+    in.op == Op::barrier ? arrive(in, lanes) : exchange(in, lanes);
     active_ = in.guard == no_register ? Lanes() : failing_;
   } else {
     trace_.sifts |= in.op == Op::compare && layout_.is_erratic[place_];
@@ -388,6 +407,12 @@ void Runner::compute(const Instruction& in, const Lanes& lanes) {
   const Column c = source(in, 2);
   const Column d = source(in, 3);
   const std::size_t slot = layout_.slots[at(in.results[0])];
+  if ((in.op == Op::divide || in.op == Op::remainder) && !in.type.is_real() &&
+      flow_.steps[place_].decides) {
+    trace_.may_miss_faults |= std::ranges::any_of(lanes, [&](Lane lane) {
+      return extended(b[lane].bits, in.source_type) == 0 && !b[lane].is(trait::data);
+    });
+  }
   if (a.stride + b.stride + c.stride + d.stride == 0) {
     const Value result = derived(operation, a[0], b[0], c[0], d[0]);
     if (lanes.size() == live_count_ || slot >= layout_.lasting_slots) {

@@ -35,6 +35,20 @@ struct Inputs {
   std::vector<KnownBuffer> buffers;
 };
 
+/// Where an address lies within its array or buffer.
+struct Extent {
+  std::int64_t offset = 0;
+  std::optional<std::int64_t> size;
+  std::int64_t alignment = 0;  ///< of its start; 0 where nothing is known to lie
+};
+
+/// For any but shared memory. The size is absent for a buffer whose size was not given, and where
+/// nothing is known to lie.
+[[nodiscard]] Extent extent_of(const Program& program, const Inputs& inputs, Space space,
+                               std::uint64_t address);
+/// What an access with that address goes to.
+[[nodiscard]] Space space_of(const Instruction& in, std::uint64_t address);
+
 enum class Event {
   outside_buffer,
   misaligned,
@@ -43,13 +57,16 @@ enum class Event {
   unwritten_shared,
   lost_shared,
   collision,
+  data_race,
   absent_lane,
+  outside_mask,
+  mismatched_barrier,
   short_barrier,
   endless_loop,
   trap,
   grid_barrier,  ///< it waits for all other blocks
   // These leave the outcome open.
-  race,
+  race,  ///< one that may be meant, or do no harm
   crowded_barrier,
   wait,
   guess,
@@ -64,6 +81,34 @@ struct Finding {
   Thread thread;
   std::uint64_t detail = 0;  ///< an address, a lane or a barrier's count
   bool is_certain = false;   ///< it would happen with any data
+  /// The place and thread of the earlier access of a race, or of another barrier.
+  std::optional<std::pair<std::size_t, Thread>> other;
+};
+
+/// What was let pass, though it is harmless only if the program is as it seems.
+struct Trusts {
+  bool lockstep = false;         ///< the lanes of a warp keep in step
+  bool fences = false;           ///< a fence and an atomic hand data over
+  bool stale_reads = false;      ///< a read beside another thread's update may have either value
+  bool parted_barriers = false;  ///< threads meet though they wait at different barriers
+
+  [[nodiscard]] bool any() const { return lockstep || fences || stale_reads || parted_barriers; }
+};
+
+/// The threads that one run had.
+struct RunLog {
+  Time start = 0;
+  Time released_until = 0;      ///< by a fence, and then an atomic or volatile store
+  std::vector<Thread> threads;  ///< of a whole block, only the first
+};
+
+/// What one instruction changed in place, with no atomic, at addresses that data gave.
+struct ScatteredUpdates {
+  std::int64_t threads = 0;
+  std::int64_t elements = INT64_MAX;  ///< of its buffer
+  Time latest = 0;
+  std::vector<Time> last_runs;  ///< by lane
+  std::unordered_map<std::uint64_t, Touch> by_address;
 };
 
 struct Outcomes {
@@ -95,6 +140,23 @@ struct Trace {
   // By the buffer's number, which wraps.
   std::bitset<64> gathered_buffers;  ///< data gave the address of a load
   std::bitset<64> stored_buffers;
+  std::bitset<64> scattered_buffers;  ///< data gave the address of a store or an atomic
+  std::bitset<64> touched_buffers;
+
+  std::vector<RunLog> runs;
+  std::map<std::size_t, ScatteredUpdates> scattered_updates;  ///< by place
+  Trusts trusts;
+  bool has_harmless_races = false;  ///< every order gives the same values
+  /// A real run could have a fault that this one cannot show: it kept too few accesses, or used an
+  /// address, an alignment or a value that nothing promises.
+  bool may_miss_faults = false;
+  bool has_clashing_atomics = false;  ///< their order decides what they leave
+  bool reads_unwritten = false;       ///< shared memory or a lane that has no value, used or not
+
+  [[nodiscard]] const RunLog& run_at(Time time) const {
+    return *std::prev(std::ranges::upper_bound(runs, time, {}, &RunLog::start));
+  }
+  [[nodiscard]] Thread thread_of(const Touch& touch, const Dim3& block) const;
 
   [[nodiscard]] bool has(Event event) const {
     const auto found = findings.lower_bound({event, 0});
@@ -105,7 +167,7 @@ struct Trace {
 struct RunOptions {
   std::int64_t most_steps = INT64_MAX;
   std::int64_t most_accesses = INT64_MAX;  ///< it stops, unfinished, past so many to global memory
-  bool finds_lost_sums = false;
+  bool is_judging = false;                 ///< it also looks for the faults that are slow to find
   /// By place: the branch goes the other way for a condition with this print, and for some others.
   std::map<std::size_t, std::uint32_t> flipped;
   /// Every condition on data is taken to be so, unless it ends a loop.
@@ -131,7 +193,7 @@ class Machine {
   const Analysis& analysis_;
   const Inputs& inputs_;
   std::vector<Value> registers_;  // kept from run to run, to save allocating them
-  std::uint32_t clock_ = 0;
+  Time clock_ = 0;
 };
 
 }  // namespace smfit::ptx

@@ -9,24 +9,41 @@
 
 namespace smfit::ptx {
 
-inline constexpr std::uint16_t several_threads = UINT16_MAX;
+/// The machine's accesses, counted from 1. The threads of one instruction have the same.
+using Time = std::uint32_t;
+
+/// One thread's access to a cell.
+struct Touch {
+  static constexpr Lane most_threads = (1 << 14) - 1;
+
+  Time time = 0;  ///< 0 if there was none
+  std::uint16_t place = 0;
+  Lane thread : 14 = 0;
+  bool is_conditional : 1 = false;  ///< data decided that it was made
+  bool is_indirect : 1 = false;     ///< data gave its address
+
+  [[nodiscard]] bool is_doubtful() const { return is_conditional || is_indirect; }
+};
+
+/// The latest, and an earlier one that may have no order with what is to come.
+using Touches = std::array<Touch, 2>;
 
 struct Cell {
   Value value;
-  // Steps of the machine, counted from 1.
-  std::uint32_t written_at = 0;
-  std::uint32_t read_at = 0;
-  std::uint16_t writer = 0;
-  std::uint16_t reader = 0;
-  std::uint16_t place = 0;  ///< of the last write, or else of a read
+  Touches writes;
+  Touches reads;
+  std::uint32_t agreeing_warps = 0;  ///< those that stored this very value, in no order
+  std::uint16_t place = 0;           ///< of the last write, or else of a read
   bool is_atomic : 1 = false;
-  bool is_read : 1 = false;      ///< since that write
-  bool is_doubtful : 1 = false;  ///< data decided that it was touched
-  bool is_elusive : 1 = false;   ///< its address stands for one that is not known
-  bool was_updated : 1 = false;  ///< its writer had read it
+  bool is_read : 1 = false;       ///< since that write
+  bool is_doubtful : 1 = false;   ///< data decided that it was touched
+  bool is_elusive : 1 = false;    ///< its address stands for one that is not known
+  bool is_in_flight : 1 = false;  ///< its writer has yet to wait for the copy
+  bool is_restated : 1 = false;   ///< every thread could see this value before the last write
+  bool was_changed : 1 = true;    ///< by the writes that have no order among them
 
-  [[nodiscard]] bool is_written() const { return written_at != 0; }
-  [[nodiscard]] bool is_touched() const { return written_at != 0 || read_at != 0; }
+  [[nodiscard]] bool is_written() const { return writes[0].time != 0; }
+  [[nodiscard]] bool is_touched() const { return is_written() || reads[0].time != 0; }
 };
 
 class Memory {

@@ -1,9 +1,12 @@
-// One run of the machine. machine.cpp has its control flow, accesses.cpp its memory, and
-// exchanges.cpp its shuffles and barriers.
+// One run of the machine. machine.cpp has its control flow, accesses.cpp its memory, races.cpp the
+// order of accesses, and exchanges.cpp its shuffles and barriers.
 #pragma once
+
+#include <list>
 
 #include "machine/lineage.hpp"
 #include "machine/machine.hpp"
+#include "machine/ordering.hpp"
 
 namespace smfit::ptx {
 
@@ -19,7 +22,7 @@ class Runner {
  private:
   struct Barrier {
     std::map<std::size_t, Lanes> waiting;  ///< by place
-    std::set<int> arrived_warps;
+    std::map<std::size_t, Time> arrivals;  ///< by warp
     std::optional<std::uint64_t> count;
   };
   struct Location {
@@ -28,11 +31,12 @@ class Runner {
     Space space = Space::global;
     bool is_doubtful = false;
     bool is_elusive = false;
+    bool is_indirect = false;
   };
-  /// Of an access, within its array or buffer.
-  struct Extent {
-    std::int64_t offset = 0;
-    std::optional<std::int64_t> size;
+  /// One thread's, of cp.async.
+  struct Copies {
+    std::int64_t groups = 0;                                    ///< that it has committed
+    std::list<std::pair<std::int64_t, std::uint64_t>> pending;  ///< each cell's group and address
   };
 
   // machine.cpp
@@ -50,8 +54,12 @@ class Runner {
   [[nodiscard]] Value* destination(int reg);
   /// Marks what was written under a branch on data.
   void mark_chosen(int reg, const Lanes& lanes);
-  [[nodiscard]] bool is_in_doubt(Lane lane) const { return doubt_until_[lane] > place_; }
-  void report(Event event, std::size_t place, Lane lane, std::uint64_t detail, bool is_certain);
+  [[nodiscard]] bool is_in_doubt_at(std::size_t place, Lane lane) const {
+    return doubt_until_[lane] > place;
+  }
+  [[nodiscard]] bool is_in_doubt(Lane lane) const { return is_in_doubt_at(place_, lane); }
+  /// Null if an earlier finding stands for it.
+  Finding* report(Event event, std::size_t place, Lane lane, std::uint64_t detail, bool is_certain);
   /// The value decides a branch or an address, or with `is_result` is stored for the host.
   void rely_on(const Value& value, Lane lane, bool is_result);
   static void merge(Lanes& into, const Lanes& more);
@@ -89,19 +97,44 @@ class Runner {
                          const Value& value, Lane lane);
   [[nodiscard]] Value updated(const Instruction& in, const Value& old, const Value& a,
                               const Value& b);
-  [[nodiscard]] bool is_unordered(std::uint32_t then, Lane other, Lane lane) const;
   [[nodiscard]] std::uint32_t& digest_at(std::uint64_t address);
-  void report_race(Event event, const Location& location, std::uint32_t then, Lane lane,
-                   bool is_certain);
   void find_lost_sums();
 
+  // races.cpp
+  [[nodiscard]] static std::uint32_t warp_bit(Lane lane) { return 1U << lane / warp_size % 32; }
+  [[nodiscard]] Touch touch_by(const Location& location, Lane lane) const;
+  [[nodiscard]] bool is_unordered(const Touch& earlier, bool is_read, Lane lane);
+  void remember(Touches& touches, Space space, bool is_read, const Touch& now);
+  /// For an atomic or volatile access, by which threads may tell one another of their progress.
+  void note_signal(const Instruction& in);
+  [[nodiscard]] bool is_bound_to_meet(const Touch& earlier, const Touch& now, Space space) const;
+  void report_race(Event event, const Touch& earlier, const Location& location, Lane lane,
+                   bool is_certain);
+  void note_conflict(const Instruction& in, const Location& location, const Touch& earlier,
+                     Lane lane, Event event, bool is_certain);
+  /// Returns whether another order could give another value.
+  bool order_read(const Instruction& in, const Location& location, Cell& cell, Lane lane);
+  bool meets_writes(const Instruction& in, const Location& location, Cell& cell, const Value& value,
+                    bool is_new, Lane lane);
+  void order_write(const Instruction& in, const Location& location, Cell& cell, const Value& value,
+                   int bytes, Lane lane);
+  void count_scattered_update(const Instruction& in, const Location& location, const Touch& now);
+  void await_copies(const Instruction& in, const Lanes& lanes);
+
   // exchanges.cpp
-  void exchange(const Instruction& in, const Lanes& lanes, bool may_wait);
-  void exchange_in_warp(const Instruction& in, std::span<const Lane> lanes);
+  void exchange(const Instruction& in, const Lanes& lanes);
+  /// Of the instruction that this lane waits at.
+  [[nodiscard]] Value operand_of(Lane lane, std::size_t index);
+  [[nodiscard]] std::uint32_t mask_of(Lane lane);
+  [[nodiscard]] std::uint32_t live_lanes_beside(Lane lane) const;
+  void meet_in_warp(std::span<const Lane> lanes);
+  void exchange_in_warp(const Instruction& in, std::span<const Lane> lanes, std::uint32_t present);
   [[nodiscard]] std::pair<Value, Value> shuffled(const Instruction& in, Lane lane,
                                                  std::uint32_t present);
-  [[nodiscard]] Value gathered(const Instruction& in, Column values, const Lanes& from, Lane lane);
+  [[nodiscard]] Value gathered(const Instruction& in, std::size_t index, const Lanes& from,
+                               Lane lane);
   void arrive(const Instruction& in, const Lanes& lanes);
+  void match_barriers(const Barrier& barrier);
   void release(Barrier& barrier);
   bool end_a_wait();
 
@@ -121,7 +154,10 @@ class Runner {
   Lanes failing_;
   std::map<std::size_t, Lanes> ready_;
   std::map<std::size_t, Lanes> exchanging_;  ///< they wait for others of their warp
+  std::vector<std::size_t> waiting_places_;  ///< by lane: of its latest exchange or barrier
   std::map<std::uint64_t, Barrier> barriers_;
+  /// The first time that threads met at different barriers, and how many had not left by then.
+  std::optional<std::pair<Finding, std::size_t>> parted_;
   std::vector<bool> has_left_;
   std::size_t live_count_;
 
@@ -138,8 +174,11 @@ class Runner {
   Memory shared_;
   Memory local_;
   std::vector<std::uint32_t> shared_digests_;  ///< by array: of all that it holds
-  std::uint32_t start_time_;
-  std::uint32_t barrier_time_;
+  Time start_time_;
+  Ordering ordering_;
+  Time fence_time_ = 0;
+  Time acquire_time_ = 0;
+  std::vector<Copies> copies_;
   bool shared_is_doubtful_ = false;  ///< other data might have had more of it written
   std::map<std::size_t, std::pair<Lane, Finding>> undefined_reads_;
   std::optional<Lineage> lineage_;

@@ -1,6 +1,7 @@
 #include "machine/value.hpp"
 
 #include <bit>
+#include <cfloat>
 #include <cmath>
 
 #include "ptx/arithmetic.hpp"
@@ -9,7 +10,8 @@ namespace smfit::ptx {
 namespace {
 
 using Print = std::uint32_t;
-constexpr std::uint64_t prime = (std::uint64_t{1} << 31) - 1;
+/// No two powers of 2 that a float can hold are alike modulo it, as they would be for 2^31 - 1.
+constexpr std::uint64_t prime = 2'147'483'629;
 constexpr Print half_weight = 0x2545F491;
 
 Print reduced(std::uint64_t number) {
@@ -25,13 +27,32 @@ Print times(std::uint64_t a, std::uint64_t b) {
   return reduced(a * b);
 }
 
-/// Exact, since a float is a whole number times a power of two, and 2^31 is 1.
+/// For exponents up to 2,047.
+Print power_of_two(std::uint64_t exponent) {
+  static constexpr auto powers = [] {
+    std::array<Print, 2048> table{1};
+    for (std::size_t index = 1; index < table.size(); ++index) {
+      table.at(index) = static_cast<Print>(std::uint64_t{table.at(index - 1)} * 2 % prime);
+    }
+    return table;
+  }();
+  return powers.at(exponent);
+}
+
+/// Exact, since a float is a whole number times a power of two.
 Print print_of_real(double number) {
+  constexpr std::uint64_t least_unit = [] {  // 2^-1075
+    std::uint64_t unit = 1;
+    for (int halving = 0; halving < 1075; ++halving) {
+      unit = (unit + unit % 2 * prime) / 2;
+    }
+    return unit;
+  }();
   const auto bits = std::bit_cast<std::uint64_t>(number);
   const std::uint64_t exponent = bits >> 52 & 0x7FF;
   const std::uint64_t digits = (bits << 12 >> 12) | (exponent == 0 ? 0 : std::uint64_t{1} << 52);
-  constexpr std::uint64_t bias = 35 * 31 - 1075;
-  const Print size = times(reduced(digits), std::uint64_t{1} << (exponent + bias) % 31);
+  const Print size =
+      times(times(reduced(digits), least_unit), power_of_two(std::max<std::uint64_t>(exponent, 1)));
   return number < 0 ? minus(0, size) : size;
 }
 
@@ -50,35 +71,48 @@ Print print_of_pair(Print a, Print b) {
   return hashed(a, b) & ~Print{15};
 }
 
-/// A number that starts a search for the least or greatest, and is not meant to win.
+/// The far end of its type, which no finite number loses to.
 bool always_loses(const Value& value, Type type, bool seeks_least) {
-  if (value.is(trait::data) || is_coarse(type)) {
-    return false;
-  }
   const double number = number_in(value.bits, type) * (seeks_least ? 1 : -1);
-  return number >= (type.is_real() ? 1e4 : 0x1p30);
+  return !value.is(trait::data) && !is_coarse(type) &&
+         (type.is_real()
+              ? number >= (type.bits == 32 ? FLT_MAX : DBL_MAX)
+              : type.kind == Kind::signed_integer &&
+                    value.bits ==
+                        extended(low_bits(at(type.bits - 1)) + (seeks_least ? 0 : 1), type));
 }
 
 /// The print of an extreme stands for all that took part, and not for the winner on made-up data.
-/// Their order does not change it, nor how often 0 was among them.
+/// Their order does not change it, nor how often one constant, its seed, was among them.
 void print_extreme(const Value& a, const Value& b, Type type, bool seeks_least, Value& result) {
-  constexpr Print zero_mark = 0x1B873593;
-  bool has_zero = false;
-  const auto print_without_zero = [&](const Value& value) {
-    const Print print = print_of(value, type);
-    has_zero |= print == 0 || value.is(trait::with_zero);
-    return value.is(trait::with_zero)               ? minus(print, zero_mark)
-           : always_loses(value, type, seeks_least) ? 0
-                                                    : print;
-  };
-  const Print x = print_without_zero(a);
-  const Print y = print_without_zero(b);
   // The same bits have another order as floats, signed and unsigned numbers.
   const Print weight = hashed(seeks_least ? 1 : 0, static_cast<std::uint64_t>(type.kind));
-  const Print both = x == y ? x : minus(plus(x, y), times(weight, times(x, y)));
-  result.print = plus(both, has_zero ? zero_mark : 0);
-  result.traits = static_cast<Traits>((result.traits & ~trait::with_zero) | trait::printed |
-                                      (has_zero ? trait::with_zero : 0));
+  const auto together = [&](Print x, Print y) {
+    return x == y ? x : minus(plus(x, y), times(weight, times(x, y)));
+  };
+  std::uint16_t seed = no_place;
+  Print others = 0;
+  for (const Value* const value : {&a, &b}) {
+    Print print = always_loses(*value, type, seeks_least) ? 0 : print_of(*value, type);
+    std::uint16_t own = no_place;
+    if (value->is(trait::seeded)) {
+      own = value->origin;
+      print = minus(print, hashed(own, weight));
+    } else if (!always_loses(*value, type, seeks_least) &&
+               (!value->is(trait::data) || print == 0)) {
+      own = static_cast<std::uint16_t>(hashed(std::exchange(print, 0)) % no_place);
+    }
+    others = together(others, print);
+    if (own != seed && std::max(own, seed) != no_place) {
+      others = together(others, hashed(std::max(own, seed), weight));
+    }
+    seed = std::min(own, seed);
+  }
+  const bool keeps_seed = seed != no_place && !result.is(trait::has_origin);
+  result.print = plus(others, seed != no_place ? hashed(seed, weight) : 0);
+  result.origin = keeps_seed ? seed : result.origin;
+  result.traits = static_cast<Traits>((result.traits & ~trait::seeded) | trait::printed |
+                                      (keeps_seed ? trait::seeded : 0));
 }
 
 /// A sum that is widened afterwards may have wrapped, where its parts would not.
@@ -87,6 +121,11 @@ Print print_of_first_source(const Operation& in, const Value& a) {
   const bool widens = !type.is_real() && (in.type.is_real() || in.type.bits > type.bits) &&
                       a.is(in.op == Op::convert ? trait::data : trait::gathered);
   return widens ? hashed(print_of(a, type)) : print_of(a, type);
+}
+
+Print print_of_comparison(Comparison comparison, Print x, Print y) {
+  return print_of_pair(x, y) | (comparison.less ? 1U : 0U) | (comparison.equal ? 2U : 0U) |
+         (comparison.greater ? 4U : 0U);
 }
 
 Print print_of_result(const Operation& in, const Value& a, const Value& b, const Value& c,
@@ -106,15 +145,15 @@ Print print_of_result(const Operation& in, const Value& a, const Value& b, const
     case Op::multiply_add: return plus(times(x, y), print_of(c, in.type));
     case Op::negate: return minus(0, x);
     case Op::convert: return x;
-    case Op::shift_left: return times(x, b.is(trait::data) ? hashed(y) : Print{1} << b.bits % 31);
+    case Op::shift_left:
+      return times(x, b.is(trait::data)                       ? hashed(y)
+                      : (b.bits & UINT32_MAX) < at(type.bits) ? power_of_two(b.bits % 64)
+                                                              : 0);
     case Op::bit_xor: return is_logic ? minus(plus(x, y), times(2, times(x, y))) : reduced(x ^ y);
     case Op::bit_not: return minus(is_logic ? 1 : prime - 1, x);
     case Op::bit_and: return is_logic ? times(x, y) : hashed(std::min(x, y), std::max(x, y));
     case Op::bit_or: return minus(plus(x, y), times(is_logic ? 1 : half_weight, times(x, y)));
-    case Op::compare: {
-      const auto [less, equal, greater, unordered] = in.comparison;
-      return print_of_pair(x, y) | (less ? 1U : 0U) | (equal ? 2U : 0U) | (greater ? 4U : 0U);
-    }
+    case Op::compare: return print_of_comparison(in.comparison, x, y);
     case Op::divide:
       if (type.is_real()) {
         return times(x, b.is(trait::data) ? hashed(y) : print_of_real(1 / number_in(b.bits, type)));
@@ -128,6 +167,7 @@ Print print_of_result(const Operation& in, const Value& a, const Value& b, const
 
 Value selected(const Operation& in, const Value& a, const Value& b, const Value& condition) {
   Value result = (condition.bits & 1) != 0 ? a : b;
+  result.inherit(condition);
   if (condition.is(trait::data)) {
     const Print x = print_of(a, in.type);
     const Print y = print_of(b, in.type);
@@ -138,10 +178,9 @@ Value selected(const Operation& in, const Value& a, const Value& b, const Value&
       print_extreme(a, b, in.type, (order == 1) == is_in_order, result);
     } else {
       result.print = plus(y, times(condition.print, minus(x, y)));
-      result.traits = static_cast<Traits>((result.traits & ~trait::with_zero) | trait::printed);
+      result.traits = static_cast<Traits>((result.traits & ~trait::seeded) | trait::printed);
     }
   }
-  result.inherit(condition);
   return result;
 }
 

@@ -36,7 +36,8 @@ inline constexpr Traits real = 1 << 10;
 inline constexpr Traits low_half = 1 << 11;     ///< of a real number
 inline constexpr Traits past_signed = 1 << 12;  ///< it fits 32 bits only as an unsigned number
 inline constexpr Traits gathered = 1 << 13;     ///< a sum or extreme of several threads' data
-inline constexpr Traits with_zero = 1 << 14;    ///< an extreme of data and 0
+inline constexpr Traits seeded =
+    1 << 14;  ///< an extreme of data and a constant, which Value::origin names
 }  // namespace trait
 
 /// The origin of a guess that is an argument.

@@ -46,6 +46,17 @@ Check judged_by_code(search::Subject& subject, const Query& query) {
         "It does not check its bounds, and the block does not divide the problem, so some threads "
         "reach past its end. Give the buffers' sizes with --args";
   }
+  if (found.verdict == Verdict::ok) {
+    found.assumptions = judged.assumptions;
+  } else if (found.verdict == Verdict::unknown) {
+    found.basis = Basis::sampled;
+  }
+  if (judged.assumes_lockstep) {
+    found.notes.push_back({NoteCode::assumes_lockstep, Severity::warning,
+                           "Lanes of a warp exchange values through volatile or fenced memory with "
+                           "no __syncwarp() between. "
+                           "Since Volta, they need not keep in step"});
+  }
   if (found.verdict == Verdict::wrong) {
     found.cure = cure_for(subject, launch);
     if (found.cure && !is_sized) {
@@ -91,11 +102,12 @@ void add_verdict(search::Subject& subject, const Query& query, const Check& foun
   report.basis = found.basis;
   report.faults = found.faults;
   report.unknown_reason = found.reason;
+  report.assumptions = found.assumptions;
   report.cure = found.cure;
   const double share = subject.checker->judge(launch).reached_share;
   report.coverage = query.work || share < 1 ? std::optional(share) : std::nullopt;
   report.useful_thread_fraction = share < 1 ? std::nullopt : report.useful_thread_fraction;
-  std::vector<Note> notes;
+  std::vector<Note> notes = found.notes;
   if (found.verdict != Verdict::wrong) {
     add_query_notes(subject, launch, query.work.has_value(), notes);
   }
@@ -145,6 +157,17 @@ Query as_mapped(search::Subject& subject, Query query) {
   return query;
 }
 
+/// An empty input gives one, so it is a fault of the program rather than of the question.
+Check empty_grid(const Launch& launch, const std::optional<Launch>& old_launch) {
+  Check found{launch, Verdict::wrong, Basis::proved};
+  found.problems.push_back(empty_grid_problem());
+  found.old_launch = old_launch;
+  if (old_launch) {
+    found.comparison = {SameResult::differs, Basis::proved, "The launch is wrong"};
+  }
+  return found;
+}
+
 }  // namespace
 
 Report analyze(const Device& device, const Query& query) {
@@ -170,6 +193,9 @@ Report analyze(const Device& device, const Query& query) {
 }
 
 Check check(const Device& device, const Query& query, const std::optional<Launch>& old_launch) {
+  if (has_empty_grid(query.launch.grid)) {
+    return empty_grid(query.launch, old_launch);
+  }
   Query asked = checked(device, query);
   Check found{asked.launch, Verdict::unknown};
   if (!asked.code.analysis) {

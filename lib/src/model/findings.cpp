@@ -89,6 +89,7 @@ std::string_view name(NoteCode code) {
     case NoteCode::unseen_work: return "unseen_work";
     case NoteCode::within_noise: return "within_noise";
     case NoteCode::streams_overlap: return "streams_overlap";
+    case NoteCode::assumes_lockstep: return "assumes_lockstep";
     case NoteCode::interrupted: return "interrupted";
     case NoteCode::builds_identical: return "builds_identical";
     case NoteCode::bound_ignored: return "bound_ignored";

@@ -27,8 +27,8 @@ void check_range(std::string_view what, std::int64_t value, std::int64_t least,
 
 void check_extents(std::string_view what, const std::optional<Dim3>& extents) {
   if (extents && std::min({extents->x, extents->y, extents->z}) < 1) {
-    throw InputError(
-        fmt::format("every dimension of {} must be at least 1: {}", what, text::dims(*extents)));
+    throw InputError(fmt::format("every dimension of {} must be at least 1: {}. {}", what,
+                                 text::dims(*extents), zero_extent_hint));
   }
 }
 

@@ -190,6 +190,12 @@ bool check_cluster_size(const Device& device, const Query& query, int blocks_per
 
 }  // namespace
 
+Problem empty_grid_problem() {
+  return {ProblemCode::grid_dimension, "The grid has no blocks",
+          "Round the grid up, as (n + block - 1) / block, and skip the launch where n is 0",
+          errors_of(ProblemCode::grid_dimension)};
+}
+
 void check_grid(const Device& device, const Query& query, int blocks_per_sm, Problems& problems) {
   const Architecture& arch = device.architecture;
   const Launch& launch = query.launch;

@@ -1,7 +1,9 @@
 // The rules that a launch must keep.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include <smfit/query.hpp>
@@ -33,6 +35,15 @@ namespace smfit {
 /// The rules on the grid, the cluster and a cooperative launch that the query breaks.
 void check_grid(const Device& device, const Query& query, int blocks_per_sm,
                 std::vector<Problem>& problems);
+
+inline constexpr std::string_view zero_extent_hint =
+    "CUDA calls a zero in a grid or block an \"invalid configuration argument\"; it often comes "
+    "from n / block, where (n + block - 1) / block is meant";
+
+[[nodiscard]] inline bool has_empty_grid(const std::optional<Dim3>& grid) {
+  return grid && std::min({grid->x, grid->y, grid->z}) == 0;
+}
+[[nodiscard]] Problem empty_grid_problem();
 
 /// Every rule that the query breaks. A fix that depends on the repair is left empty.
 [[nodiscard]] std::vector<Problem> find_problems(const Device& device, const Query& query);

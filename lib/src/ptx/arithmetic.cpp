@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 
 namespace smfit::ptx {
 namespace {
@@ -13,9 +14,26 @@ double rounded(double value, Rounding rounding) {
     case Rounding::up: return std::ceil(value);
     case Rounding::nearest: return std::nearbyint(value);
     case Rounding::toward_zero: return std::trunc(value);
-    case Rounding::none: break;
+    default: return value;
   }
-  return value;
+}
+
+/// What a + b lacks of the exact sum.
+double error_of_sum(double a, double b) {
+  const double sum = a + b;
+  const double b_in_sum = sum - a;
+  return (a - (sum - b_in_sum)) + (b - b_in_sum);
+}
+
+/// `exact` is `near` plus `error`, and the result its neighbour on that side.
+template <class Real>
+Real directed(Rounding rounding, double near, double error) {
+  const auto nearest = static_cast<Real>(near);
+  const double excess = near != nearest ? near - nearest : error;
+  const bool goes_up =
+      rounding == Rounding::real_up || (rounding == Rounding::real_toward_zero && near < 0);
+  const Real far = std::numeric_limits<Real>::infinity() * (goes_up ? 1 : -1);
+  return (goes_up ? excess > 0 : excess < 0) ? std::nextafter(nearest, far) : nearest;
 }
 
 /// The hardware gives all ones for a division by zero.
@@ -75,6 +93,30 @@ double evaluate_rare_real(Operation in, double a, double b) {
     case Op::hyperbolic_tangent: return std::tanh(a);
     default: return 0;
   }
+}
+
+Bits evaluate_directed(Operation in, Bits a, Bits b, Bits c) {
+  const Type type = in.source_type;
+  const double x = number_in(a, type);
+  const double y = number_in(b, type);
+  const double z = number_in(c, type);
+  double near = evaluate_real(in, x, y, z);
+  double error = 0;
+  if (!type.is_real()) {
+    const Bits whole = extended(a, type);
+    const __int128_t exact =
+        type.kind == Kind::signed_integer ? __int128_t{as_signed(whole)} : whole;
+    error = static_cast<double>(exact - static_cast<__int128_t>(near));
+  } else if (in.op == Op::add || in.op == Op::subtract) {
+    error = error_of_sum(x, in.op == Op::add ? y : -y);
+  } else if (in.op == Op::multiply) {
+    error = std::fma(x, y, -near);
+  } else if (in.op == Op::multiply_add) {
+    error = error_of_sum(x * y, z);  // a product of floats is exact
+  }
+  near = in.type.bits == 64 ? directed<double>(in.rounding, near, error)
+                            : directed<float>(in.rounding, near, error);
+  return bits_of(in.saturates ? std::fmin(std::fmax(near, 0), 1) : near, in.type);
 }
 
 Bits evaluate_rare_integer(Operation in, Bits a, Bits b, Bits c, Bits d) {

@@ -96,6 +96,8 @@ template <class Number>
 }
 
 [[nodiscard]] double evaluate_rare_real(Operation in, double a, double b);
+/// For an operation that rounds toward zero, down or up.
+[[nodiscard]] Bits evaluate_directed(Operation in, Bits a, Bits b, Bits c);
 [[nodiscard]] Bits evaluate_rare_integer(Operation in, Bits a, Bits b, Bits c, Bits d);
 
 [[nodiscard]] inline double evaluate_real(const Operation& in, double a, double b, double c) {
@@ -156,8 +158,12 @@ template <class Number>
       (in.op == Op::least || in.op == Op::greatest) && in.source_count > 2;
   const bool clamps_sum =
       in.saturates && !in.type.is_real() && in.op != Op::convert && in.op != Op::funnel_shift;
-  return in.op < Op::opaque && (only_moves || (is_known(in.type) && is_known(in.source_type))) &&
-         !has_third_to_compare && !clamps_sum;
+  // Of doubles, only sums and products leave an error that a double can hold.
+  const bool hides_error = in.rounding >= Rounding::real_toward_zero && in.type.bits == 64 &&
+                           in.op > Op::multiply && in.op != Op::convert;
+  return in.op < Op::opaque && !hides_error &&
+         (only_moves || (is_known(in.type) && is_known(in.source_type))) && !has_third_to_compare &&
+         !clamps_sum;
 }
 
 /// The first result, from the first four sources.
@@ -166,6 +172,9 @@ template <class Number>
   if (in.op == Op::move || in.op == Op::select) {
     a = in.op == Op::move || (c & 1) != 0 ? a : b;
     return type.is_real() ? a : extended(a, type);
+  }
+  if (in.rounding >= Rounding::real_toward_zero) {
+    return evaluate_directed(in, a, b, c);
   }
   if (!type.is_real()) {
     return extended(evaluate_integer(in, extended(a, type), b, c, d), in.type);

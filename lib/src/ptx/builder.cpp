@@ -80,10 +80,13 @@ std::vector<Words> items_of(Words words) {
 }
 
 void Builder::declare(Words words) {
-  if (words[0] == ".reg") {
+  if (words[0] == ".reg" || words[0].starts_with(".reg.")) {
+    const bool is_vector = std::ranges::any_of(words, [](std::string_view word) {
+      return word.starts_with(".v") || word.starts_with(".reg.v");
+    });
     for (const std::string_view word : words) {
-      names->registers.erase(word);                           // a new register under an old name
-      if (words.size() < 2 || !words[1].starts_with(".v")) {  // vectors are not followed
+      names->registers.erase(word);  // a new register under an old name
+      if (!is_vector) {              // vectors are not followed
         names->declared.insert(without_number(word));
       }
     }
@@ -129,7 +132,7 @@ Operand Builder::register_named(std::string_view name) {
     return lane_mask(name.substr(mask.size()));
   }
   if (name == "%reserved_smem_offset_1") {  // where cooperative groups keep their own
-    return address_of({"reserved", Space::shared, {}, true, 1024});
+    return address_of({"reserved", Space::shared, {}, true, 1024, 16, true});
   }
   if (name != "_" && !names->declared.contains(without_number(name))) {
     emit_unknown(fmt::format("the name {:.80}", name));
@@ -163,7 +166,9 @@ Operand Builder::address_of(const Variable& variable) {
                     (is_shared  ? base_address(arrays.size(), shared_array_shift)
                      : is_local ? base_address(arrays.size(), local_array_shift)
                                 : base_address(first_variable + arrays.size(), buffer_shift));
-    arrays.push_back({variable.bytes, std::string(variable.name)});
+    arrays.push_back({variable.bytes, std::string(variable.name),
+                      std::max<std::int64_t>(variable.alignment, variable.type.bytes()),
+                      variable.is_preset});
   }
   return {no_register, known->second};
 }
@@ -198,8 +203,8 @@ void Builder::emit(Instruction in) {
   }
   in.guard = statement.guard;
   in.guard_is_negated = statement.guard_is_negated;
-  in.file = statement.file;
-  in.line = statement.line;
+  in.position = statement.position;
+  in.helper = statement.helper;
   in.text_offset = statement.text_offset;
   program.instructions.push_back(std::move(in));
 }

@@ -57,6 +57,7 @@ class Builder {
   void add_plain(Opcode opcode, const std::vector<Words>& operands);
   void add_comparison(Opcode opcode);
   void add_carry_chain(const Opcode& opcode);
+  void add_by_halves(const Instruction& in);
   void add_access(Instruction in, const std::vector<Words>& operands);
   void add_async_copy(const std::vector<Words>& operands);
   void add_texture_access(Instruction in, const std::vector<Words>& operands);

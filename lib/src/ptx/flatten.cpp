@@ -7,6 +7,7 @@
 #include <smfit/error.hpp>
 
 #include "ptx/builder.hpp"
+#include "support/text.hpp"
 
 namespace smfit::ptx {
 namespace {
@@ -145,7 +146,19 @@ class Flattener {
     return true;
   }
 
-  /// Where a helper was first called says more than the line within it.
+  /// A line within CUDA's or Triton's own functions would tell the user nothing.
+  [[nodiscard]] bool is_users_file(int file) const {
+    const auto named = module_.files.find(file);
+    const std::string path = named == module_.files.end() ? "" : text::lower_case(named->second);
+    const std::size_t include = path.find("/include/");
+    const bool is_of_toolkit =
+        include != std::string::npos &&
+        (text::contains(path, "/targets/") || text::contains(path, "/nvidia/") ||
+         path.rfind("/cuda", include) != std::string::npos);
+    return !is_of_toolkit && !path.starts_with("/usr/include/") &&
+           !text::contains(path, "triton/language/");
+  }
+
   void read_position(Words words) {
     const auto position_at = [&](auto word) {
       Position position{};
@@ -154,13 +167,16 @@ class Flattener {
       }
       return position;
     };
-    Position position = position_at(words.begin());
+    const Position position = position_at(words.begin());
+    const SourcePosition own{position[0], position[1]};
+    Origin origin{own, {}};
     if (const auto caller = std::ranges::find(words, "inlined_at"); caller != words.end()) {
       const Position call = position_at(caller + 1);
-      position = call_sites_[position] = call_sites_.contains(call) ? call_sites_.at(call) : call;
+      origin = origins_.contains(call) ? origins_.at(call) : Origin{{call[0], call[1]}, {}};
+      origin.second = is_users_file(own.file) ? own : origin.second;
+      origins_[position] = origin;
     }
-    builder_.statement.file = position[0];
-    builder_.statement.line = position[1];
+    std::tie(builder_.statement.position, builder_.statement.helper) = origin;
   }
 
   void resolve_jumps(const Frame& frame) {
@@ -252,7 +268,7 @@ class Flattener {
     const std::string_view name = named == operands.end() ? "" : (*named)[0];
     const auto callee = module_.functions.find(name);
     if (name == "vprintf") {
-      builder_.emit({.op = Op::nothing, .is_cold = true, .effort = {20}});
+      builder_.emit({.op = Op::nothing, .is_cold = true, .is_beyond_proof = true, .effort = {20}});
       return;
     }
     if (name == "__assertfail") {
@@ -286,11 +302,13 @@ class Flattener {
   }
 
   using Position = std::array<int, 3>;  ///< file, line and column
+  using Origin =
+      std::pair<SourcePosition, SourcePosition>;  ///< an Instruction's position and helper
 
   const Module& module_;
   Builder builder_;
   std::vector<const Function*> callers_;
-  std::map<Position, Position> call_sites_;
+  std::map<Position, Origin> origins_;
   std::size_t words_read_ = 0;
   int scope_count_ = 0;
 };

@@ -66,7 +66,9 @@ std::optional<Type> parse_type(std::string_view word) {
     // 31: four bytes, but no float
     return Type{Kind::real, word.ends_with("x2") ? 31 : 16, word.starts_with('b')};
   }
-  const std::uint64_t bits = word.size() > 1 ? parse_constant(word.substr(1)).value_or(0) : 0;
+  const bool is_number = word.find_first_not_of("0123456789", 1) == std::string_view::npos;
+  const std::uint64_t bits =
+      word.size() > 1 && is_number ? parse_constant(word.substr(1)).value_or(0) : 0;
   if ((bits != 8 && bits != 16 && bits != 32 && bits != 64 && bits != 128) ||
       std::string_view("bus").find(word[0]) == std::string_view::npos) {
     return std::nullopt;
@@ -97,7 +99,10 @@ std::optional<Variable> parse_variable(Words words) {
   std::uint64_t count = 1;
   for (std::size_t at = 0; at < words.size() && words[at] != "="; ++at) {
     const std::string_view word = words[at];
-    if (word[0] == '.') {
+    if (word == ".align" && at + 1 < words.size()) {
+      variable.alignment = static_cast<std::int64_t>(
+          std::min(parse_constant(words[at + 1]).value_or(0), most_bytes));
+    } else if (word[0] == '.') {
       space = space ? space : parse_space(word.substr(1));
       variable.type = parse_type(word.substr(1)).value_or(variable.type);
     } else if (word == "[" && at + 1 < words.size()) {

@@ -19,7 +19,9 @@ struct Variable {
   Space space = Space::global;
   Type type;
   bool is_array = false;
-  std::int64_t bytes = 0;  ///< 0 if it has no stated size
+  std::int64_t bytes = 0;      ///< 0 if it has no stated size
+  std::int64_t alignment = 0;  ///< 0 if none is stated
+  bool is_preset = false;      ///< as in Array
 };
 
 struct Function {

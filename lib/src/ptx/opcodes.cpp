@@ -89,8 +89,8 @@ const Table<Meaning>& meanings() {
         "vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 vadd4 vsub4 "
         "vavrg4 vabsdiff4 vmin4 vmax4 vset4",
         {opaque}},
-       {"membar fence prefetch prefetchu applypriority nanosleep griddepcontrol pmevent setmaxnreg",
-        {nothing}},
+       {"membar fence", {nothing, Form::plain, Mode::fence}},
+       {"prefetch prefetchu applypriority nanosleep griddepcontrol pmevent setmaxnreg", {nothing}},
        {"ld ldu", {load}},
        {"st", {store}},
        {"atom red", {atomic}},
@@ -110,12 +110,11 @@ const Table<Meaning>& meanings() {
   return table;
 }
 
-/// Modifiers that change nothing that is followed: rounding, caching and the order of memory.
+/// Modifiers that change nothing that is followed, such as those for caches.
 bool is_harmless(std::string_view word) {
   static const auto table =
-      table_of<bool>({{"rn rz rm rp ftz noftz approx full lo wide uni sync aligned to wrap nc ca "
-                       "cg cs lu cv wb wt "
-                       "weak release acq_rel cta gpu sys async red",
+      table_of<bool>({{"rn noftz lo wide uni sync aligned to wrap nc ca cg cs lu cv wb wt weak cta "
+                       "gpu sys async red",
                        true}});
   return table.contains(word) || word.starts_with("L1::") || word.starts_with("L2::");
 }
@@ -170,7 +169,13 @@ bool read_modifier(std::string_view word, Opcode& opcode) {
   static const auto roundings = table_of<Rounding>({{"rzi", Rounding::toward_zero},
                                                     {"rmi", Rounding::down},
                                                     {"rpi", Rounding::up},
-                                                    {"rni", Rounding::nearest}});
+                                                    {"rni", Rounding::nearest},
+                                                    {"rz", Rounding::real_toward_zero},
+                                                    {"rm", Rounding::real_down},
+                                                    {"rp", Rounding::real_up}});
+  static const auto copy_steps = table_of<Mode>({{"commit_group", Mode::commit_copies},
+                                                 {"wait_group", Mode::await_copy_groups},
+                                                 {"wait_all", Mode::await_all_copies}});
   Instruction& in = opcode.instruction;
   if (in.op == Op::compare ? read_comparison(word, opcode)
                            : in.op > Op::opaque && in.op < Op::branch && read_mode(word, in)) {
@@ -192,12 +197,20 @@ bool read_modifier(std::string_view word, Opcode& opcode) {
     in.mode = word == "l" ? Mode::up : Mode::down;
   } else if (word == "shiftamt") {
     in.mode = Mode::shift_amount;
-  } else if (word == "volatile" || word == "acquire" || word == "relaxed") {
+  } else if (word == "approx" || word == "full" || word == "ftz") {
+    in.is_approximate = true;
+  } else if (word == "volatile") {
     in.is_volatile = true;
+  } else if (word == "relaxed" || word == "acquire" || word == "release" || word == "acq_rel") {
+    in.is_volatile = in.is_strong = true;
+    in.releases = word == "release" || word == "acq_rel";
+  } else if (word == "cta" && in.op == Op::atomic) {
+    in.is_beyond_proof = true;  // it is atomic only within its block
   } else if (word == "warp" && in.op == Op::barrier) {
     in.op = Op::warp_barrier;
-  } else if (word == "commit_group" || word == "wait_group" || word == "wait_all") {
-    in.op = Op::nothing;  // the copy is taken to be done at once
+  } else if (const std::optional<Mode> step = look_up(copy_steps, word)) {
+    in.op = Op::nothing;
+    in.mode = *step;
     opcode.form = Form::plain;
   } else {
     return is_harmless(word) || opcode.form == Form::texture || opcode.form == Form::indexed_branch;
@@ -240,7 +253,12 @@ Opcode decode_opcode(std::string_view word) {
   int elements = 1;
   while (!rest.empty()) {
     const std::string_view modifier = text::take_until(rest, '.');
-    if (const std::optional<Type> type = parse_type(modifier)) {
+    if (modifier == "u16x2" || modifier == "s16x2") {
+      in.type =
+          in.source_type = {modifier[0] == 's' ? Kind::signed_integer : Kind::unsigned_integer, 32};
+      is_understood &= in.op == Op::add || in.op == Op::least || in.op == Op::greatest;
+      opcode.form = Form::two_halves;
+    } else if (const std::optional<Type> type = parse_type(modifier)) {
       in.source_type = {type->kind, std::min(type->bits, 64), type->is_bfloat};
       in.type = has_type ? in.type : in.source_type;
       has_type = true;

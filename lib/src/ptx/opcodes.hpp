@@ -13,7 +13,8 @@ enum class Form {
   address_cast,  ///< cvta
   narrow_product,
   carry_chain,
-  set,  ///< a comparison that gives a number
+  two_halves,  ///< on each 16 bits of a word by themselves
+  set,         ///< a comparison that gives a number
   async_copy,
   texture,  ///< or a surface
   call,

@@ -61,7 +61,7 @@ enum class Op {
   logarithm,
   hyperbolic_tangent,
   opaque,   ///< its results depend on its sources alone, in a way that is not followed
-  nothing,  ///< a hint or a fence, which changes no value
+  nothing,  ///< a hint, a fence or a wait for copies, which changes no value
   unknown,  ///< it may do anything
   load,
   store,
@@ -97,6 +97,11 @@ enum class Mode {
   fetch,         ///< of an opaque one: it reads a texture
   trap,          ///< of an exit
   shift_amount,  ///< of highest_bit
+  // Of Op::nothing.
+  fence,
+  commit_copies,
+  await_copy_groups,  ///< all but the latest `offset`
+  await_all_copies,
 };
 
 enum class Kind { unsigned_integer, signed_integer, real };
@@ -120,8 +125,18 @@ struct Comparison {
   bool unordered = false;
 };
 
-/// To a whole number.
-enum class Rounding { none, toward_zero, down, up, nearest };
+enum class Rounding {
+  none,  ///< to the nearest number of the result's type
+  // To a whole number.
+  toward_zero,
+  down,
+  up,
+  nearest,
+  // To a neighbouring number of the result's type.
+  real_toward_zero,
+  real_down,
+  real_up,
+};
 
 // The first registers of every program. Those of an axis follow one another: x, y, z.
 inline constexpr int thread_index = 0;  ///< threadIdx
@@ -141,6 +156,8 @@ inline constexpr int buffer_shift = 48;
 inline constexpr int shared_array_shift = 24;  ///< shared and local addresses have 32 bits
 inline constexpr int local_array_shift = 20;
 inline constexpr std::size_t first_variable = 2048;  ///< the buffers of parameters come before
+
+inline constexpr int buffer_alignment = 256;  ///< as cudaMalloc promises
 
 /// Where the barrier of a cooperative launch counts blocks.
 inline constexpr std::uint64_t grid_workspace_address = std::uint64_t{1} << 32;
@@ -191,6 +208,14 @@ struct Effort {
   }
 };
 
+/// Both need -lineinfo.
+struct SourcePosition {
+  int file = 0;
+  int line = 0;
+
+  friend bool operator==(const SourcePosition&, const SourcePosition&) = default;
+};
+
 struct Instruction {
   Op op = Op::opaque;
   Type type;         ///< of its results
@@ -208,19 +233,26 @@ struct Instruction {
 
   Space space = Space::generic;
   std::int64_t offset = 0;
-  int bytes = 0;             ///< that one thread accesses
-  std::size_t target = 0;    ///< of a branch
-  bool is_volatile = false;  ///< another thread may be meant to change what it reads
-  bool is_clipped = false;   ///< as a surface's access, it is dropped past the edge
-  bool is_cold = false;      ///< a trap, printf or the like, which a working kernel seldom reaches
+  int bytes = 0;                ///< that one thread accesses
+  std::size_t target = 0;       ///< of a branch
+  bool is_volatile = false;     ///< another thread may be meant to change what it reads
+  bool is_strong = false;       ///< it is relaxed, acquires or releases, as of a cuda::atomic
+  bool releases = false;        ///< it has a fence before it
+  bool is_async = false;        ///< a store of cp.async, which is done only once it is waited for
+  int least_alignment = 1;      ///< of a part of a wider access
+  bool is_approximate = false;  ///< the GPU's last bits may differ from the exact result's
+  bool is_clipped = false;      ///< as a surface's access, it is dropped past the edge
+  bool is_cold = false;  ///< a trap, printf or the like, which a working kernel seldom reaches
+  bool is_beyond_proof = false;  ///< it can go wrong in a way that is not followed
   Effort effort;
-  int file = 0;
-  int line = 0;                 ///< 0 without -lineinfo
+  SourcePosition position;  ///< in the kernel's own body
+  SourcePosition helper;    ///< in the innermost of the user's inlined functions, if it is in one
   std::size_t text_offset = 0;  ///< of its statement, in the module
 
   [[nodiscard]] bool accesses_memory() const {
     return op == Op::load || op == Op::store || op == Op::atomic;
   }
+  [[nodiscard]] int alignment() const { return std::max(bytes, least_alignment); }
   [[nodiscard]] bool may_access_global() const {
     return accesses_memory() && (space == Space::global || space == Space::generic);
   }
@@ -243,6 +275,8 @@ struct Field {
 struct Array {
   std::int64_t bytes = 0;  ///< 0 for the dynamic shared one, or one that is defined elsewhere
   std::string name;
+  std::int64_t alignment = 1;
+  bool is_preset = false;  ///< shared memory that may be used before the kernel writes it
 };
 
 struct Program {

@@ -34,6 +34,7 @@ void Builder::add_statement(Opcode opcode, const std::vector<Words>& operands) {
   if (in.op == Op::unknown) {
     emit_unknown(fmt::format("the instruction {:.40}", opcode.name));
   } else if (in.op == Op::nothing) {
+    in.offset = operands.empty() ? 0 : address_in(operands[0]).offset;
     emit(std::move(in));
   } else if (opcode.form == Form::async_copy) {
     add_async_copy(operands);
@@ -73,6 +74,8 @@ void Builder::add_plain(Opcode opcode, const std::vector<Words>& operands) {
     add_comparison(std::move(opcode));
   } else if (opcode.form == Form::carry_chain) {
     add_carry_chain(opcode);
+  } else if (opcode.form == Form::two_halves) {
+    add_by_halves(in);
   } else {
     emit(std::move(in));
   }
@@ -131,6 +134,24 @@ void Builder::add_carry_chain(const Opcode& opcode) {
   program.instructions.back().effort = in.effort;
 }
 
+void Builder::add_by_halves(const Instruction& in) {
+  const auto halves_of = [&](const Operand& whole) {
+    emit({.op = Op::unpack,
+          .type = word_type,
+          .source_type = word_type,
+          .results = {new_register(), new_register()},
+          .sources = {whole}});
+    return program.instructions.back().results;
+  };
+  const std::vector<int> a = halves_of(in.sources[0]);
+  const std::vector<int> b = halves_of(in.sources.back());
+  const Type half{in.type.kind, 16};
+  compute(Op::pack, word_type,
+          {compute(in.op, half, {{a[0]}, {b[0]}}), compute(in.op, half, {{a[1]}, {b[1]}})},
+          in.results[0]);
+  program.instructions.back().effort = in.effort;
+}
+
 void Builder::add_access(Instruction in, const std::vector<Words>& operands) {
   const auto place = address_among(operands);
   const Address address = address_in(*place);
@@ -184,6 +205,7 @@ void Builder::add_async_copy(const std::vector<Words>& operands) {
   };
   Instruction load = access(Op::load, Space::global, operands[1]);
   Instruction store = access(Op::store, Space::shared, operands[0]);
+  store.is_async = store.is_beyond_proof = true;
   for (std::int64_t offset = 0; offset < bytes; offset += 4) {
     store.sources.push_back(compute(Op::move, word_type, {constant(0)}));
     load.results.push_back(store.sources.back().reg);
@@ -203,6 +225,7 @@ void Builder::add_async_copy(const std::vector<Words>& operands) {
       emit(load);
       Instruction& part = program.instructions.back();
       part.offset = static_cast<std::int64_t>(static_cast<std::uint64_t>(load.offset) + offset);
+      part.least_alignment = offset == 0 ? store.bytes : 1;
       part.guard = is_flag ? given.reg : skips.reg;
       part.guard_is_negated = true;
     }
@@ -236,7 +259,7 @@ void Builder::add_texture_access(Instruction in, const std::vector<Words>& opera
     }
     in.sources = {address};
     in.space = Space::global;
-    in.is_clipped = true;
+    in.is_clipped = in.is_beyond_proof = true;
   }
   for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
     if (operand != place) {

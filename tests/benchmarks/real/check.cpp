@@ -22,6 +22,10 @@ class Score {
     const Check first = timed(kernel.query, {}, own_times_ms_);
     const std::string label = fmt::format("{} {:.40}", kernel.program, kernel.name);
     ++tallies_["Authors' launches"][name(first.verdict)];
+    if (first.verdict == Verdict::ok) {
+      ++tallies_["Those that are ok"][name(first.basis)];
+      fmt::print("author ok, {}: {}\n", name(first.basis), label);
+    }
     if (constexpr double slow_ms = 2500; own_times_ms_.back() > slow_ms) {
       fmt::print("slow: {}: {:.0f} ms\n", label, own_times_ms_.back());
     }

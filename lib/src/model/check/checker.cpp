@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
+#include "model/check/assumptions.hpp"
 #include "model/check/comparison.hpp"
+#include "model/check/prove.hpp"
 #include "model/check/wording.hpp"
 #include "model/clusters.hpp"
 #include "model/geometry.hpp"
@@ -36,12 +39,37 @@ std::vector<std::int64_t> key_of(const Launch& launch) {
           launch.cooperative ? 1 : 0};
 }
 
+bool is_meeting(Event event) {
+  return event == Event::collision || event == Event::data_race || event == Event::race;
+}
+
 bool lies_within_block(const ptx::Finding& finding) {
-  return (finding.event >= Event::outside_shared && finding.event <= Event::short_barrier &&
-          finding.event != Event::collision) ||
-         finding.event >= Event::crowded_barrier || finding.event == Event::grid_barrier ||
-         finding.event == Event::trap ||
-         (finding.event == Event::collision && finding.detail >> ptx::space_shift != 0);
+  return is_meeting(finding.event)
+             ? finding.detail >> ptx::space_shift != 0
+             : (finding.event >= Event::outside_shared && finding.event <= Event::short_barrier) ||
+                   finding.event >= Event::trap;
+}
+
+/// Runs the threads that the prover suspects, and keeps what is then certain.
+void try_witnesses(Bench& bench, const Geometry& geometry, const Proof& proof, Survey& seen) {
+  for (const std::vector<Thread>& threads : proof.suspects) {
+    Trace own = bench.new_trace();
+    std::vector<Dim3> blocks{threads.front().block};
+    if (threads.back().block != blocks[0]) {
+      blocks.push_back(threads.back().block);
+    }
+    if (bench.analysis.shape_use.threads_are_independent) {
+      bench.run_threads(geometry, threads, own);
+    } else if (8 * seen.block_steps < bench.steps_left) {
+      bench.run_blocks(geometry, blocks, own);
+    }
+    for (const auto& [key, finding] : own.findings) {
+      if (finding.is_certain && finding.event <= Event::race) {
+        ptx::Finding& known = seen.trace.findings[key];
+        known = known.is_certain ? known : finding;
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -52,6 +80,7 @@ Checker::Checker(const Device& device, const Kernel& kernel, const KernelCode& c
       kernel_(kernel),
       work_(work),
       has_grid_(has_grid),
+      has_addresses_(!code.allocations.empty()),
       bench_(*code.analysis, inputs_of(code, guesses)) {
   bench_.steps_left = most_steps;
   bool assumes_size = false;
@@ -101,16 +130,30 @@ void Checker::relate(const Launch& known, const Launch& launch) {
   const Side old_side{geometry_of(known), std::max<std::int64_t>(alike.block_steps, 1)};
   alike.block_steps =
       detail::divide_up(old_side.block_steps, volume(known.block)) * volume(launch.block);
-  if (compare_launches(bench_, old_side, {geometry_of(launch), alike.block_steps}).result ==
-      SameResult::same) {
+  const ResultComparison found =
+      compare_launches(bench_, old_side, {geometry_of(launch), alike.block_steps});
+  if (found.result == SameResult::same) {
+    if (found.basis != Basis::proved &&
+        std::exchange(alike.basis, Basis::sampled) == Basis::proved) {
+      alike.assumptions.emplace_back(like_the_sample);
+    }
     judgements_[key_of(launch)] = alike;
   }
 }
 
 void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& judged) {
-  for (const Leftover& leftover :
-       find_leftovers(bench_, geometry, work_, sizes_ == Sizes::given, seen)) {
+  for (Leftover& leftover : find_leftovers(bench_, geometry, work_, sizes_ == Sizes::given, seen)) {
+    if (leftover.loose_parameter && work_ &&
+        cover(*work_, geometry.block, geometry.grid).reached_fraction == 1) {
+      continue;
+    }
+    leftover.loose_parameter = work_ ? std::nullopt : leftover.loose_parameter;
     const Fault fault = fault_of(bench_, geometry, leftover, work_);
+    if (leftover.loose_parameter) {
+      judged.open_events.emplace(Event::other_launches, 0);
+      judged.reason = fault.message + place_text(fault) + ". --problem says how much work there is";
+      continue;
+    }
     if (leftover.offset_parameter && !work_) {
       judged.open_events.emplace(Event::other_launches, 0);
       judged.reason = fmt::format(
@@ -142,8 +185,11 @@ Judgement Checker::run(const Launch& launch) {
   }
   const Geometry geometry = geometry_of(launch);
   Survey seen = survey(bench_, geometry);
-  const bool is_whole = seen.is_whole && !seen.trace.data_steers && !block_alone;
+  bool is_proved = false;
   if (seen.trace.is_finished && !block_alone) {
+    const Proof proof = prove(bench_, geometry, seen);
+    is_proved = proof.holds;
+    try_witnesses(bench_, geometry, proof, seen);
     add_leftovers(geometry, seen, judged);
   }
   judged.shared_may_stray = seen.trace.shared_is_erratic && !seen.is_whole;
@@ -171,11 +217,15 @@ Judgement Checker::run(const Launch& launch) {
   judged.verdict = !judged.faults.empty()       ? Verdict::wrong
                    : judged.open_events.empty() ? Verdict::ok
                                                 : Verdict::unknown;
-  judged.basis = judged.verdict == Verdict::wrong || (judged.verdict == Verdict::ok && is_whole)
+  judged.basis = judged.verdict == Verdict::wrong || (judged.verdict == Verdict::ok && is_proved)
                      ? Basis::proved
                      : Basis::sampled;
   judged.reason = judged.verdict == Verdict::unknown ? judged.reason : "";
   judged.block_steps = seen.block_steps;
+  judged.assumes_lockstep = seen.trace.trusts.lockstep;
+  if (judged.verdict == Verdict::ok) {
+    judged.assumptions = assumptions_of(bench_, seen, is_proved, has_addresses_);
+  }
   return judged;
 }
 
@@ -209,8 +259,7 @@ void Checker::weigh(const Launch& launch, const ptx::Finding& finding, Judgement
                  "Its blocks wait for one another, which needs a cooperative launch"));
   } else if (finding.event < Event::race && finding.is_certain) {
     add(fault_of(bench_, geometry, finding));
-  } else if (finding.is_certain ||
-             (finding.event != Event::collision && finding.event != Event::race)) {
+  } else if (finding.is_certain || !is_meeting(finding.event)) {
     // Threads that meet only on some data are the data's affair, and no launch changes that.
     judged.suspects_fault |= finding.event < Event::race ||
                              finding.event == Event::crowded_barrier ||

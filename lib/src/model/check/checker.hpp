@@ -17,6 +17,8 @@ struct Judgement {
   std::vector<Fault> faults;
   std::vector<Problem> problems;
   std::string reason;
+  std::vector<std::string> assumptions;
+  bool assumes_lockstep = false;
   /// The verdict is unknown since some data, or the arguments as they were guessed, give a fault.
   bool suspects_fault = false;
   double reached_share = 1;         ///< of the work
@@ -84,6 +86,7 @@ class Checker {
   Kernel kernel_;
   std::optional<Work> work_;
   bool has_grid_;
+  bool has_addresses_;  ///< the buffers are where a real run had them
   Bench bench_;
   enum class Sizes { given, from_problem, made_up } sizes_ = Sizes::given;
   std::int64_t reserved_steps_ = 0;

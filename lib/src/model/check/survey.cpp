@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "model/geometry.hpp"
 
@@ -61,6 +62,43 @@ std::vector<Dim3> sample_blocks(Bench& bench, const Geometry& geometry, const Di
   return distinct;
 }
 
+/// Where the launch has more threads than there are elements for them to update, runs so many.
+void crowd_scattered_updates(Bench& bench, const Geometry& geometry, const std::vector<Dim3>& done,
+                             Survey& seen) {
+  const auto is_short = [&](const auto& entry) {
+    return entry.second.threads <= entry.second.elements &&
+           entry.second.elements < volume(threads_of(geometry));
+  };
+  std::int64_t steps = 0;
+  for (Dim3 block{0, 0, 0};
+       block.x < geometry.grid.x && steps < 8 * sample_steps && seen.trace.is_finished &&
+       bench.analysis.shape_use.threads_are_independent && !seen.trace.has(ptx::Event::data_race) &&
+       std::ranges::any_of(seen.trace.scattered_updates, is_short);
+       ++block.x) {
+    steps += std::ranges::count(done, block) == 0
+                 ? bench.run_blocks(geometry, {&block, 1}, seen.trace)
+                 : 0;
+  }
+}
+
+/// Sums past the end that an argument gives are padding, if none is lost once it spans the block.
+void excuse_padding(Bench& bench, const Geometry& geometry, Trace& trace) {
+  const auto lost = trace.findings.lower_bound({ptx::Event::lost_shared, 0});
+  for (ptx::Value& field : bench.inputs.fields) {
+    if (trace.has(ptx::Event::lost_shared) && field.traits == 0 && field.bits > 0 &&
+        std::cmp_less_equal(field.bits, lost->second.thread.index.x)) {
+      const std::uint64_t given = std::exchange(field.bits, volume(geometry.block));
+      Trace fuller = bench.new_trace();
+      bench.run_blocks(geometry, {&lost->second.thread.block, 1}, fuller);
+      field.bits = given;
+      if (fuller.is_finished && !fuller.has(ptx::Event::lost_shared)) {
+        std::erase_if(trace.findings,
+                      [](const auto& one) { return one.first.first == ptx::Event::lost_shared; });
+      }
+    }
+  }
+}
+
 class LeftoverFinder {
  public:
   LeftoverFinder(Bench& bench, const Geometry& geometry, Survey& seen)
@@ -107,7 +145,7 @@ class LeftoverFinder {
       needs_guard = true;
     }
     Leftover found{ray, 0, {}, bench_.end_of_work(geometry_, ray, first)};
-    if (!found.end && needs_guard) {
+    if ((!found.end && needs_guard) || is_guard_of_grid(found, first)) {
       return std::nullopt;
     }
     std::set<std::size_t> idle_places;
@@ -118,24 +156,60 @@ class LeftoverFinder {
     }
     const Trace outside = trace_of(ray.at(first));
     seen_.trace.is_finished &= !outside.has(ptx::Event::out_of_steps);
+    const ptx::ShapeUse& use = bench_.analysis.shape_use;
+    if (use.threads_are_independent && !seen_.is_whole) {
+      take_in(trace_of(ray.at(first % extent)));  // which a loop would bring there
+    }
     if (!find_new_work(outside, idle_places, found)) {
       return std::nullopt;
     }
     // Without a loop over the grid, a thread that knows only its global index has work of its own.
-    const ptx::ShapeUse& use = bench_.analysis.shape_use;
     if (!use.threads_are_independent ||
         std::ranges::any_of(
             use.axes, [](const ptx::AxisUse& axis) { return axis.span || axis.sees_blocks(); }) ||
         seen_.block_steps <= whole_block_steps) {
       run_neighbours(ray);
     }
-    if (!seen_.trace.is_finished || !find_new_work(outside, idle_places, found)) {
+    if (!seen_.trace.is_finished || !find_new_work(outside, idle_places, found) ||
+        !is_work_of_longer_grid(found, first)) {
       return std::nullopt;
     }
     if (found.end) {
       measure(extent, found);
     }
     found.offset_parameter = offset_parameter(extent, found);
+    found.loose_parameter = loose_parameter(extent, found);
+    return found;
+  }
+
+  /// The end of a flat problem, where the kernel takes only whole packs of items.
+  std::optional<Leftover> partial_pack(const Work& work) {
+    const std::int64_t items = work.items_per_thread.x;
+    const std::int64_t packs = work.size.x / items;
+    const auto thread = [&](std::int64_t index) {
+      return Thread{{index / geometry_.block.x, 0, 0}, {index % geometry_.block.x, 0, 0}};
+    };
+    if (!is_flat(work.size) || packs == 0 || work.size.x % items == 0 ||
+        bench_.activity(geometry_, thread(packs)) > 0) {
+      return std::nullopt;
+    }
+    std::optional<Leftover> found;
+    trace_of(thread(packs - 1)).global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      const std::uint64_t next = address + ptx::at(seen_.trace.global.grain_bytes());
+      const auto [offset, size, alignment] =
+          extent_of(bench_.analysis.program, bench_.inputs, ptx::Space::global, next);
+      // The packs fill the buffer from its start, so the rest of the problem follows them.
+      if (cell.is_written() && !cell.is_doubtful && !cell.is_atomic &&
+          offset % (packs * items) == 0 && offset < size.value_or(INT64_MAX) &&
+          !seen_.trace.global.find(next).is_written()) {
+        found = {
+            .ray = {thread(packs), &Thread::index},
+            .address = next,
+            .cell = cell,
+            .reached_share = static_cast<double>(packs * items) / static_cast<double>(work.size.x),
+            .is_partial_pack = true};
+      }
+    });
     return found;
   }
 
@@ -207,6 +281,59 @@ class LeftoverFinder {
     return trace;
   }
 
+  /// A guard on the global index ends a block's threads too, but asks for no longer block.
+  bool is_guard_of_grid(const Leftover& found, std::int64_t first) {
+    for (std::size_t axis = 0; axis < 3 && found.ray.level == &Thread::index && found.end; ++axis) {
+      Ray beside = found.ray;
+      std::int64_t& block = along(beside.start.block, axis);
+      block += block > 0 ? -1 : 1;
+      if (const auto end = bench_.end_of_work(geometry_, beside, 0);
+          end && std::abs(*end - *found.end) == first) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// A block past the end sees a gridDim that no launch could give it. A grid that does have the
+  /// block has to lead to that work too.
+  bool is_work_of_longer_grid(const Leftover& found, std::int64_t first) {
+    if (found.ray.level != &Thread::block ||
+        !bench_.analysis.shape_use.axes.at(found.ray.axis).grid_size) {
+      return true;
+    }
+    Geometry longer = geometry_;
+    along(longer.grid, found.ray.axis) = first + 1;
+    Trace trace = bench_.new_trace();
+    bench_.run_threads(longer, std::array{found.ray.at(first)}, trace);
+    bool leads_there = false;
+    trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      leads_there |= cell.is_written() == found.cell.is_written() && address <= found.address &&
+                     address >> ptx::buffer_shift == found.address >> ptx::buffer_shift;
+    });
+    return leads_there;
+  }
+
+  std::optional<std::size_t> loose_parameter(std::int64_t extent, const Leftover& found) {
+    const Dim3& block = geometry_.block;
+    const std::array shares{std::int64_t{1}, block.x, block.y, block.z, volume(block) / warp_size};
+    for (std::size_t index = 0; index < bench_.inputs.fields.size(); ++index) {
+      std::uint64_t& bits = bench_.inputs.fields[index].bits;
+      if (found.ray.level == &Thread::block && found.end == extent + 1 &&
+          std::ranges::any_of(
+              shares, [&](std::int64_t share) { return extent * share == ptx::as_signed(bits); })) {
+        --bits;
+        const bool is_idle = bench_.activity(geometry_, found.ray.at(extent)) ==
+                             bench_.activity(geometry_, found.ray.at(extent + 1));
+        ++bits;
+        if (is_idle) {
+          return bench_.analysis.program.fields[index].parameter;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
   /// A store that no thread makes; or, where results are gathered, an input that none reads.
   bool find_new_work(const Trace& outside, const std::set<std::size_t>& idle_places,
                      Leftover& found) const {
@@ -240,18 +367,24 @@ class LeftoverFinder {
     for (std::size_t axis = 0; axis < 3 && !seen_.is_whole; ++axis) {
       const std::int64_t own = along(ray.start.block, axis);
       const std::int64_t extent = along(geometry_.grid, axis);
-      coordinates.at(axis) = within(extent, {0, own, own + 1, axis == ray.axis ? extent - 1 : 0});
+      coordinates.at(axis) = axis == ray.axis
+                                 ? within(extent, {0, own - 1, own, own + 1, extent - 1})
+                                 : within(extent, {0, own, own + 1});
     }
     for (const Dim3& block : points_of(coordinates)) {
       // Apart, or a block that is run twice would collide with itself.
       Trace more = bench_.new_trace();
       bench_.run_blocks(geometry_, {&block, 1}, more);
-      more.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
-        ptx::Cell& known = seen_.trace.global[address];
-        known = known.is_written() ? known : cell;
-      });
-      seen_.trace.is_finished &= more.is_finished;
+      take_in(more);
     }
+  }
+
+  void take_in(const Trace& more) {
+    more.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      ptx::Cell& known = seen_.trace.global[address];
+      known = known.is_written() ? known : cell;
+    });
+    seen_.trace.is_finished &= more.is_finished;
   }
 
   std::optional<std::size_t> offset_parameter(std::int64_t extent, const Leftover& found) {
@@ -317,7 +450,7 @@ Survey survey(Bench& bench, const Geometry& geometry) {
       return seen;
     }
   }
-  bench.options.finds_lost_sums = true;
+  bench.options.is_judging = true;
   std::vector<Dim3> done;
   std::int64_t steps = 0;
   for (const Dim3& block : sample_blocks(bench, geometry, seen.last_at_work.block)) {
@@ -326,18 +459,21 @@ Survey survey(Bench& bench, const Geometry& geometry) {
       steps += run_sample(bench, geometry, done.emplace_back(block), seen);
     }
   }
-  const bool are_blocks_whole =
+  seen.has_whole_block =
       !bench.analysis.shape_use.threads_are_independent || seen.block_steps <= whole_block_steps;
   seen.is_whole =
-      are_blocks_whole &&
+      seen.has_whole_block &&
       (std::ssize(done) == volume(geometry.grid) ||
        real_volume(geometry.grid) * static_cast<double>(seen.block_steps) <= whole_launch_steps);
   if (seen.is_whole && seen.trace.is_finished) {
     std::vector<Dim3> others = points_between({0, 0, 0}, geometry.grid);
     std::erase_if(others, [&](const Dim3& block) { return std::ranges::count(done, block) > 0; });
     bench.run_blocks(geometry, others, seen.trace);
+  } else {
+    crowd_scattered_updates(bench, geometry, done, seen);
   }
-  bench.options.finds_lost_sums = false;
+  excuse_padding(bench, geometry, seen.trace);
+  bench.options.is_judging = false;
   return seen;
 }
 
@@ -361,6 +497,9 @@ std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
       found.erase(found.begin() + (found.empty() ? 0 : 1), found.end());
       std::ranges::for_each(found, [&](Leftover& one) { one.reached_share = share; });
     }
+  }
+  if (const auto tail = work && found.empty() ? finder.partial_pack(*work) : std::nullopt) {
+    found.push_back(*tail);
   }
   return found;
 }

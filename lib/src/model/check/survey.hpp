@@ -11,6 +11,7 @@ struct Survey {
   Trace trace;
   std::int64_t block_steps = 0;  ///< what its busiest block took, or would take
   bool is_whole = false;         ///< every thread was run
+  bool has_whole_block = false;  ///< every thread of some block was
   Thread last_at_work;
 };
 
@@ -28,6 +29,9 @@ struct Leftover {
   double reached_share = 1;
   /// Another value of this parameter would move the launch there, as when it is one of several.
   std::optional<std::size_t> offset_parameter;
+  /// The launch is as long as this parameter says, and the guard lets one more through.
+  std::optional<std::size_t> loose_parameter;
+  bool is_partial_pack = false;  ///< the work is less than one thread's items
 };
 
 /// With `work`, the problem's size stands in for a guard that the kernel lacks, and has to bear out

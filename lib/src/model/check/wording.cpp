@@ -69,14 +69,70 @@ std::string element_of(const Owner& owner, const ptx::Instruction& in) {
                                           text::number(owner.offset / in.type.bytes()), owner.name);
 }
 
+std::optional<SourceLine> line_at(const ptx::Program& program, const ptx::SourcePosition& where) {
+  const auto file = program.files.find(where.file);
+  return where.line > 0 && file != program.files.end()
+             ? std::optional(SourceLine{file->second, where.line})
+             : std::nullopt;
+}
+
+std::optional<SourceLine> line_of(const ptx::Program& program, std::size_t place) {
+  const ptx::Instruction& in = program.instructions[place];
+  return line_at(program, in.helper.line > 0 ? in.helper : in.position);
+}
+
+std::string line_text(const SourceLine& where) {
+  return fmt::format(
+      "{}:{}", text::printable(where.file.substr(where.file.find_last_of("/\\") + 1)), where.line);
+}
+
+const char* deed_of(const ptx::Instruction& in) {
+  return in.op == ptx::Op::load     ? "reads"
+         : in.op == ptx::Op::atomic ? "atomically updates"
+                                    : "writes";
+}
+
+/// What would put the two accesses of a race in order.
+const char* ordering_advice(const Bench& bench, const Geometry& geometry,
+                            const ptx::Finding& finding) {
+  const auto& [other_place, other] = finding.other.value();
+  const std::vector<ptx::Instruction>& code = bench.analysis.program.instructions;
+  const auto warp_of = [&](const Thread& one) {
+    return ((one.index.z * geometry.block.y + one.index.y) * geometry.block.x + one.index.x) /
+           warp_size;
+  };
+  const auto updates = [&](std::size_t place) {
+    return bench.analysis.layout.updates[place] != ptx::Update::none;
+  };
+  if (code[finding.place].is_async || code[other_place].is_async) {
+    return "The thread that copies has to wait for its copy, and before the __syncthreads()";
+  }
+  if (finding.place == other_place && updates(other_place)) {
+    return "Make the update an atomic";
+  }
+  if (finding.thread.block != other.block) {
+    return "No barrier orders blocks: use atomics for both, a second buffer or a second kernel";
+  }
+  if (bench.analysis.shape_use.threads_are_independent && volume(geometry.grid) > 1) {
+    return "A barrier would order only one block: use atomics for both, a second buffer or a "
+           "second kernel";
+  }
+  return warp_of(finding.thread) == warp_of(other)
+             ? "Put __syncthreads() between them, or __syncwarp() if each warp keeps to its own"
+             : "Put __syncthreads() between them";
+}
+
 }  // namespace
 
 std::string place_text(const Fault& fault) {
-  return fault.line
-             ? fmt::format(" ({}:{})",
-                           text::printable(fault.file->substr(fault.file->find_last_of("/\\") + 1)),
-                           *fault.line)
-             : "";
+  if (!fault.line) {
+    return "";
+  }
+  const std::string own = line_text({fault.file.value(), *fault.line});
+  return fmt::format(" ({}{}{})", own, fault.call ? ", called at " + line_text(*fault.call) : "",
+                     fault.other && line_text(*fault.other) != own
+                         ? "; the other at " + line_text(*fault.other)
+                         : "");
 }
 
 std::string describe_address(const Bench& bench, std::uint64_t address, std::size_t place) {
@@ -85,15 +141,20 @@ std::string describe_address(const Bench& bench, std::uint64_t address, std::siz
 
 Fault fault_at(const ptx::Program& program, std::size_t place, FaultCode code,
                std::string message) {
-  const ptx::Instruction& in = program.instructions[place];
-  const auto file = program.files.find(in.file);
-  return in.line > 0 && file != program.files.end()
-             ? Fault{code, std::move(message), file->second, in.line}
-             : Fault{code, std::move(message)};
+  Fault fault{code, std::move(message)};
+  if (const std::optional<SourceLine> where = line_of(program, place)) {
+    const ptx::Instruction& in = program.instructions[place];
+    fault.file = where->file;
+    fault.line = where->line;
+    fault.call = in.helper.line > 0 && in.helper != in.position ? line_at(program, in.position)
+                                                                : std::nullopt;
+  }
+  return fault;
 }
 
 Fault fault_of(const Bench& bench, const Geometry& geometry, const ptx::Finding& finding) {
-  const ptx::Instruction& in = bench.analysis.program.instructions[finding.place];
+  const ptx::Program& program = bench.analysis.program;
+  const ptx::Instruction& in = program.instructions[finding.place];
   const bool is_shared =
       finding.event >= Event::outside_shared && finding.event <= Event::lost_shared;
   const Owner owner = owner_of(
@@ -101,22 +162,25 @@ Fault fault_of(const Bench& bench, const Geometry& geometry, const ptx::Finding&
       is_shared ? (finding.detail & UINT32_MAX) | generic_base(ptx::Space::shared) : finding.detail,
       geometry.dynamic_shared_bytes);
   const std::string element = element_of(owner, in);
-  const std::string access =
-      fmt::format("{} {}", in.op == ptx::Op::load ? "reads" : "writes", element);
+  const std::string access = fmt::format("{} {}", deed_of(in), element);
   const std::string bounds = owner.offset < 0 ? ", before its start"
                              : owner.bytes    ? ", which has only " + text::bytes(*owner.bytes)
                                               : ", outside any buffer";
   const auto fault = [&](FaultCode code, const std::string& deed) {
-    return fault_at(bench.analysis.program, finding.place, code,
-                    fmt::format("T{} {}", describe_thread(geometry, finding.thread), deed));
+    Fault made = fault_at(program, finding.place, code,
+                          fmt::format("T{} {}", describe_thread(geometry, finding.thread), deed));
+    made.other = finding.other ? line_of(program, finding.other->first) : std::nullopt;
+    return made;
   };
+  const std::string other =
+      finding.other ? "t" + describe_thread(geometry, finding.other->second) : "another thread";
   using enum FaultCode;
   switch (finding.event) {
     case Event::outside_buffer: return fault(out_of_bounds, access + bounds);
     case Event::outside_shared: return fault(shared_out_of_bounds, access + bounds);
     case Event::misaligned:
-      return fault(misaligned_access,
-                   fmt::format("{} at an address that is no multiple of {}", access, in.bytes));
+      return fault(misaligned_access, fmt::format("{} at an address that is no multiple of {}",
+                                                  access, in.alignment()));
     case Event::overflow:
       return fault(index_overflow,
                    "computes an index that does not fit 32 bits; make it size_t before multiplying "
@@ -128,7 +192,21 @@ Fault fault_of(const Bench& bench, const Geometry& geometry, const ptx::Finding&
                    fmt::format("leaves a partial result in {}, and nothing reads it", element));
     case Event::collision:
       return fault(writes_collide,
-                   fmt::format("and another thread both write {}, in no fixed order", element));
+                   fmt::format("and {} both write {}, in no fixed order", other, element));
+    case Event::data_race:
+      return fault(data_race,
+                   fmt::format("{}, and {} {} it, in no fixed order. {}", access, other,
+                               deed_of(program.instructions[finding.other.value().first]),
+                               ordering_advice(bench, geometry, finding)));
+    case Event::outside_mask:
+      return fault(
+          threads_missing,
+          "takes part in a shuffle or a vote whose mask leaves out it, or the lane that it reads");
+    case Event::mismatched_barrier:
+      return fault(barrier_mismatch,
+                   fmt::format("and {} wait at different barriers, and do not pass equally many. "
+                               "Move __syncthreads() to where all threads of the block reach it",
+                               other));
     case Event::absent_lane:
       return fault(
           threads_missing,
@@ -155,7 +233,13 @@ Fault fault_of(const Bench& bench, const Geometry& geometry, const Leftover& lef
                           !used[0].sees_blocks() && !used[1].global_index &&
                           !used[1].sees_blocks() && !used[2].global_index && !used[2].sees_blocks();
   std::string message;
-  if (is_one_run) {
+  if (leftover.loose_parameter) {
+    message = fmt::format(
+        "The launch covers just what argument {} says, but the guard admits one more, for {}. If "
+        "it "
+        "is meant to stop below that argument, the launch is right",
+        *leftover.loose_parameter + 1, element_of(owner, in));
+  } else if (is_one_run) {
     message = fmt::format(
         "Elements {} to {} of {} are never {}", text::number(owner.offset / in.type.bytes()),
         text::number(owner_of(bench, *leftover.last_address).offset / in.type.bytes()), owner.name,
@@ -170,6 +254,12 @@ Fault fault_of(const Bench& bench, const Geometry& geometry, const Leftover& lef
         "The kernel has work for a thread with threadIdx.{} = {}, which the block lacks, so {} is "
         "never {}",
         axis, along(geometry.block, leftover.ray.axis), element_of(owner, in), deed);
+  } else if (leftover.is_partial_pack) {
+    message = fmt::format(
+        "Each thread takes {} elements or none, and the problem of {} is no multiple of that, so "
+        "{} is never {}",
+        work.value().items_per_thread.x, text::dims(work.value().size), element_of(owner, in),
+        deed);
   } else {
     message = fmt::format("The launch reaches at most {} of the problem of {}: {} is never {}",
                           text::percent(leftover.reached_share), text::dims(work.value().size),
@@ -245,7 +335,8 @@ std::string_view name(FaultCode code) {
   return std::array{"work_left_undone",     "out_of_bounds",         "index_overflow",
                     "shared_out_of_bounds", "shared_read_unwritten", "shared_write_lost",
                     "writes_collide",       "threads_missing",       "never_ends",
-                    "misaligned_access",    "assertion_fails"}
+                    "misaligned_access",    "assertion_fails",       "data_race",
+                    "barrier_mismatch"}
       .at(static_cast<std::size_t>(code));
 }
 

@@ -19,14 +19,15 @@ using Notes = std::vector<Note>;
 
 std::string describe_access(const ptx::Program& program, const Stream& stream) {
   const ptx::Instruction& in = program.instructions[stream.place];
-  const auto file = program.files.find(in.file);
+  const auto file = program.files.find(in.position.file);
   const std::string kind = fmt::format("{}-byte {}", stream.bytes,
                                        in.op == ptx::Op::atomic ? "atomic"
                                        : stream.is_store        ? "store"
                                                                 : "load");
-  return in.line > 0 && file != program.files.end()
+  return in.position.line > 0 && file != program.files.end()
              ? fmt::format("The {} at {}:{}", kind,
-                           file->second.substr(file->second.find_last_of("/\\") + 1), in.line)
+                           file->second.substr(file->second.find_last_of("/\\") + 1),
+                           in.position.line)
              : fmt::format("A {} (build with -lineinfo to see its line)", kind);
 }
 

@@ -42,6 +42,9 @@ std::vector<Remark> all_remarks(const Check& found) {
     remarks.push_back(
         {"result", found.comparison->reason, style_of(as_verdict(found.comparison->result))});
   }
+  for (const std::string& assumption : found.assumptions) {
+    remarks.push_back({"if", assumption, Style::dim});
+  }
   for (const SizeLimit& limit : found.size_limits) {
     remarks.push_back({"limit",
                        fmt::format("Argument {} can grow to {}. Past that, {}", limit.argument + 1,
@@ -162,6 +165,7 @@ void write_json(std::ostream& out, const CheckAnswer& answer) {
       json.field("verdict", found.verdict);
       json.field("basis", found.basis);
       write_faults(json, found.faults);
+      json.field("assumptions", found.assumptions);
       json.field("reason", text_if(found.reason));
       json.optional_object("cure", found.cure, launch);
       json.optional_object("old", found.old_launch, launch);

@@ -98,6 +98,12 @@ void write_faults(JsonWriter& json, const std::vector<Fault>& faults) {
     json.field("message", fault.message);
     json.field("file", fault.file);
     json.field("line", fault.line);
+    const auto write_line = [&](const SourceLine& where) {
+      json.field("file", where.file);
+      json.field("line", where.line);
+    };
+    json.optional_object("call", fault.call, write_line);
+    json.optional_object("other", fault.other, write_line);
   });
 }
 

@@ -48,6 +48,7 @@ void write_result(JsonWriter& json, const QueryResult& result) {
   json.field("coverage", report.coverage);
   json.field("verdict", report.verdict);
   write_faults(json, report.faults);
+  json.field("assumptions", report.assumptions);
   json.optional_object("cure", report.cure, [&](const Launch& cure) { write_launch(json, cure); });
   write_cliffs(json, report.cliffs);
   write_problems(json, report.problems);

@@ -1,0 +1,79 @@
+#include "model/check/assumptions.hpp"
+
+#include <fmt/format.h>
+
+#include "support/text.hpp"
+
+namespace smfit::checking {
+namespace {
+
+/// The parameters, counted from 1, of the buffers whose indices pass the test.
+template <class Test>
+std::vector<std::string> arguments_where(const ptx::Inputs& inputs, const Test& test) {
+  std::set<std::size_t> parameters;
+  for (std::size_t index = 0; index < inputs.buffers.size(); ++index) {
+    if (test(index)) {
+      parameters.insert(inputs.buffers[index].parameter + 1);
+    }
+  }
+  std::vector<std::string> numbers;
+  std::ranges::transform(parameters, std::back_inserter(numbers),
+                         [](std::size_t one) { return std::to_string(one); });
+  return numbers;
+}
+
+std::string named(const std::vector<std::string>& numbers) {
+  return fmt::format("argument{} {}", numbers.size() == 1 ? "" : "s", text::list(numbers, "and"));
+}
+
+}  // namespace
+
+std::vector<std::string> assumptions_of(const Bench& bench, const Survey& seen, bool is_proved,
+                                        bool has_addresses) {
+  const Trace& trace = seen.trace;
+  const auto is_in = [](const std::bitset<64>& buffers, std::size_t index) {
+    return buffers[(ptx::base_address(index, ptx::buffer_shift) >> ptx::buffer_shift) %
+                   buffers.size()];
+  };
+  const auto unsized = arguments_where(
+      bench.inputs, [&](std::size_t index) { return !bench.inputs.buffers[index].bytes; });
+  const auto indexed = arguments_where(bench.inputs, [&](std::size_t index) {
+    return is_in(trace.gathered_buffers | trace.scattered_buffers, index);
+  });
+  const bool may_meet = trace.scatters || (trace.gathered_buffers & trace.stored_buffers).any() ||
+                        trace.has(ptx::Event::data_race) || trace.has(ptx::Event::collision) ||
+                        trace.has(ptx::Event::race);
+
+  std::vector<std::string> sentences;
+  const auto add_if = [&](bool applies, std::string_view sentence) {
+    if (applies) {
+      sentences.emplace_back(sentence);
+    }
+  };
+  add_if(!unsized.empty(),
+         named(unsized) + (unsized.size() == 1 ? " is" : " are") + " large enough");
+  add_if(!has_addresses && bench.inputs.buffers.size() > 1,
+         "a buffer that is written overlaps no other");
+  if (!is_proved) {
+    add_if(!indexed.empty(),
+           "the indices into " + named(indexed) + " that come from memory are in range");
+    add_if(may_meet, "your data does not make two threads meet at an address");
+    add_if(trace.trusts.lockstep, "the lanes of a warp keep in step");
+    add_if(trace.trusts.fences,
+           "data that is handed over by a fence and an atomic is awaited before it is read");
+    add_if(trace.trusts.stale_reads,
+           "a read beside another thread's update may have the old value or the new");
+    add_if(trace.trusts.parted_barriers,
+           "threads may meet at different __syncthreads(), which CUDA does not promise");
+    add_if(trace.has_harmless_races,
+           "threads that meet at an address store the same value on your data too");
+    add_if(trace.data_steers, "your data leads to no fault that made-up data did not");
+    add_if(!seen.is_whole, like_the_sample);
+    add_if(seen.is_whole && !trace.data_steers && !trace.trusts.any() && !trace.has_harmless_races,
+           "another order of its threads, another place for its memory, or other bits in values "
+           "that CUDA leaves open, shows no fault");
+  }
+  return sentences;
+}
+
+}  // namespace smfit::checking

@@ -1,0 +1,16 @@
+// The only source of an `ok` that is proved. docs/soundness.md has the argument.
+#pragma once
+
+#include "model/check/survey.hpp"
+
+namespace smfit::checking {
+
+struct Proof {
+  bool holds = false;
+  /// Where it does not: threads, or pairs of them, that may show a fault when they are run.
+  std::vector<std::vector<Thread>> suspects;
+};
+
+[[nodiscard]] Proof prove(const Bench& bench, const Geometry& geometry, const Survey& seen);
+
+}  // namespace smfit::checking

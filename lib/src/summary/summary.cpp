@@ -1,0 +1,394 @@
+// Walks the graph once, with a variable for each loop's round. A loop is walked again until what
+// was supposed of its rounds is borne out.
+#include "summary/summary.hpp"
+
+#include <unordered_map>
+
+#include "model/geometry.hpp"
+
+namespace smfit::summary {
+namespace {
+
+using ptx::at;
+using ptx::no_block;
+using ptx::no_register;
+using ptx::Op;
+
+/// More than any loop that ends on the machine has.
+constexpr Whole uncounted_rounds = two_to(36);
+
+/// A way into a block.
+struct Edge {
+  Path path;
+  std::vector<Symbol> live;  ///< by Block::live
+};
+using Edges = std::map<int, std::vector<Edge>>;
+
+/// What is supposed of a register at a loop's head.
+struct Carried {
+  std::optional<Whole> step;  ///< from round to round, if that is constant
+  bool varies = false;
+};
+
+class Walk {
+ public:
+  Walk(const ptx::Program& program, const ptx::Graph& graph, Formulas& formulas, Budget& budget)
+      : program_(program),
+        graph_(graph),
+        formulas_(formulas),
+        budget_(budget),
+        arithmetic_(formulas),
+        paths_(graph.blocks.size()) {}
+
+  Summary run(const ptx::Inputs& inputs, const ptx::Geometry& geometry) && {
+    set_registers(inputs, geometry);
+    Edges edges;
+    leave_for(0, {}, edges);
+    walk_blocks(no_block, edges);
+    return std::move(summary_);
+  }
+
+ private:
+  void set_registers(const ptx::Inputs& inputs, const ptx::Geometry& geometry) {
+    const auto set = [&](int reg, const Term& term) { registers_[reg] = {term, {.bits = 32}}; };
+    const auto index = [&](std::int64_t count, bool varies) {
+      return count == 1 ? Term() : formulas_.variable({0, count - 1}, {varies});
+    };
+    Term flat_index;
+    for (int axis = 2; axis >= 0; --axis) {
+      const std::int64_t threads = along(geometry.block, at(axis));
+      const std::int64_t blocks = along(geometry.grid, at(axis));
+      set(ptx::thread_index + axis, summary_.thread_index.at(at(axis)) = index(threads, false));
+      set(ptx::block_index + axis, summary_.block_index.at(at(axis)) = index(blocks, true));
+      set(ptx::block_size + axis, threads);
+      set(ptx::grid_size + axis, blocks);
+      flat_index = flat_index * threads + summary_.thread_index.at(at(axis));
+    }
+    set(ptx::lane_index, formulas_.remainder(flat_index, warp_size));
+    if (geometry.dynamic_shared_bytes) {
+      set(ptx::dynamic_shared_size, *geometry.dynamic_shared_bytes);
+    }
+    for (std::size_t field = 0; field < program_.fields.size(); ++field) {
+      if (const ptx::Value& value = inputs.fields[field]; value.traits == 0) {
+        registers_[program_.fields[field].reg] = {
+            Whole{value.bits}, {.bits = 8 * program_.fields[field].type.bytes()}};
+      }
+    }
+  }
+
+  /// One that was never written holds anything.
+  const Symbol& symbol_in(int reg) {
+    const auto found = registers_.find(reg);
+    return found != registers_.end() ? found->second : registers_[reg] = arithmetic_.anything({});
+  }
+
+  Symbol symbol_of(const ptx::Operand& operand) {
+    return operand.reg == no_register ? Symbol{Whole{operand.constant}, {}}
+                                      : symbol_in(operand.reg);
+  }
+
+  [[nodiscard]] Path narrowed(Path path, ConditionId condition) const {
+    if (condition != always) {
+      path.facts.push_back(condition);
+      path.varies |= formulas_[condition].varies;
+    }
+    return path;
+  }
+
+  void leave_for(int block, Path path, Edges& edges) {
+    const std::vector<int>& live = graph_.blocks.at(at(block)).live;
+    budget_.spend(1 + (live.size() + path.facts.size()) / 2);
+    Edge& edge = edges[block].emplace_back(Edge{std::move(path)});
+    std::ranges::transform(live, std::back_inserter(edge.live),
+                           [&](int reg) { return symbol_in(reg); });
+  }
+
+  Edge joined(std::vector<Edge> edges, int twin) {
+    Edge join = edges.front();
+    Facts& shared = join.path.facts;
+    for (const Edge& edge : edges) {
+      shared.erase(std::ranges::mismatch(shared, edge.path.facts).in1, shared.end());
+      join.path.varies |= edge.path.varies;
+    }
+    Facts ways;
+    for (const Edge& edge : edges) {
+      ways.push_back(
+          formulas_.all_of({edge.path.facts.begin() + std::ssize(shared), edge.path.facts.end()}));
+    }
+    for (std::size_t index = 0; index < join.live.size() && edges.size() > 1; ++index) {
+      std::vector<std::pair<ConditionId, Symbol>> options;
+      options.reserve(edges.size());
+      for (std::size_t way = 0; way < edges.size(); ++way) {
+        options.emplace_back(ways[way], std::move(edges[way].live[index]));
+      }
+      join.live[index] = arithmetic_.one_of(options, join.path.varies);
+    }
+    if (twin != no_block) {
+      join.path.varies = paths_[at(twin)].varies;
+    } else if (edges.size() > 1) {
+      shared.push_back(formulas_.any_of(ways));
+    }
+    return join;
+  }
+
+  /// Takes the edges into the loop's own blocks, and leaves those to its head and out of it.
+  void walk_blocks(int loop, Edges& edges) {
+    for (int number = loop + 1; true; ++number) {
+      const auto next = edges.lower_bound(number);
+      if (next == edges.end()) {
+        return;
+      }
+      number = next->first;
+      const ptx::Block& block = graph_.blocks[at(number)];
+      const bool is_head = block.loop == number;
+      if ((is_head ? block.outer_loop : block.loop) == loop) {
+        const Edge entry = joined(std::move(edges.extract(next).mapped()), block.twin);
+        is_head ? walk_loop(number, entry, edges) : walk_block(number, entry, edges);
+      }
+    }
+  }
+
+  void walk_block(int number, const Edge& entry, Edges& edges) {
+    const ptx::Block& block = graph_.blocks[at(number)];
+    const Path& path = paths_[at(number)] = entry.path;
+    registers_.clear();
+    for (std::size_t index = 0; index < block.live.size(); ++index) {
+      registers_[block.live[index]] = entry.live[index];
+    }
+    ConditionId goes_on = always;
+    for (std::size_t place = block.first; place < block.end; ++place) {
+      const ptx::Instruction& in = program_.instructions[place];
+      budget_.spend(1);
+      if (in.op < Op::unknown &&
+          std::ranges::none_of(in.results, [&](int reg) { return graph_.is_wanted[at(reg)]; })) {
+        continue;
+      }
+      ConditionId guard =
+          in.guard == no_register ? always : arithmetic_.condition_of(symbol_in(in.guard));
+      guard = in.guard != no_register && in.guard_is_negated ? formulas_.negated(guard) : guard;
+      if (guard == never) {
+        continue;
+      }
+      goes_on = in.op >= Op::branch ? formulas_.negated(guard) : always;
+      if (in.op == Op::branch) {
+        leave_for(block.taken, narrowed(path, guard), edges);
+      } else {
+        execute(place, path, guard);
+      }
+    }
+    if (goes_on != never) {
+      leave_for(block.next, narrowed(path, goes_on), edges);
+    }
+  }
+
+  void execute(std::size_t place, const Path& path, ConditionId guard) {
+    const ptx::Instruction& in = program_.instructions[place];
+    if (in.op == Op::unknown) {
+      throw OutOfReach();
+    }
+    if (in.op == Op::exit && in.mode == ptx::Mode::trap) {
+      summary_.mishaps.push_back(narrowed(path, guard).facts);
+    } else if (in.op >= Op::load && in.op != Op::exit) {
+      add_action(place, narrowed(path, guard));
+    }
+    std::vector<Symbol> sources;
+    std::ranges::transform(std::span(in.sources).first(in.op < Op::opaque ? in.sources.size() : 0),
+                           std::back_inserter(sources),
+                           [&](const ptx::Operand& one) { return symbol_of(one); });
+    for (const int reg : in.results) {
+      Symbol result = in.op < Op::opaque
+                          ? arithmetic_.result_of(in, sources)
+                          : arithmetic_.anything(in.accesses_memory() ? in.type : ptx::Type{});
+      if (guard != always) {
+        result = arithmetic_.one_of({{guard, result}, {formulas_.negated(guard), symbol_in(reg)}},
+                                    false);
+      }
+      registers_[reg] = std::move(result);
+    }
+    for (const ConditionId premise : arithmetic_.take_premises()) {
+      summary_.mishaps.push_back(narrowed(narrowed(path, guard), formulas_.negated(premise)).facts);
+    }
+  }
+
+  void add_action(std::size_t place, const Path& path) {
+    const ptx::Instruction& in = program_.instructions[place];
+    Action action{place, path, {}, path.varies};
+    for (const ptx::Operand& operand : directing_sources(in)) {
+      action.varies |= arithmetic_.varies(symbol_of(operand));
+    }
+    if (in.accesses_memory()) {
+      // An address within its buffer needs no premise to be the number that its bits are.
+      const bool is_short = in.space == ptx::Space::shared || in.space == ptx::Space::local;
+      action.address =
+          arithmetic_.bits_of(symbol_of(in.sources.at(0)), is_short ? 32 : 64) + in.offset;
+    }
+    summary_.actions.push_back(std::move(action));
+  }
+
+  /// Walks the loop's blocks once. Returns the join of the edges back to its head, if it has any.
+  std::optional<Edge> walk_round(int head, const Edge& start, Edges& exits) {
+    exits.clear();
+    walk_block(head, start, exits);
+    walk_blocks(head, exits);
+    auto back = exits.extract(head);
+    return back ? std::optional(joined(std::move(back.mapped()), no_block)) : std::nullopt;
+  }
+
+  /// What `after` has more than `before`, if that is a constant.
+  std::optional<Whole> step_between(const Symbol& before, const Symbol& after) {
+    const int bits = before.type.bits;
+    const Term step = after.term - before.term;
+    const bool is_comparable = before.condition == after.condition && after.type.bits >= bits;
+    return is_comparable && step.is_constant()
+               ? std::optional(arithmetic_.bits_of({step, {}}, bits).constant)
+               : std::nullopt;
+  }
+
+  /// The tests for another round that rest only on the round and on what came before the loop.
+  [[nodiscard]] std::vector<Condition> tests_of(const Path& back, std::size_t first_fact,
+                                                VariableId round) {
+    const ConditionId all = formulas_.all_of(
+        {back.facts.begin() + static_cast<std::ptrdiff_t>(first_fact), back.facts.end()});
+    std::vector<Condition> tests;
+    for (const ConditionId id :
+         formulas_[all].form == Condition::Form::all ? formulas_[all].parts : Facts{all}) {
+      const Condition& test = formulas_[id];
+      if (!test.term.is_constant() && test.term.parts.back().variable <= round &&
+          test.form != Condition::Form::zero) {
+        tests.push_back(test);
+      }
+    }
+    return tests;
+  }
+
+  /// What is known of a round from the test having been passed in all before it.
+  ConditionId passed_before(const Condition& test, VariableId round) {
+    const Whole step = test.term.factor_of(round);
+    const Term last = test.term - step;
+    if (test.form == Condition::Form::not_negative) {
+      return formulas_.not_negative(last);
+    }
+    // It has not met 0: it is short of that, began past it, or steps over it.
+    const Whole sign = step < 0 ? -1 : 1;
+    const Term first = test.term.with(round, 0) * sign;
+    return formulas_.any_of(
+        {formulas_.not_negative(last * -sign - 1), formulas_.at_most(1, first),
+         step == 0 ? never : formulas_.at_most(1, formulas_.remainder(first, magnitude(step)))});
+  }
+
+  /// A guess, which a mishap then tests.
+  [[nodiscard]] Whole last_round_by(const std::vector<Condition>& tests, VariableId round) const {
+    Whole last = uncounted_rounds;
+    for (const Condition& test : tests) {
+      const Whole step = test.term.factor_of(round);
+      const bool is_limit = test.form == Condition::Form::not_negative;
+      if (is_limit ? step < 0 : step != 0) {
+        const Whole distance =
+            formulas_.range_of(test.term.with(round, 0) * (step < 0 ? 1 : -1)).most;
+        last = std::clamp<Whole>(floor_of(distance, magnitude(step)) + (is_limit ? 1 : 0), 0, last);
+      }
+    }
+    return last;
+  }
+
+  /// Guesses the steps from a round that starts with anything in the registers that it writes.
+  std::vector<Carried> rehearse(int head, const Edge& entry) {
+    const ptx::Block& block = graph_.blocks[at(head)];
+    Edge start = entry;
+    for (std::size_t index = 0; index < start.live.size(); ++index) {
+      if (Symbol& symbol = start.live[index];
+          graph_.loop_writes.contains({head, block.live[index]})) {
+        symbol = {formulas_.variable({0, two_to(20)}, {}), symbol.type};
+      }
+    }
+    Edges exits;
+    const std::optional<Edge> back = walk_round(head, start, exits);
+    std::vector<Carried> carried;
+    carried.reserve(start.live.size());
+    for (std::size_t index = 0; index < start.live.size(); ++index) {
+      carried.push_back({back ? step_between(start.live[index], back->live[index]) : 0,
+                         arithmetic_.varies(entry.live[index])});
+    }
+    return carried;
+  }
+
+  void walk_loop(int head, const Edge& entry, Edges& edges) {
+    const std::size_t action_count = summary_.actions.size();
+    const std::size_t mishap_count = summary_.mishaps.size();
+    const bool had_uncounted_loop = summary_.has_uncounted_loop;
+    std::vector<Carried> carried = rehearse(head, entry);
+    bool varies = entry.path.varies;
+    std::optional<Whole> last_round;
+    Edges exits;
+    for (bool is_borne_out = false; !std::exchange(is_borne_out, true);) {
+      summary_.actions.resize(action_count);
+      summary_.mishaps.resize(mishap_count);
+      summary_.has_uncounted_loop = had_uncounted_loop;
+      const Term round = formulas_.variable({0, last_round.value_or(uncounted_rounds)}, {varies});
+      const VariableId round_id = round.parts[0].variable;
+      Edge start{{entry.path.facts, varies}, entry.live};
+      for (std::size_t index = 0; index < carried.size(); ++index) {
+        Symbol& symbol = start.live[index];
+        if (const std::optional<Whole> step = carried[index].step; !step) {
+          symbol = arithmetic_.anything(symbol.type, carried[index].varies || varies);
+          symbol.is_extended = false;
+        } else if (graph_.loop_writes.contains({head, graph_.blocks[at(head)].live[index]})) {
+          symbol = {add_times(symbol.term, *step, round), symbol.type, false, symbol.condition};
+        }
+      }
+      const std::optional<Edge> back = walk_round(head, start, exits);
+      if (!back) {
+        break;
+      }
+      for (std::size_t index = 0; index < carried.size(); ++index) {
+        Carried& one = carried[index];
+        const Symbol& after = back->live[index];
+        const bool breaks_step = one.step && step_between(start.live[index], after) != one.step;
+        const bool begins_to_vary =
+            !one.step && !one.varies && !varies && arithmetic_.varies(after);
+        is_borne_out &= !breaks_step && !begins_to_vary;
+        one = {breaks_step ? std::nullopt : one.step, one.varies || begins_to_vary};
+      }
+      is_borne_out &= varies == back->path.varies;
+      varies |= back->path.varies;
+
+      const std::vector<Condition> tests = tests_of(back->path, entry.path.facts.size(), round_id);
+      if (!last_round) {
+        last_round = last_round_by(tests, round_id);
+        is_borne_out &= *last_round == uncounted_rounds;
+      }
+      Facts passed;
+      std::ranges::transform(tests, std::back_inserter(passed),
+                             [&](const Condition& test) { return passed_before(test, round_id); });
+      formulas_.define(round,
+                       formulas_.any_of({formulas_.equal(round, 0), formulas_.all_of(passed)}));
+      if (*last_round == uncounted_rounds && !varies) {
+        summary_.has_uncounted_loop = true;
+      } else {
+        summary_.mishaps.push_back(
+            narrowed(back->path, formulas_.at_most(*last_round, round)).facts);
+      }
+    }
+    for (auto& [block, more] : exits) {
+      std::ranges::move(more, std::back_inserter(edges[block]));
+    }
+  }
+
+  const ptx::Program& program_;
+  const ptx::Graph& graph_;
+  Formulas& formulas_;
+  Budget& budget_;
+  Arithmetic arithmetic_;
+  std::vector<Path> paths_;  ///< by block
+  std::unordered_map<int, Symbol> registers_;
+  Summary summary_;
+};
+
+}  // namespace
+
+Summary summarise(const ptx::Program& program, const ptx::Graph& graph, const ptx::Inputs& inputs,
+                  const ptx::Geometry& geometry, Formulas& formulas, Budget& budget) {
+  return Walk(program, graph, formulas, budget).run(inputs, geometry);
+}
+
+}  // namespace smfit::summary

@@ -1,0 +1,41 @@
+// What any thread of one launch may do, as terms in its indices. docs/soundness.md has the
+// argument.
+#pragma once
+
+#include "ir/graph.hpp"
+#include "machine/machine.hpp"
+#include "summary/arithmetic.hpp"
+
+namespace smfit::summary {
+
+/// When a thread gets to an instruction.
+struct Path {
+  Facts facts;          ///< these then hold
+  bool varies = false;  ///< whether it does, or how often, may depend on the block or the data
+};
+
+/// An access to memory, a barrier or an exchange.
+struct Action {
+  std::size_t place = 0;
+  Path path;
+  Term address;
+  bool varies = false;  ///< its path, its address or who takes part may
+};
+
+struct Summary {
+  std::array<Term, 3> thread_index;
+  std::array<Term, 3> block_index;
+  std::vector<Action> actions;
+  /// The summary is true, and the threads end, if none of these can be: an index that overflows, a
+  /// round of a loop past those that were counted on, and a trap.
+  std::vector<Facts> mishaps;
+  /// The end of some loop is not shown, but it is the same in every block.
+  bool has_uncounted_loop = false;
+};
+
+/// Throws OutOfReach.
+[[nodiscard]] Summary summarise(const ptx::Program& program, const ptx::Graph& graph,
+                                const ptx::Inputs& inputs, const ptx::Geometry& geometry,
+                                Formulas& formulas, Budget& budget);
+
+}  // namespace smfit::summary
