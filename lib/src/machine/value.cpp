@@ -36,7 +36,7 @@ Print power_of_two(std::uint64_t exponent) {
     }
     return table;
   }();
-  return powers.at(exponent);
+  return powers.at(static_cast<std::size_t>(exponent));
 }
 
 /// Exact, since a float is a whole number times a power of two.
