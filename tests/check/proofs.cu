@@ -3,6 +3,9 @@
 #include <cuda_fp16.h>
 #include <cuda_pipeline.h>
 
+// Their conversions are the ones that users write, and are under test.
+// NOLINTBEGIN(bugprone-narrowing-conversions, bugprone-implicit-widening-*)
+
 #define KERNEL extern "C" __global__ void
 #define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
 
@@ -251,3 +254,4 @@ KERNEL clamped_max(float* x, int n) {
   const int i = min((int)INDEX, n - 1);
   x[i] = fmaxf(x[i], 0);
 }
+// NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

@@ -4,6 +4,9 @@
 
 #include <cuda_fp16.h>
 
+// Their conversions are the ones that users write, and are under test.
+// NOLINTBEGIN(bugprone-narrowing-conversions, bugprone-implicit-widening-*)
+
 #define KERNEL extern "C" __global__ void
 #define BODY            \
   template <bool fixed> \
@@ -281,7 +284,7 @@ KERNEL copy_in_flight_fixed(float* out, const float* in, const float* bias) {
 }
 
 BODY thin_product(float* c, const half* a, const unsigned* b, int m, int k) {
-  __shared__ alignas(16) half tile[16][16];
+  alignas(16) __shared__ half tile[16][16];
   const int lane = threadIdx.x, r = lane % 16, col = lane / 16 * 8, n = gridDim.x * 8;
   float d[4] = {};
   for (int at = 0; at < k; at += 16) {
@@ -333,7 +336,7 @@ BODY flip(float* out, const float* in) {
   tile[t] = in[t];
   uint64_t phase;
   asm volatile("mbarrier.arrive.shared.b64 %0, [%1];" : "=l"(phase) : "r"(at) : "memory");
-  for (int open = 0; !open;) {
+  for (int open = 0; !open;) {  // NOLINT(bugprone-infinite-loop): the asm sets it
     asm volatile("{ .reg .pred p; mbarrier.try_wait.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
                  : "=r"(open)
                  : "r"(at), "l"(phase)
@@ -349,3 +352,4 @@ KERNEL mbarrier_unset(float* out, const float* in) {
 KERNEL mbarrier_unset_fixed(float* out, const float* in) {
   flip<true>(out, in);
 }
+// NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

@@ -7,6 +7,9 @@
 
 namespace cg = cooperative_groups;
 
+// Their conversions are the ones that users write, and are under test.
+// NOLINTBEGIN(bugprone-narrowing-conversions, bugprone-implicit-widening-*)
+
 #define KERNEL extern "C" __global__ void
 
 __device__ char g0[3];
@@ -97,7 +100,7 @@ KERNEL atomic_of_one_block(int* o, int /*n*/) {
 // It overruns unless the buffer starts on a page.
 KERNEL rounds_pointer_up(int* o, int /*n*/) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  int* q = (int*)(((size_t)o + 4095) & ~(size_t)4095);
+  int* q = (int*)(((size_t)o + 4095) & ~(size_t)4095);  // NOLINT(performance-no-int-to-ptr)
   q[i] = 1;
 }
 
@@ -181,3 +184,4 @@ KERNEL reduces_large_tile(int* o, const int* in) {
   int v = cg::reduce(w, in[i], cg::plus<int>());
   o[i] = v;
 }
+// NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

@@ -48,12 +48,12 @@ TEST_CASE("a verdict is proved only if it holds whatever the data") {
 
 TEST_CASE("a fault of one thread among 96,000 is found, and its neighbour's launch is proved") {
   // %r3 is 1 in the thread whose index is the number, and 0 elsewhere.
-  const auto [body, code] = GENERATE(table<std::string, FaultCode>(
+  const auto [faulty_code, code] = GENERATE(table<std::string, FaultCode>(
       {{"mad.wide.s32 %x0, %r3, 400000, %x0; st.global.u32 [%x0], %r0;", FaultCode::out_of_bounds},
        {"mad.wide.s32 %x0, %r3, 2, %x0; ld.global.u32 %r4, [%x0];", FaultCode::misaligned_access},
        {"mad.wide.s32 %x0, %r3, -40004, %x0; st.global.u32 [%x0], %r0;", FaultCode::writes_collide},
        {"setp.eq.s32 %p0, %r3, 1; @%p0 trap;", FaultCode::assertion_fails}}));
-  const auto with_odd_thread = [&, &body = body](int thread) {
+  const auto with_odd_thread = [&body = faulty_code](int thread) {
     // By a quotient and a remainder, so that no comparison shows where to sample.
     return checked_on_h100(
         code_with_index(fmt::format(
