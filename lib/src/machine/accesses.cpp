@@ -26,7 +26,6 @@ void note_buffer(const Instruction& in, const Value& base, Trace& trace) {
   const std::size_t buffer = (base.bits >> buffer_shift) % trace.stored_buffers.size();
   const bool is_indirect = base.is(trait::data) && !base.is(trait::ticket);
   trace.scatters |= is_indirect && in.op == Op::store;
-  trace.touched_buffers.set(buffer);
   trace.scattered_buffers[buffer] =
       trace.scattered_buffers[buffer] || (base.is(trait::data) && in.op != Op::load);
   if (in.op != Op::load || is_indirect) {

@@ -75,6 +75,11 @@ enum class Event {
   other_launches,  ///< the machine never gives this: work is left that they may do
 };
 
+/// Two threads came to one address, in no fixed order.
+[[nodiscard]] constexpr bool is_meeting(Event event) {
+  return event == Event::collision || event == Event::data_race || event == Event::race;
+}
+
 struct Finding {
   Event event{};
   std::size_t place = 0;
@@ -141,7 +146,6 @@ struct Trace {
   std::bitset<64> gathered_buffers;  ///< data gave the address of a load
   std::bitset<64> stored_buffers;
   std::bitset<64> scattered_buffers;  ///< data gave the address of a store or an atomic
-  std::bitset<64> touched_buffers;
 
   std::vector<RunLog> runs;
   std::map<std::size_t, ScatteredUpdates> scattered_updates;  ///< by place

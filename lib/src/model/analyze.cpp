@@ -54,8 +54,7 @@ Check judged_by_code(search::Subject& subject, const Query& query) {
   if (judged.assumes_lockstep) {
     found.notes.push_back({NoteCode::assumes_lockstep, Severity::warning,
                            "Lanes of a warp exchange values through volatile or fenced memory with "
-                           "no __syncwarp() between. "
-                           "Since Volta, they need not keep in step"});
+                           "no __syncwarp() between. Since Volta, they need not keep in step"});
   }
   if (found.verdict == Verdict::wrong) {
     found.cure = cure_for(subject, launch);

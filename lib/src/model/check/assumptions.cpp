@@ -41,8 +41,9 @@ std::vector<std::string> assumptions_of(const Bench& bench, const Survey& seen, 
     return is_in(trace.gathered_buffers | trace.scattered_buffers, index);
   });
   const bool may_meet = trace.scatters || (trace.gathered_buffers & trace.stored_buffers).any() ||
-                        trace.has(ptx::Event::data_race) || trace.has(ptx::Event::collision) ||
-                        trace.has(ptx::Event::race);
+                        std::ranges::any_of(trace.findings, [](const auto& one) {
+                          return is_meeting(one.first.first);
+                        });
 
   std::vector<std::string> sentences;
   const auto add_if = [&](bool applies, std::string_view sentence) {

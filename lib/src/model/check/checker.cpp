@@ -39,10 +39,6 @@ std::vector<std::int64_t> key_of(const Launch& launch) {
           launch.cooperative ? 1 : 0};
 }
 
-bool is_meeting(Event event) {
-  return event == Event::collision || event == Event::data_race || event == Event::race;
-}
-
 bool lies_within_block(const ptx::Finding& finding) {
   return is_meeting(finding.event)
              ? finding.detail >> ptx::space_shift != 0

@@ -13,8 +13,7 @@ void keep_first(std::optional<Witness>& kept, const Witness& found) {
 bool is_steady(const Trace& trace) {
   return trace.is_finished && std::ranges::none_of(trace.findings, [](const auto& entry) {
            const ptx::Event event = entry.first.first;
-           return event == ptx::Event::collision || event == ptx::Event::data_race ||
-                  event >= ptx::Event::race;
+           return is_meeting(event) || event >= ptx::Event::race;
          });
 }
 

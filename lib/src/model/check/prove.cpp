@@ -22,6 +22,10 @@ bool is_flawless(const Trace& trace) {
 }
 
 bool is_whole_run(const ptx::Analysis& analysis, const Survey& seen) {
+  if (!seen.is_whole || seen.trace.data_steers || seen.trace.has_clashing_atomics ||
+      !is_flawless(seen.trace)) {
+    return false;
+  }
   const std::vector<ptx::Instruction>& code = analysis.program.instructions;
   for (std::size_t place = 0; place < code.size(); ++place) {
     if ((code[place].is_approximate || code[place].mode == ptx::Mode::active_mask) &&
@@ -29,8 +33,7 @@ bool is_whole_run(const ptx::Analysis& analysis, const Survey& seen) {
       return false;
     }
   }
-  return seen.is_whole && !seen.trace.data_steers && !seen.trace.has_clashing_atomics &&
-         is_flawless(seen.trace);
+  return true;
 }
 
 /// Shows the premises of the rule, or finds threads for which one fails.
@@ -122,10 +125,10 @@ class Prover {
       return false;
     }
     const Whole start = range.least - extent.offset;
-    if (space == Space::global) {
-      by_buffer_[static_cast<std::uint64_t>(start)].push_back({&action, action.address - start});
-    }
     const Term offset = action.address - start;
+    if (space == Space::global) {
+      by_buffer_[static_cast<std::uint64_t>(start)].push_back({&action, offset});
+    }
     return always_holds(
                action, formulas_.within(offset, {0, extent.size.value_or(INT64_MAX) - in.bytes})) &&
            always_holds(action, formulas_.equal(formulas_.remainder(offset, in.alignment()), 0));

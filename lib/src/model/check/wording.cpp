@@ -235,9 +235,8 @@ Fault fault_of(const Bench& bench, const Geometry& geometry, const Leftover& lef
   std::string message;
   if (leftover.loose_parameter) {
     message = fmt::format(
-        "The launch covers just what argument {} says, but the guard admits one more, for {}. If "
-        "it "
-        "is meant to stop below that argument, the launch is right",
+        "The launch covers just what argument {} says, but the guard admits one more, for {}. "
+        "If it is meant to stop below that argument, the launch is right",
         *leftover.loose_parameter + 1, element_of(owner, in));
   } else if (is_one_run) {
     message = fmt::format(
