@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "code/expressions.hpp"
+#include "code/stride_loop.hpp"
 #include "ptx/arithmetic.hpp"
 
 namespace smfit::ptx {
@@ -24,7 +25,8 @@ class ShapeUseFinder {
 
   ShapeUse find() && {
     found_.threads_are_independent = program_.shared_arrays.empty() && program_.unknowns.empty();
-    for (const Instruction& in : program_.instructions) {
+    for (; place_ < program_.instructions.size(); ++place_) {
+      const Instruction& in = program_.instructions[place_];
       found_.threads_are_independent &=
           in.op != Op::shuffle && in.op != Op::barrier && in.op != Op::warp_barrier;
       for (const Operand& source : in.sources) {
@@ -39,12 +41,14 @@ class ShapeUseFinder {
       if (value && is_only_value(in)) {
         values_[in.results[0]] = *value;
       } else if (value) {
-        use(*value);
+        use(*value, true);
       } else {
-        std::ranges::for_each(
-            in.sources, [&](const Operand& source) { use(value_of(source, in.source_type)); });
+        std::ranges::for_each(in.sources, [&](const Operand& source) {
+          use(value_of(source, in.source_type), false);
+        });
       }
     }
+    found_.is_one_stride_loop = is_one_stride_loop(program_, flow_, uses_of_x_);
     return found_;
   }
 
@@ -105,7 +109,13 @@ class ShapeUseFinder {
     return is_kept ? value : std::nullopt;
   }
 
-  void use(const Polynomial& value) {
+  void use(const Polynomial& value, bool is_result) {
+    if (std::ranges::any_of(value.terms(), [](const Term& term) {
+          return term.product.has(global_symbol(0)) || term.product.has(size_symbol(0)) ||
+                 term.product.has(block_symbol(0)) || term.product.has(count_symbol(0));
+        })) {
+      uses_of_x_.push_back({place_, value, is_result});
+    }
     for (int axis = 0; axis < 3; ++axis) {
       AxisUse& used = found_.axes.at(at(axis));
       // In terms of threadIdx again, to tell it from blockIdx.
@@ -132,6 +142,8 @@ class ShapeUseFinder {
   const Flow& flow_;
   std::map<int, Polynomial> values_;
   std::vector<bool> read_early_ = std::vector<bool>(at(program_.register_count));
+  std::size_t place_ = 0;
+  std::vector<IndexUse> uses_of_x_;
   ShapeUse found_;
 };
 

@@ -26,6 +26,9 @@ struct ShapeUse {
   /// It has no shared memory, barrier or exchange, and does not know its lane.
   bool threads_are_independent = true;
   bool is_repeatable = true;  ///< it reads no clock or the like
+  /// All that it stores is in `for (i = global index; i < n; i += gridDim * blockDim)` along x,
+  /// whose rounds know nothing of x but `i`, and hand nothing else on.
+  bool is_one_stride_loop = false;
 };
 
 [[nodiscard]] ShapeUse find_shape_use(const Program& program, const Flow& flow);

@@ -231,12 +231,14 @@ std::span<const Operand> directing_sources(const Instruction& in) {
                                      : all.first(0);
 }
 
-std::optional<Graph> find_graph(const Program& program) {
+std::optional<Graph> find_graph(const Program& program, Wanted wanted) {
   if (program.instructions.empty() || program.instructions.back().op != Op::exit ||
       program.instructions.back().guard != no_register) {
     return std::nullopt;
   }
-  Graph graph{blocks_of(program), wanted_registers(program)};
+  Graph graph{blocks_of(program), wanted == Wanted::all_registers
+                                      ? std::vector(at(program.register_count), true)
+                                      : wanted_registers(program)};
   const Arrows arrows = arrows_of(graph.blocks, program);
   const Arrows sources = reversed(arrows);
   const Dominators before(arrows, 0);

@@ -36,7 +36,10 @@ struct Graph {
 /// The sources of an access, barrier or exchange that say where and with whom, rather than what.
 [[nodiscard]] std::span<const Operand> directing_sources(const Instruction& in);
 
+enum class Wanted { directing_registers, all_registers };
+
 /// Absent if a loop can be entered in two places, or can never be left.
-[[nodiscard]] std::optional<Graph> find_graph(const Program& program);
+[[nodiscard]] std::optional<Graph> find_graph(const Program& program,
+                                              Wanted wanted = Wanted::directing_registers);
 
 }  // namespace smfit::ptx

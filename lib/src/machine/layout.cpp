@@ -1,6 +1,7 @@
 #include "machine/layout.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <span>
 #include <utility>
@@ -146,7 +147,7 @@ Course course_of(const Instruction& in, const std::vector<Course>& courses) {
     case Op::multiply:
     case Op::multiply_add: {
       const bool bends = std::min(course_at(0), course_at(1)) != Course::level ||
-                         (in.type.bits == 32 && operation_of(in).has_large_constant);
+                         (in.type.bits == 32 && operation_of(in).is_meant_to_wrap);
       return bends ? Course::erratic : most;
     }
     case Op::bit_and:
@@ -290,6 +291,32 @@ void find_raw_indices(const Program& program, Layout& layout) {
   }
 }
 
+/// Of (i % 512) << 8, a compiler makes (i - (i & 0xFFFE00)) << 8: its mask ends just where the
+/// shift starts to drop bits.
+void find_dropped_bits(const Program& program, Layout& layout) {
+  // By register, bit N says that a mask which leaves out the top N bits went into it.
+  std::vector<std::uint32_t> spared(at(program.register_count));
+  for (const Instruction& in : program.instructions) {
+    std::uint32_t own = 0;
+    for (const Operand& source : in.sources) {
+      own |= source.reg == no_register ? 0 : spared[at(source.reg)];
+    }
+    const auto constant = static_cast<std::uint32_t>(
+        in.sources.size() > 1 && in.sources[1].reg == no_register ? in.sources[1].constant : 0);
+    const int shift = in.op == Op::shift_left ? static_cast<int>(constant % 32)
+                      : (in.op == Op::multiply || in.op == Op::multiply_add) && constant != 0
+                          ? std::countr_zero(constant)
+                          : 0;
+    layout.drops_high_bits.push_back(shift > 0 && (own >> shift & 1) != 0);
+    if (in.results.size() == 1 && in.type.bits == 32) {
+      spared[at(in.results[0])] = in.op == Op::bit_and && constant != 0 && constant % 2 == 0
+                                      ? 1U << std::countl_zero(constant)
+                                  : in.op <= Op::subtract ? own
+                                                          : 0;
+    }
+  }
+}
+
 }  // namespace
 
 Layout find_layout(const Program& program, const Flow& flow) {
@@ -301,6 +328,7 @@ Layout find_layout(const Program& program, const Flow& flow) {
   find_widening(program, layout);
   find_updates(program, flow, layout);
   find_raw_indices(program, layout);
+  find_dropped_bits(program, layout);
   for (const Instruction& in : program.instructions) {
     const auto narrow = [&](int& grain, bool is_there) {
       if ((in.op == Op::store || in.op == Op::atomic) && (is_there || in.space == Space::generic)) {

@@ -192,6 +192,7 @@ class Machine {
                    const RunOptions& options);
 
  private:
+  friend class Interpreter;
   friend class Runner;
 
   const Analysis& analysis_;

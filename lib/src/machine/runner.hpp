@@ -4,14 +4,12 @@
 
 #include <list>
 
-#include "machine/lineage.hpp"
-#include "machine/machine.hpp"
+#include "machine/interpreter.hpp"
 #include "machine/ordering.hpp"
 
 namespace smfit::ptx {
 
-/// The threads at the earliest place run together, until they part or must wait.
-class Runner {
+class Runner : Interpreter {
  public:
   Runner(Machine& machine, const Geometry& geometry, std::span<const Thread> threads, Trace& trace,
          const RunOptions& options);
@@ -40,18 +38,6 @@ class Runner {
   };
 
   // machine.cpp
-  void set_registers();
-  [[nodiscard]] Column column_of(int reg) const {
-    const std::size_t slot = layout_.slots[at(reg)];
-    return {&machine_.registers_[slot * threads_.size()], is_uniform_[slot] != 0 ? 0U : 1U};
-  }
-  [[nodiscard]] Column source(const Instruction& in, std::size_t index) {
-    const Operand operand = index < in.sources.size() ? in.sources[index] : Operand{};
-    return operand.reg != no_register ? column_of(operand.reg)
-                                      : Column{&(constants_.at(index) = {operand.constant}), 0};
-  }
-  /// Where each thread's value of the register goes.
-  [[nodiscard]] Value* destination(int reg);
   /// Marks what was written under a branch on data.
   void mark_chosen(int reg, const Lanes& lanes);
   [[nodiscard]] bool is_in_doubt_at(std::size_t place, Lane lane) const {
@@ -62,22 +48,16 @@ class Runner {
   Finding* report(Event event, std::size_t place, Lane lane, std::uint64_t detail, bool is_certain);
   /// The value decides a branch or an address, or with `is_result` is stored for the host.
   void rely_on(const Value& value, Lane lane, bool is_result);
-  static void merge(Lanes& into, const Lanes& more);
 
   bool schedule();
   void step();
+  [[nodiscard]] bool divides_by_zero(const Instruction& in, const Lanes& lanes);
   void apply_guard(const Instruction& in);
   [[nodiscard]] bool may_end_loop(const Instruction& in) const;
   [[nodiscard]] bool decide_by_data(const Instruction& in, const Value& condition, bool holds);
   void jump(const Instruction& in);
   void end_long_loop(const Instruction& in);
   void watch_loop(const Instruction& in);
-  void compute(const Instruction& in, const Lanes& lanes);
-  void repack(const Instruction& in, const Lanes& lanes);
-  [[nodiscard]] Value derived(const Operation& in, const Value& a, const Value& b,
-                              const Value& c = {}, const Value& d = {});
-  [[nodiscard]] std::pair<Value, Value> halves_of(const Value& whole, int bits);
-  [[nodiscard]] Value whole_of(const Value& low, const Value& high, int bits);
 
   // accesses.cpp
   void access(const Instruction& in, const Lanes& lanes);
@@ -138,31 +118,18 @@ class Runner {
   void release(Barrier& barrier);
   bool end_a_wait();
 
-  Machine& machine_;
-  const Program& program_;
-  const Flow& flow_;
-  const Layout& layout_;
-  const Geometry& geometry_;
-  std::span<const Thread> threads_;
   Trace& trace_;
   const RunOptions& options_;
 
-  std::int64_t steps_ = 0;
-  std::size_t place_ = 0;
-  Lanes active_;
-  Lanes passing_;  ///< of those, the ones whose guard holds
+  Lanes passing_;  ///< the active ones whose guard holds
   Lanes failing_;
-  std::map<std::size_t, Lanes> ready_;
   std::map<std::size_t, Lanes> exchanging_;  ///< they wait for others of their warp
   std::vector<std::size_t> waiting_places_;  ///< by lane: of its latest exchange or barrier
   std::map<std::uint64_t, Barrier> barriers_;
   /// The first time that threads met at different barriers, and how many had not left by then.
   std::optional<std::pair<Finding, std::size_t>> parted_;
   std::vector<bool> has_left_;
-  std::size_t live_count_;
 
-  std::vector<std::uint8_t> is_uniform_;  ///< by slot; then only its first value is set
-  std::array<Value, 9> constants_;
   std::vector<std::size_t> doubt_until_;
   bool has_doubt_ = false;
   std::map<std::size_t, int> data_rounds_;
@@ -181,7 +148,6 @@ class Runner {
   std::vector<Copies> copies_;
   bool shared_is_doubtful_ = false;  ///< other data might have had more of it written
   std::map<std::size_t, std::pair<Lane, Finding>> undefined_reads_;
-  std::optional<Lineage> lineage_;
   std::map<std::uint64_t, std::pair<std::uint32_t, Finding>> shared_sums_;  ///< with their prints
 };
 

@@ -216,7 +216,7 @@ void watch_width(const Operation& in, std::size_t place, const Value& a, const V
   if (number <= INT32_MAX && !is_misread && in.op != Op::bit_xor && !result.is(trait::wrapped)) {
     return;
   }
-  if (in.op > Op::compare || (in.has_large_constant && in.op != Op::compare) ||
+  if (in.op > Op::compare || (in.is_meant_to_wrap && in.op != Op::compare) ||
       ((a.traits | b.traits) & trait::real) != 0) {
     result.traits |= trait::mixed;
   } else if ((number > UINT32_MAX || is_misread) && !result.is(trait::wrapped)) {
@@ -349,7 +349,7 @@ template <Op op, int real_bits>
           {},
           {},
           false,
-          in.has_large_constant,
+          in.is_meant_to_wrap,
           op == Op::convert ? 1U : 2U};
   }
   constexpr bool has_second = op != Op::move && op != Op::convert;

@@ -88,9 +88,9 @@ void correct_fixes(const Device& device, const Query& query, const Check& found,
                 [](const Note& note) { return note.code == NoteCode::incomplete_coverage; });
   for (Problem& problem : report.problems) {
     if (concerns_block_or_grid(problem.code)) {
-      problem.fix =
-          cure ? describe_cure(query.launch, *cure)
-               : "No other launch was found that passes the check, so the kernel has to change";
+      problem.fix = cure ? describe_cure(query.launch, *cure)
+                         : "None of the nearest blocks and grids passes the check. `smfit "
+                           "recommend` tries more";
     }
   }
 }

@@ -22,7 +22,7 @@ struct Operation {
   Mode mode = Mode::plain;
   Space space = Space::generic;
   bool saturates = false;
-  bool has_large_constant = false;  ///< as hashes and shared addresses have
+  bool is_meant_to_wrap = false;  ///< it has a large constant, as hashes and shared addresses do
   std::size_t source_count = 2;
 };
 

@@ -40,8 +40,9 @@ class Walk {
         arithmetic_(formulas),
         paths_(graph.blocks.size()) {}
 
-  Summary run(const ptx::Inputs& inputs, const ptx::Geometry& geometry) && {
-    set_registers(inputs, geometry);
+  Summary run(const ptx::Inputs& inputs, const ptx::Geometry& geometry, const Dim3& first,
+              const Dim3& end) && {
+    set_registers(inputs, geometry, first, end);
     Edges edges;
     leave_for(0, {}, edges);
     walk_blocks(no_block, edges);
@@ -49,7 +50,8 @@ class Walk {
   }
 
  private:
-  void set_registers(const ptx::Inputs& inputs, const ptx::Geometry& geometry) {
+  void set_registers(const ptx::Inputs& inputs, const ptx::Geometry& geometry, const Dim3& first,
+                     const Dim3& end) {
     const auto set = [&](int reg, const Term& term) { registers_[reg] = {term, {.bits = 32}}; };
     const auto index = [&](std::int64_t count, bool varies) {
       return count == 1 ? Term() : formulas_.variable({0, count - 1}, {varies});
@@ -57,11 +59,12 @@ class Walk {
     Term flat_index;
     for (int axis = 2; axis >= 0; --axis) {
       const std::int64_t threads = along(geometry.block, at(axis));
-      const std::int64_t blocks = along(geometry.grid, at(axis));
+      const std::int64_t start = along(first, at(axis));
       set(ptx::thread_index + axis, summary_.thread_index.at(at(axis)) = index(threads, false));
-      set(ptx::block_index + axis, summary_.block_index.at(at(axis)) = index(blocks, true));
+      set(ptx::block_index + axis,
+          summary_.block_index.at(at(axis)) = index(along(end, at(axis)) - start, true) + start);
       set(ptx::block_size + axis, threads);
-      set(ptx::grid_size + axis, blocks);
+      set(ptx::grid_size + axis, along(geometry.grid, at(axis)));
       flat_index = flat_index * threads + summary_.thread_index.at(at(axis));
     }
     set(ptx::lane_index, formulas_.remainder(flat_index, warp_size));
@@ -386,9 +389,26 @@ class Walk {
 
 }  // namespace
 
+ptx::Thread Summary::thread_in(const std::map<VariableId, Whole>& example,
+                               VariableId thread) const {
+  const auto dims = [&](const std::array<Term, 3>& index) {
+    Dim3 found;
+    for (std::size_t axis = 0; axis < index.size(); ++axis) {
+      const Term& term = index.at(axis);
+      const auto value =
+          term.is_constant() ? example.end() : example.find(term.parts[0].variable + thread);
+      along(found, axis) =
+          static_cast<std::int64_t>(term.constant + (value == example.end() ? 0 : value->second));
+    }
+    return found;
+  };
+  return {dims(block_index), dims(thread_index)};
+}
+
 Summary summarise(const ptx::Program& program, const ptx::Graph& graph, const ptx::Inputs& inputs,
-                  const ptx::Geometry& geometry, Formulas& formulas, Budget& budget) {
-  return Walk(program, graph, formulas, budget).run(inputs, geometry);
+                  const ptx::Geometry& geometry, const Dim3& first, const Dim3& end,
+                  Formulas& formulas, Budget& budget) {
+  return Walk(program, graph, formulas, budget).run(inputs, geometry, first, end);
 }
 
 }  // namespace smfit::summary

@@ -31,11 +31,16 @@ struct Summary {
   std::vector<Facts> mishaps;
   /// The end of some loop is not shown, but it is the same in every block.
   bool has_uncounted_loop = false;
+
+  /// `thread` is 0, or Formulas::other_thread for the second one.
+  [[nodiscard]] ptx::Thread thread_in(const std::map<VariableId, Whole>& example,
+                                      VariableId thread = 0) const;
 };
 
-/// Throws OutOfReach.
+/// Of the blocks from `first` and before `end`. Throws OutOfReach.
 [[nodiscard]] Summary summarise(const ptx::Program& program, const ptx::Graph& graph,
                                 const ptx::Inputs& inputs, const ptx::Geometry& geometry,
-                                Formulas& formulas, Budget& budget);
+                                const Dim3& first, const Dim3& end, Formulas& formulas,
+                                Budget& budget);
 
 }  // namespace smfit::summary

@@ -6,7 +6,7 @@
 
 #include "builds/profiled.hpp"
 #include "model/check/checker.hpp"
-#include "model/check/comparison.hpp"
+#include "model/check/same_rules.hpp"
 #include "model/geometry.hpp"
 #include "model/input_checks.hpp"
 #include "model/mapping.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "code/frequency.hpp"
 #include "model/bounds/choice.hpp"
+#include "model/bounds/frequency.hpp"
 #include "model/geometry.hpp"
 #include "model/rules.hpp"
 #include "model/search/subject.hpp"

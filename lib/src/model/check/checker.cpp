@@ -138,7 +138,15 @@ void Checker::relate(const Launch& known, const Launch& launch) {
 }
 
 void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& judged) {
-  for (Leftover& leftover : find_leftovers(bench_, geometry, work_, sizes_ == Sizes::given, seen)) {
+  std::vector<Leftover> leftovers =
+      find_leftovers(bench_, geometry, work_, sizes_ == Sizes::given, seen);
+  if (seen.guess_falls_short) {
+    judged.open_events.emplace(Event::guess, 0);
+    judged.reason =
+        "If the argument that bounds its index is the problem's extent, the kernel reaches only a "
+        "part of the problem. It may count something else, such as bytes; give it with --args";
+  }
+  for (Leftover& leftover : leftovers) {
     if (leftover.loose_parameter && work_ &&
         cover(*work_, geometry.block, geometry.grid).reached_fraction == 1) {
       continue;
@@ -171,14 +179,37 @@ void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& j
 }
 
 Judgement Checker::run(const Launch& launch) {
+  std::vector<Problem> problems = find_problems(device_, {kernel_, launch});
+  return problems.empty() ? run_code(launch)
+                          : Judgement{.verdict = Verdict::wrong,
+                                      .basis = Basis::proved,
+                                      .problems = std::move(problems),
+                                      .has_made_up_sizes = has_made_up_sizes()};
+}
+
+bool Checker::would_leave_work_undone(const Launch& refused) {
+  return volume(refused.block) <= device_.architecture.max_threads_per_block &&
+         run_code(refused).reached_share < 1;
+}
+
+bool Checker::drops_faulty_work(const Launch& wrong, const Launch& shorter) {
+  const Geometry geometry = geometry_of(shorter);
+  return std::ranges::any_of(std::array{0U, 1U, 2U}, [&](std::size_t axis) {
+    if (along(threads_of(geometry), axis) >= along(threads_of(geometry_of(wrong)), axis)) {
+      return false;
+    }
+    const Ray ray{{}, &Thread::block, axis};
+    const std::int64_t end = along(geometry.grid, axis);
+    const Trace next = bench_.glance(geometry, ray.at(end));
+    // With no guard, nothing says that a thread past a buffer's end was meant to be there.
+    return next.has(Event::trap) ||
+           (next.has(Event::outside_buffer) && bench_.end_of_work(geometry, ray, end));
+  });
+}
+
+Judgement Checker::run_code(const Launch& launch) {
   const bool block_alone = has_made_up_sizes();
   Judgement judged{.has_made_up_sizes = block_alone};
-  judged.problems = find_problems(device_, {kernel_, launch});
-  if (!judged.problems.empty()) {
-    judged.verdict = Verdict::wrong;
-    judged.basis = Basis::proved;
-    return judged;
-  }
   const Geometry geometry = geometry_of(launch);
   Survey seen = survey(bench_, geometry);
   bool is_proved = false;
@@ -280,6 +311,13 @@ ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch
   const Geometry old_geometry = geometry_of(old_launch);
   const Geometry geometry = geometry_of(launch);
   const ptx::ShapeUse& use = bench_.analysis.shape_use;
+  const auto is_proved = [](const Judgement& one) {
+    return one.verdict == Verdict::ok && one.basis == Basis::proved;
+  };
+  if (elements_agree(use, old_geometry, geometry) && is_proved(judged) &&
+      is_proved(judge(old_launch))) {
+    return {SameResult::same, Basis::proved};
+  }
   const auto has = [&](Event event) {
     return std::ranges::any_of(judged.open_events,
                                [&](const auto& one) { return one.first == event; });
@@ -372,11 +410,16 @@ Admitted Checker::admitted(const Launch& launch, std::size_t axis,
     const Ray within{Ray{start, &Thread::block, axis}.at(*end - 1), &Thread::index,
                      block_axis.value_or(0)};
     // Where threads cooperate, those past the end may still be needed.
+    const bool needs_all = bench_.analysis.shape_use.axes.at(block_axis.value_or(0)).thread &&
+                           !bench_.analysis.indexing.grid_axes.at(axis).is_guarded;
+    // Against its like in an idle block, as a block's first thread may always have more to do.
+    const auto works = [&](std::int64_t index) {
+      const Thread thread = within.at(index);
+      return bench_.activity(geometry, thread) >
+             bench_.activity(geometry, Ray{thread, &Thread::block, axis}.at(*end));
+    };
     const std::int64_t used =
-        bench_.analysis.shape_use.axes.at(block_axis.value_or(0)).thread &&
-                !bench_.analysis.indexing.grid_axes.at(axis).is_guarded
-            ? width
-            : bench_.end_of_work(geometry, within, 0, width - 1).value_or(width);
+        needs_all || works(width - 1) || !works(0) ? width : first_failing(0, width - 1, works);
     most.blocks = std::max(most.blocks, end);
     most.threads = std::max(most.threads, (*end - 1) * width + used);
   }

@@ -59,6 +59,10 @@ class Checker {
   /// Saves judging `launch`, where it is proved to do just what `known` does.
   void relate(const Launch& known, const Launch& launch);
   [[nodiscard]] ResultComparison compare(const Launch& old_launch, const Launch& launch);
+  /// For one that the GPU refuses, if it did not.
+  [[nodiscard]] bool would_leave_work_undone(const Launch& refused);
+  /// Whether `shorter` is rid of a fault only by leaving out the work at which it arises.
+  [[nodiscard]] bool drops_faulty_work(const Launch& wrong, const Launch& shorter);
   /// Its steps are apart from those of the other answers.
   [[nodiscard]] std::vector<SizeLimit> size_limits(const Launch& launch,
                                                    std::int64_t steps = most_steps / 3) const;
@@ -79,6 +83,7 @@ class Checker {
  private:
   [[nodiscard]] static Geometry geometry_of(const Launch& launch);
   [[nodiscard]] Judgement run(const Launch& launch);
+  [[nodiscard]] Judgement run_code(const Launch& launch);
   void add_leftovers(const Geometry& geometry, Survey& seen, Judgement& judged);
   void weigh(const Launch& launch, const ptx::Finding& finding, Judgement& judged) const;
 

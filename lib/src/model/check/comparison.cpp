@@ -1,5 +1,6 @@
-// Both launches are cut into parts that should match: the same threads, the same blocks, or the
-// rounds of a grid-stride loop. The launches are the same if the parts are, and a few are run.
+// Where no rule proves two launches the same, parts of them that should match are run: the same
+// threads, the same blocks, the rounds of a grid-stride loop, or the blocks that write the same
+// addresses.
 #include "model/check/comparison.hpp"
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 
 #include "model/check/effects.hpp"
 #include "model/check/wording.hpp"
+#include "model/check/writers.hpp"
 #include "model/geometry.hpp"
 
 namespace smfit::checking {
@@ -22,39 +24,30 @@ constexpr double most_whole_steps = 30'000'000;
 constexpr double most_cover_steps = 5'000'000;
 constexpr std::int64_t ample_steps = 2'000'000;
 
-constexpr std::int64_t most_rim_blocks = 8192;
-
-/// Along an axis on which threads cannot tell where a block ends, each becomes a block of its own.
-Side unblocked(const ptx::ShapeUse& use, Side side) {
-  Geometry& geometry = side.geometry;
-  for (std::size_t axis = 0; axis < 3 && use.threads_are_independent; ++axis) {
-    if (const std::int64_t threads = along(threads_of(geometry), axis);
-        !use.axes.at(axis).sees_blocks() && threads <= INT32_MAX) {
-      along(geometry.grid, axis) = threads;
-      side.block_steps =
-          detail::divide_up(side.block_steps, std::exchange(along(geometry.block, axis), 1));
-    }
-  }
-  return side;
+Side unblocked_side(const ptx::ShapeUse& use, const Side& side) {
+  const Geometry geometry = unblocked(use, side.geometry);
+  return {geometry, detail::divide_up(side.block_steps,
+                                      volume(side.geometry.block) / volume(geometry.block))};
 }
 
 /// So many blocks of the old launch, along each axis, match so many of the new.
-struct Cut {
+struct Pairing {
   Dim3 old_blocks;
   Dim3 new_blocks;
 
-  friend bool operator==(const Cut&, const Cut&) = default;
+  friend bool operator==(const Pairing&, const Pairing&) = default;
 };
 
-std::vector<Cut> cuts_between(const ptx::ShapeUse& use, const Geometry& a, const Geometry& b) {
-  std::array<Cut, 4> cuts;  // by threads, by the grids' ratio, by blocks, and by warps along x
+std::vector<Pairing> pairings_of(const ptx::ShapeUse& use, const Geometry& a, const Geometry& b) {
+  std::array<Pairing, 4>
+      pairings;  // by threads, by the grids' ratio, by blocks, and by warps along x
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const auto set = [&](Cut& cut, std::int64_t old_share, std::int64_t new_share) {
-      along(cut.old_blocks, axis) = new_share / std::gcd(old_share, new_share);
-      along(cut.new_blocks, axis) = old_share / std::gcd(old_share, new_share);
+    const auto set = [&](Pairing& pairing, std::int64_t old_share, std::int64_t new_share) {
+      along(pairing.old_blocks, axis) = new_share / std::gcd(old_share, new_share);
+      along(pairing.new_blocks, axis) = old_share / std::gcd(old_share, new_share);
     };
     if (use.axes.at(axis).global_index) {
-      set(cuts[0], along(a.block, axis), along(b.block, axis));
+      set(pairings[0], along(a.block, axis), along(b.block, axis));
     }
     const auto misfit = [&](const std::pair<std::int64_t, std::int64_t>& shares) {
       return std::abs(std::log(real_volume({along(a.grid, axis), shares.first}) /
@@ -67,12 +60,13 @@ std::vector<Cut> cuts_between(const ptx::ShapeUse& use, const Geometry& a, const
                           {a.block.z, b.block.z},
                           {volume(a.block), volume(b.block)}},
                          {}, misfit);
-    set(cuts[1], old_share, new_share);
-    set(cuts[3], axis == 0 ? volume(a.block) : 1, axis == 0 ? volume(b.block) : 1);
+    set(pairings[1], old_share, new_share);
+    set(pairings[3], axis == 0 ? volume(a.block) : 1, axis == 0 ? volume(b.block) : 1);
   }
-  std::vector<Cut> distinct;
-  std::ranges::copy_if(cuts, std::back_inserter(distinct),
-                       [&](const Cut& cut) { return std::ranges::count(distinct, cut) == 0; });
+  std::vector<Pairing> distinct;
+  std::ranges::copy_if(pairings, std::back_inserter(distinct), [&](const Pairing& pairing) {
+    return std::ranges::count(distinct, pairing) == 0;
+  });
   return distinct;
 }
 
@@ -81,31 +75,30 @@ class Comparer {
   Comparer(Bench& bench, const Side& old_side, const Side& new_side)
       : bench_(bench),
         use_(bench.analysis.shape_use),
-        old_(unblocked(use_, old_side)),
-        new_(unblocked(use_, new_side)) {
-    bench_.options.renews_memory = true;
-  }
+        old_(unblocked_side(use_, old_side)),
+        new_(unblocked_side(use_, new_side)) {}
 
-  ResultComparison compare(bool is_proved_within) && {
-    if (!is_proved_within) {
-      drop_repeats();
+  ResultComparison compare(bool do_threads_agree) && {
+    if (do_threads_agree && are_extra_blocks_idle()) {
+      return {SameResult::same, Basis::proved};
     }
-    bool is_same = is_proved_within ? rims_are_idle() : run_parts();
+    bench_.options.renews_memory = true;
+    bool is_same = run_parts();
     // A branch that made-up data always sent one way is now and then sent the other.
-    for (int round = 0; is_same && !is_proved_within && add_flips(); ++round) {
+    for (int round = 0; is_same && add_flips(); ++round) {
       is_same = round < 3 && run_parts();
       witness_.reset();
     }
     // Other data may send all threads one way, and fill a queue or reach a block's edge.
     for (const bool way : {true, false}) {
-      if (is_same && !is_proved_within && !outcomes_.empty()) {
+      if (is_same && !outcomes_.empty()) {
         bench_.options.forced = way;
         is_same = run_parts();
         witness_.reset();
       }
     }
     bench_.options = {};
-    if (is_same && !is_proved_within && !doubt_.empty()) {
+    if (is_same && !doubt_.empty()) {
       return {SameResult::unknown, Basis::sampled, doubt_};
     }
     if (is_same) {
@@ -144,6 +137,11 @@ class Comparer {
   Trace run(const Geometry& geometry, std::span<const Dim3> blocks) {
     Trace trace = bench_.new_trace();
     bench_.run_blocks(geometry, blocks, trace);
+    take_note_of(trace);
+    return trace;
+  }
+
+  void take_note_of(const Trace& trace) {
     for (const auto& [place, outcomes] : trace.outcomes) {
       ptx::Outcomes& known = outcomes_.try_emplace(place, outcomes).first->second;
       known.has_held |= outcomes.has_held;
@@ -161,7 +159,6 @@ class Comparer {
           "The old launch does in order what the new one does at once, and data decides whether "
           "threads then meet at an address";
     }
-    return trace;
   }
 
   /// One thread's loop, or one block's barriers, kept an order that the new launch lacks.
@@ -194,116 +191,38 @@ class Comparer {
     return difference;
   }
 
-  void accuse(const Witness& witness, bool is_lone) {
-    const std::string element = describe_address(bench_, witness.address, witness.place);
-    witness_ = is_lone ? fmt::format("Only the {} launch writes {}",
-                                     witness.is_of_old ? "old" : "new", element)
-                       : fmt::format("The two leave different values in {}", element);
+  [[nodiscard]] Writers& writers_of(bool is_old) {
+    std::optional<Writers>& writers = writers_.at(is_old ? 0 : 1);
+    const Geometry& geometry = (is_old ? old_ : new_).geometry;
+    return writers ? *writers : writers.emplace(bench_, geometry, Dim3{0, 0, 0}, geometry.grid);
   }
 
-  /// The threads that only one launch has must change nothing.
-  bool rims_are_idle() {
-    const Dim3 common =
-        per_axis(old_.geometry.grid, new_.geometry.grid, detail::least<std::int64_t>);
-    const std::vector<Dim3> old_rim = rim_of(old_.geometry, common);
-    const std::vector<Dim3> new_rim = rim_of(new_.geometry, common);
-    if (old_rim.empty() && new_rim.empty()) {
-      return true;
-    }
-    // First a few, as threads that do have work may have much.
-    const auto first = [](const std::vector<Dim3>& rim) {
-      return std::span(rim).first(std::min<std::size_t>(rim.size(), 2));
+  /// A cell that only one launch was seen to write is a witness if no thread of the other can,
+  /// apart from those of `idle_blocks`, which were run and did not.
+  void seek_witness(const Difference& difference, std::span<const Dim3> idle_blocks = {}) {
+    const auto element = [&](const Witness& cell) {
+      return describe_address(bench_, cell.address, cell.place);
     };
-    if (run_both(old_.geometry, first(old_rim), new_.geometry, first(new_rim), true).is_none &&
-        run_both(old_.geometry, old_rim, new_.geometry, new_rim, is_exhaustive_).is_none &&
-        outcomes_.empty()) {
-      return true;
+    if (const std::optional<Witness>& lone = difference.lone; difference.unlike) {
+      witness_ = "The two leave different values in " + element(*difference.unlike);
+    } else if (lone && writers_of(!lone->is_of_old).of(lone->address, idle_blocks).is_none) {
+      witness_ = fmt::format("Only the {} launch writes {}", lone->is_of_old ? "old" : "new",
+                             element(*lone));
     }
-    // They may only repeat the work of those at the edge.
-    is_exhaustive_ = false;
-    const auto affordable = [&](const Geometry& geometry, std::vector<Dim3> rim) {
-      const std::int64_t most = ample_steps / 4 / std::max(old_.block_steps, new_.block_steps);
-      if (std::ssize(rim) > most && volume(geometry.block) == 1) {
-        std::erase_if(rim,
-                      [&](const Dim3& block) { return bench_.activity(geometry, {block}) == 0; });
-      }
-      return thinned(rim, most);
-    };
-    std::array rims{affordable(old_.geometry, old_rim), affordable(new_.geometry, new_rim)};
-    std::set<std::array<std::int64_t, 3>> edge;
-    for (const std::vector<Dim3>& rim : rims) {
-      for (const Dim3& block : rim) {
-        for (const Dim3& inner :
-             {per_axis(block, per_axis(common, {}, std::minus{}), detail::least<std::int64_t>),
-              per_axis(block, common, std::modulus{})}) {
-          edge.insert({inner.x, inner.y, inner.z});
+  }
+
+  /// Those that only one launch has. Any that may not be are kept, to be run.
+  bool are_extra_blocks_idle() {
+    for (const auto& [own, other] : {std::pair(&old_, &new_), {&new_, &old_}}) {
+      for (const Dim3& block : busy_extra_blocks(bench_, own->geometry, other->geometry)) {
+        extra_blocks_.push_back(block);
+        if (const Trace trace = run(own->geometry, {&block, 1});
+            !trace.outcomes.empty() || trace.sifts) {
+          doubt_ = "Whether the threads that only one launch has do any work depends on data";
         }
       }
     }
-    for (const auto& [x, y, z] : edge) {
-      std::ranges::for_each(rims, [&, block = Dim3{x, y, z}](auto& rim) { rim.push_back(block); });
-    }
-    Trace old_trace = run(old_.geometry, rims[0]);
-    Trace new_trace = run(new_.geometry, rims[1]);
-    const Difference difference = difference_between(old_trace, new_trace, true);
-    if (difference.unlike) {
-      witness_ = fmt::format(
-          "Threads that only one of the two has change {}",
-          describe_address(bench_, difference.unlike->address, difference.unlike->place));
-    }
-    return difference.is_none && outcomes_.empty() && adds_no_fault(old_trace, new_trace) &&
-           !old_trace.sifts && !new_trace.sifts;
-  }
-
-  /// Its blocks outside `common`, or enough of them.
-  std::vector<Dim3> rim_of(const Geometry& geometry, const Dim3& common) {
-    const double most_blocks = 4096 / real_volume(geometry.block);
-    std::vector<Dim3> rim;
-    Dim3 end = geometry.grid;
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      Dim3 first{0, 0, 0};
-      along(first, axis) = along(common, axis);
-      const bool is_small = real_volume(per_axis(end, first, std::minus{})) <= most_blocks;
-      Coordinates coordinates =
-          is_small ? Coordinates() : bench_.turning_blocks(geometry, first, end);
-      for (std::size_t other = 0; other < 3 && !is_small; ++other) {
-        const std::int64_t low = along(first, other);
-        const std::int64_t length = along(end, other) - low;
-        for (const std::int64_t step :
-             {std::int64_t{0}, std::int64_t{1}, std::int64_t{2}, length / 7, length / 3, length / 2,
-              length - 2, length - 1}) {
-          coordinates.at(other).push_back(low + std::clamp<std::int64_t>(step, 0, length - 1));
-        }
-      }
-      std::ranges::copy(
-          is_small ? points_between(first, end) : thinned(points_of(coordinates), most_rim_blocks),
-          std::back_inserter(rim));
-      is_exhaustive_ &= is_small;
-      along(end, axis) = along(common, axis);
-    }
-    return rim;
-  }
-
-  /// Blocks that cannot tell one another apart all do the same, so one more is as good as many,
-  /// unless they count with atomics.
-  void drop_repeats() {
-    const bool counts =
-        std::ranges::any_of(bench_.analysis.program.instructions, [](const ptx::Instruction& in) {
-          return in.op == ptx::Op::atomic && in.may_access_global();
-        });
-    for (std::size_t axis = 0; axis < 3 && !counts; ++axis) {
-      const auto reads = [&](int first) {
-        return reads_register(bench_.analysis.program, first + static_cast<int>(axis));
-      };
-      std::int64_t& a = along(old_.geometry.grid, axis);
-      std::int64_t& b = along(new_.geometry.grid, axis);
-      if (a != b && !reads(ptx::block_index) && !reads(ptx::grid_size)) {
-        const auto [fewer, more] = a < b ? std::tie(a, b) : std::tie(b, a);
-        fewer = std::min<std::int64_t>(fewer, 2);
-        more = fewer + 1;
-        is_exhaustive_ = false;
-      }
-    }
+    return extra_blocks_.empty();
   }
 
   bool run_parts() {
@@ -312,7 +231,8 @@ class Comparer {
     if (whole_steps > cheap_whole_steps) {
       const bool strides = std::ranges::any_of(
           std::array{0U, 1U, 2U}, [&](std::size_t axis) { return stride_differs(axis); });
-      if (parts_match(old_, new_, !strides) || (strides && !witness_ && rounds_match())) {
+      if (parts_match(old_, new_) || (!witness_ && strides && rounds_match()) ||
+          (!witness_ && covers(true) && covers(false))) {
         is_exhaustive_ = false;
         return true;
       }
@@ -324,9 +244,8 @@ class Comparer {
     const Difference difference =
         run_both(old_.geometry, points_between({0, 0, 0}, old_.geometry.grid), new_.geometry,
                  points_between({0, 0, 0}, new_.geometry.grid), true);
-    if (difference.unlike) {
-      accuse(*difference.unlike, false);
-    }
+    seek_witness(difference);
+    is_exhaustive_ &= difference.has_same_bits;
     return difference.is_none;
   }
 
@@ -339,17 +258,17 @@ class Comparer {
 
   /// The parts worth running: the first, the middle, wherever either grid or its work ends, and
   /// wherever threads start to act otherwise.
-  std::vector<Dim3> sample_parts(const Side& a, const Side& b, const Cut& cut) {
+  std::vector<Dim3> sample_parts(const Side& a, const Side& b, const Pairing& pairing) {
     const auto part_of = [](const Dim3& block, const Dim3& blocks) {
       return per_axis(block, blocks, std::divides{});
     };
     const auto last_of = [](const Side& side) {
       return per_axis(side.geometry.grid, {}, std::minus{});
     };
-    const Dim3 edge = part_of(bench_.last_at_work(a.geometry).block, cut.old_blocks);
+    const Dim3 edge = part_of(bench_.last_at_work(a.geometry).block, pairing.old_blocks);
     const Dim3 middle = part_of(edge, {2, 2, 2});
-    const Dim3 old_last = part_of(last_of(a), cut.old_blocks);
-    const Dim3 new_last = part_of(last_of(b), cut.new_blocks);
+    const Dim3 old_last = part_of(last_of(a), pairing.old_blocks);
+    const Dim3 new_last = part_of(last_of(b), pairing.new_blocks);
     const Dim3 last =
         per_axis(old_last, new_last, [](auto one, auto other) { return std::max(one, other); });
     const Dim3 past = per_axis(
@@ -363,6 +282,8 @@ class Comparer {
     };
     add({0, 0, 0});
     add(edge);
+    std::ranges::for_each(extra_blocks_,
+                          [&](const Dim3& block) { add(part_of(block, pairing.old_blocks)); });
     for (const Dim3& end : {old_last, new_last, past, middle}) {
       for (std::size_t axis = 0; axis < 3; ++axis) {
         Dim3 part = middle;
@@ -374,7 +295,8 @@ class Comparer {
       }
     }
     Coordinates turns;
-    for (const auto& [side, blocks] : {std::pair(&a, cut.old_blocks), {&b, cut.new_blocks}}) {
+    for (const auto& [side, blocks] :
+         {std::pair(&a, pairing.old_blocks), {&b, pairing.new_blocks}}) {
       const Coordinates own = bench_.turning_blocks(side->geometry, {0, 0, 0}, side->geometry.grid);
       for (std::size_t axis = 0; axis < 3; ++axis) {
         for (const std::int64_t block : own.at(axis)) {
@@ -382,156 +304,106 @@ class Comparer {
         }
       }
     }
-    const double part_steps = steps_of(a, cut.old_blocks) + steps_of(b, cut.new_blocks);
+    const double part_steps = steps_of(a, pairing.old_blocks) + steps_of(b, pairing.new_blocks);
     std::ranges::for_each(
         thinned(points_of(turns), std::llround(std::clamp(ample_steps / part_steps, 8.0, 256.0))),
         add);
     return parts;
   }
 
-  /// With `margin` more parts on each side.
   [[nodiscard]] static std::vector<Dim3> blocks_in(const Side& side, const Dim3& part,
-                                                   const Dim3& blocks, std::int64_t margin = 0) {
-    const auto bound = [&](std::int64_t shift) {
-      return per_axis(per_axis(part, blocks,
-                               [&](auto index, auto count) {
-                                 return std::max<std::int64_t>(index + shift, 0) * count;
-                               }),
-                      side.geometry.grid, detail::least<std::int64_t>);
-    };
-    return points_between(bound(-margin), bound(1 + margin));
+                                                   const Dim3& blocks) {
+    const Dim3 first = per_axis(part, blocks, std::multiplies{});
+    return points_between(first, per_axis(per_axis(first, blocks, std::plus{}), side.geometry.grid,
+                                          detail::least<std::int64_t>));
   }
 
-  /// A cell that only one launch wrote in a part, and the other's blocks around that part.
-  struct Suspicion {
-    std::optional<Witness> lone;
-    std::vector<Dim3> blocks;
-  };
-
-  bool cut_matches(const Side& a, const Side& b, Cut cut, Suspicion& suspicion) {
+  bool pairing_matches(const Side& a, const Side& b, Pairing pairing) {
     // Single threads would be too thin a sample.
     const std::int64_t width =
         volume(a.geometry.block) == 1 && volume(b.geometry.block) == 1 ? 4 : 1;
-    cut.old_blocks.x *= width;
-    cut.new_blocks.x *= width;
+    pairing.old_blocks.x *= width;
+    pairing.new_blocks.x *= width;
     const double part_steps =
-        steps_of(a, per_axis(cut.old_blocks, a.geometry.grid, detail::least<std::int64_t>)) +
-        steps_of(b, per_axis(cut.new_blocks, b.geometry.grid, detail::least<std::int64_t>));
-    for (const Dim3& part : sample_parts(a, b, cut)) {
+        steps_of(a, per_axis(pairing.old_blocks, a.geometry.grid, detail::least<std::int64_t>)) +
+        steps_of(b, per_axis(pairing.new_blocks, b.geometry.grid, detail::least<std::int64_t>));
+    for (const Dim3& part : sample_parts(a, b, pairing)) {
       if (!can_afford(part_steps)) {
         return false;
       }
-      const Difference difference = run_both(a.geometry, blocks_in(a, part, cut.old_blocks),
-                                             b.geometry, blocks_in(b, part, cut.new_blocks));
-      if (difference.is_none) {
-        continue;
+      const Difference difference = run_both(a.geometry, blocks_in(a, part, pairing.old_blocks),
+                                             b.geometry, blocks_in(b, part, pairing.new_blocks));
+      if (!difference.is_none) {
+        // Other sides only stand for the two launches.
+        seek_witness(&a == &old_ ? difference : Difference{.unlike = difference.unlike});
+        return false;
       }
-      if (difference.unlike) {
-        accuse(*difference.unlike, false);
-      }
-      suspicion.lone = suspicion.lone ? suspicion.lone : difference.lone;
-      if (suspicion.lone && can_afford(8 * part_steps)) {
-        std::ranges::copy(suspicion.lone->is_of_old ? blocks_in(b, part, cut.new_blocks, 1)
-                                                    : blocks_in(a, part, cut.old_blocks, 1),
-                          std::back_inserter(suspicion.blocks));
-      }
-      return false;
     }
     return true;
   }
 
-  /// With `are_local`, what a block does is near what those beside it do.
-  bool parts_match(const Side& a, const Side& b, bool are_local) {
-    Suspicion suspicion;
-    for (const Cut& cut : cuts_between(use_, a.geometry, b.geometry)) {
-      if (cut_matches(a, b, cut, suspicion) || witness_) {
-        return !witness_;
-      }
-    }
-    if (covers(a, b, true) && covers(b, a, false)) {
-      return true;
-    }
-    if (const std::optional<Witness>& lone = suspicion.lone;
-        are_local && !suspicion.blocks.empty()) {
-      const Side& writer = lone->is_of_old ? a : b;
-      const Side& other = lone->is_of_old ? b : a;
-      if (cells_written(writer) > 1.001 * cells_written(other) &&
-          none_writes(other, suspicion.blocks, lone->address)) {
-        accuse(*lone, true);
-      }
-    }
-    return false;
+  bool parts_match(const Side& a, const Side& b) {
+    return std::ranges::any_of(
+        pairings_of(use_, a.geometry, b.geometry),
+        [&](const Pairing& pairing) { return !witness_ && pairing_matches(a, b, pairing); });
   }
 
-  /// For blocks that overlap, or whose shares have no plain ratio: what a few of `a` do is done by
-  /// those of `b` that lie as far along its work.
-  bool covers(const Side& a, const Side& b, bool is_old) {
+  /// For blocks that overlap, or whose shares have no plain ratio: what a few blocks of one launch
+  /// store, the other launch stores too.
+  bool covers(bool is_old) {
+    const auto [own, other] = is_old ? std::tie(old_, new_) : std::tie(new_, old_);
     const auto at_work = [&](const Side& side) {
       return per_axis(bench_.last_at_work(side.geometry).block, {}, std::plus{});
     };
-    const Dim3 own = at_work(a);
-    const Dim3 other = at_work(b);
-    const double overlap = std::ceil(real_volume(a.geometry.block) / real_volume(b.geometry.block));
-    const auto is_covered = [&](const Dim3& block) {
-      std::array<Dim3, 2> inner;
-      std::array<Dim3, 2> outer;
-      for (std::size_t axis = 0; axis < 3; ++axis) {
-        const double ratio =
-            static_cast<double>(along(other, axis)) / static_cast<double>(along(own, axis));
-        const bool is_alike =
-            ratio == 1 && along(a.geometry.block, axis) == along(b.geometry.block, axis);
-        // Enough to span a border between the other's blocks, where work could be dropped.
-        const auto reach = static_cast<std::int64_t>(is_alike ? 0 : std::ceil(1 / ratio));
-        const std::int64_t first = std::max<std::int64_t>(along(block, axis) - reach, 0);
-        const std::int64_t end = std::min(first + reach + 1, along(a.geometry.grid, axis));
-        const auto image = [&](std::int64_t position, std::int64_t side) {
-          const double margin = is_alike ? 0 : overlap + std::ceil(ratio);
-          return static_cast<std::int64_t>(
-              std::clamp(static_cast<double>(position) * ratio + static_cast<double>(side) * margin,
-                         0.0, static_cast<double>(along(b.geometry.grid, axis))));
-        };
-        along(inner[0], axis) = first;
-        along(inner[1], axis) = end;
-        along(outer[0], axis) = image(first, -1);
-        along(outer[1], axis) = image(end, 1);
-      }
-      const double steps = steps_of(a, per_axis(inner[1], inner[0], std::minus{})) +
-                           steps_of(b, per_axis(outer[1], outer[0], std::minus{}));
-      if (steps > most_cover_steps || !can_afford(steps)) {
+    // Enough to span a border between the other's blocks, where work could be dropped.
+    const Dim3 reach = per_axis(at_work(own), at_work(other), [](auto count, auto other_count) {
+      return count == other_count ? 0 : detail::divide_up(count, other_count);
+    });
+    for (const Dim3& block : sample_parts(own, own, {})) {
+      const Dim3 first = per_axis(
+          block, reach, [](auto index, auto back) { return index - std::min(index, back); });
+      const Dim3 end = per_axis(per_axis(per_axis(first, reach, std::plus{}), {}, std::plus{}),
+                                own.geometry.grid, detail::least<std::int64_t>);
+      const double steps = steps_of(own, per_axis(end, first, std::minus{}));
+      if (steps > most_cover_steps || !can_afford(2 * steps) ||
+          !is_covered(run(own.geometry, points_between(first, end)), is_old)) {
         return false;
       }
-      Trace few = run(a.geometry, points_between(inner[0], inner[1]));
-      Trace more = run(b.geometry, points_between(outer[0], outer[1]));
-      return is_done_within(few, more) && (is_old || adds_no_fault(more, few));
-    };
-    return std::ranges::all_of(sample_parts(a, a, {}), is_covered);
+    }
+    return true;
   }
 
-  /// If each block at work added as many as one among them adds to those of the block before it.
-  double cells_written(const Side& side) {
-    const Dim3 last = bench_.last_at_work(side.geometry).block;
-    const Dim3 middle = per_axis(last, {2, 2, 2}, std::divides{});
-    const Dim3 before{middle.x - 1, middle.y, middle.z};
-    const Trace own = run(side.geometry, {&middle, 1});
-    const Trace other = run(side.geometry, {&before, middle.x > 0 ? 1U : 0U});
-    double cells = 0;
-    own.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
-      cells += cell.is_written() && !other.global.find(address).is_written() ? 1 : 0;
-    });
-    return cells * real_volume(per_axis(last, {}, std::plus{}));
-  }
-
-  bool none_writes(const Side& side, std::vector<Dim3> blocks, std::uint64_t address) {
-    blocks.insert(blocks.end(), {Dim3{0, 0, 0}, per_axis(side.geometry.grid, {}, std::minus{})});
-    Trace trace = bench_.new_trace();
-    bench_.run_blocks(side.geometry, blocks, trace);
-    return trace.is_finished && !trace.global.find(address).is_written();
+  /// Runs the blocks of the other launch that may write what `few` has written.
+  bool is_covered(Trace few, bool is_old) {
+    constexpr std::size_t most_misses = 2;
+    const Side& other = is_old ? new_ : old_;
+    Trace more = bench_.new_trace();
+    std::vector<Dim3> done;
+    std::vector<Dim3> misses;
+    for (const std::uint64_t address : results_of(few)) {
+      for (misses.clear(); !more.global.find(address).is_written() && more.is_finished &&
+                           misses.size() <= most_misses && can_afford(steps_of(other, {}));) {
+        const std::optional<Thread> writer = writers_of(!is_old).of(address, misses).thread;
+        if (!writer) {
+          break;
+        }
+        if (std::ranges::count(done, misses.emplace_back(writer->block)) == 0) {
+          bench_.run_blocks(other.geometry, {&done.emplace_back(writer->block), 1}, more);
+        }
+      }
+      if (!more.global.find(address).is_written()) {
+        break;
+      }
+    }
+    take_note_of(more);
+    const Difference difference = difference_within(few, more, is_old);
+    seek_witness(difference, misses);
+    return difference.is_none && (is_old || adds_no_fault(more, few));
   }
 
   /// Each launch is compared with a longer one in which no thread loops, and then those two.
   bool rounds_match() {
     std::array sides{old_, new_};
-    loops_end_ = true;
     for (Side& side : sides) {
       for (std::size_t axis = 0; axis < 3; ++axis) {
         if (stride_differs(axis) && !unroll(side, axis)) {
@@ -539,7 +411,7 @@ class Comparer {
         }
       }
     }
-    return parts_match(sides[0], sides[1], loops_end_);
+    return parts_match(sides[0], sides[1]);
   }
 
   bool unroll(Side& side, std::size_t axis) {
@@ -552,7 +424,6 @@ class Comparer {
           bench_.end_of_work(side.geometry, {start, ray.level, axis}, 0);
       rounds = std::max(rounds, detail::divide_up(end.value_or(0), blocks));
     }
-    loops_end_ &= rounds > 0;
     if (rounds <= 1) {
       return true;
     }
@@ -579,30 +450,16 @@ class Comparer {
   const ptx::ShapeUse& use_;
   Side old_;
   Side new_;
+  std::array<std::optional<Writers>, 2> writers_;  ///< of the old launch and the new
+  std::vector<Dim3> extra_blocks_;
   std::map<std::size_t, ptx::Outcomes> outcomes_;
   std::optional<std::string> witness_;
   std::string doubt_;  ///< why runs that match do not show the same result
   bool is_exhaustive_ = true;
   bool ran_out_ = false;
-  bool loops_end_ = true;  ///< a guard was found that ends each loop over the grid
 };
 
 }  // namespace
-
-bool threads_agree(const ptx::ShapeUse& use, const Geometry& a, const Geometry& b) {
-  bool agree = use.threads_are_independent;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const ptx::AxisUse& used = use.axes.at(axis);
-    const std::int64_t old_threads = along(threads_of(a), axis);
-    const std::int64_t new_threads = along(threads_of(b), axis);
-    const bool has_same_block = along(a.block, axis) == along(b.block, axis);
-    agree &= (has_same_block ||
-              (!used.sees_blocks() && std::max(old_threads, new_threads) <= INT32_MAX)) &&
-             ((!used.span && !used.grid_size) || old_threads == new_threads) &&
-             (old_threads <= INT32_MAX) == (new_threads <= INT32_MAX);
-  }
-  return agree;
-}
 
 ResultComparison compare_launches(Bench& bench, const Side& old_side, const Side& new_side) {
   return Comparer(bench, old_side, new_side)

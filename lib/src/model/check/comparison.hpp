@@ -3,7 +3,7 @@
 
 #include <smfit/check.hpp>
 
-#include "model/check/bench.hpp"
+#include "model/check/same_rules.hpp"
 
 namespace smfit::checking {
 
@@ -12,9 +12,6 @@ struct Side {
   Geometry geometry;
   std::int64_t block_steps = 0;
 };
-
-/// Whether a thread's work is proved to be the same in both, wherever both have that thread.
-[[nodiscard]] bool threads_agree(const ptx::ShapeUse& use, const Geometry& a, const Geometry& b);
 
 [[nodiscard]] ResultComparison compare_launches(Bench& bench, const Side& old_side,
                                                 const Side& new_side);

@@ -58,6 +58,8 @@ void add_differences(const Trace& trace, const Trace& other, bool is_old, bool i
     if (twin.is_written()) {
       const ptx::Likeness likeness = ptx::likeness(cell.value, twin.value, bytes);
       found.is_none &= likeness == ptx::Likeness::same;
+      found.has_same_bits &=
+          extended(cell.value.bits ^ twin.value.bits, ptx::Type{.bits = 8 * bytes}) == 0;
       if (likeness == ptx::Likeness::different && !cell.is_elusive &&
           (is_whole || !(cell.is_atomic || twin.is_atomic))) {
         keep_first(found.unlike, witness);
@@ -72,6 +74,11 @@ void add_differences(const Trace& trace, const Trace& other, bool is_old, bool i
   });
 }
 
+/// After a barrier across the grid, any block may store again.
+bool can_bear_witness(const Trace& trace) {
+  return is_steady(trace) && !trace.is_forced && !trace.has(ptx::Event::grid_barrier);
+}
+
 }  // namespace
 
 Difference difference_between(Trace& old_trace, Trace& new_trace, bool is_whole) {
@@ -81,23 +88,33 @@ Difference difference_between(Trace& old_trace, Trace& new_trace, bool is_whole)
   const bool are_steady = is_steady(old_trace) && is_steady(new_trace);
   found.is_none &= are_steady && sorted_decisions(old_trace) == sorted_decisions(new_trace) &&
                    (is_whole || !(finds_nothing(old_trace) || finds_nothing(new_trace)));
-  // After a barrier across the grid, any block may store again.
-  const bool has_witness = are_steady && !old_trace.is_forced && !new_trace.is_forced &&
-                           !old_trace.has(ptx::Event::grid_barrier) &&
-                           !new_trace.has(ptx::Event::grid_barrier);
-  return has_witness ? found : Difference{found.is_none};
+  return can_bear_witness(old_trace) && can_bear_witness(new_trace)
+             ? found
+             : Difference{found.is_none, found.has_same_bits};
 }
 
-bool is_done_within(Trace& inner, Trace& outer) {
-  bool is_done = is_steady(inner) && is_steady(outer) && !finds_nothing(inner);
-  inner.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
-    if (is_done && is_result(address, cell)) {
-      const ptx::Cell twin = outer.global.find(address);
-      is_done = twin.is_written() && !cell.is_atomic && !twin.is_atomic && !cell.is_elusive &&
-                likeness(cell.value, twin.value, inner.global.grain_bytes()) == ptx::Likeness::same;
+Difference difference_within(Trace& inner, Trace& outer, bool is_inner_old) {
+  Difference found;
+  add_differences(inner, outer, is_inner_old, false, found);
+  found.is_none &= is_steady(inner) && is_steady(outer) && !finds_nothing(inner) &&
+                   std::ranges::includes(sorted_decisions(outer), sorted_decisions(inner));
+  for (const std::uint64_t address : results_of(inner)) {
+    const ptx::Cell cell = inner.global.find(address);
+    const ptx::Cell twin = outer.global.find(address);
+    found.is_none &= twin.is_written() && !cell.is_atomic && !twin.is_atomic && !cell.is_elusive;
+  }
+  return can_bear_witness(inner) && can_bear_witness(outer) ? found : Difference{found.is_none};
+}
+
+std::vector<std::uint64_t> results_of(const Trace& trace) {
+  std::vector<std::uint64_t> addresses;
+  trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+    if (is_result(address, cell)) {
+      addresses.push_back(address);
     }
   });
-  return is_done && std::ranges::includes(sorted_decisions(outer), sorted_decisions(inner));
+  std::ranges::sort(addresses);
+  return addresses;
 }
 
 }  // namespace smfit::checking

@@ -44,7 +44,8 @@ class Prover {
         inputs_(bench.inputs),
         geometry_(geometry),
         suspects_(proof.suspects),
-        summary_(summarise(program_, graph, inputs_, geometry, formulas_, budget_)) {}
+        summary_(summarise(program_, graph, inputs_, geometry, {0, 0, 0}, geometry.grid, formulas_,
+                           budget_)) {}
 
   /// `has_block` says that one whole block was run, and was right.
   [[nodiscard]] bool holds(bool has_block) {
@@ -81,20 +82,9 @@ class Prover {
     if (!example) {
       return true;
     }
-    const auto dims = [&](const std::array<Term, 3>& index, VariableId thread) {
-      Dim3 found{0, 0, 0};
-      for (std::size_t axis = 0; axis < index.size(); ++axis) {
-        for (const Term::Part& part : index.at(axis).parts) {
-          const auto value = example->find(part.variable + thread);
-          along(found, axis) =
-              value == example->end() ? 0 : static_cast<std::int64_t>(value->second);
-        }
-      }
-      return found;
-    };
     std::vector<Thread>& threads = suspects_.emplace_back();
     for (VariableId thread = 0; threads.size() < thread_count; thread = Formulas::other_thread) {
-      threads.push_back({dims(summary_.block_index, thread), dims(summary_.thread_index, thread)});
+      threads.push_back(summary_.thread_in(*example, thread));
     }
     if (suspects_.size() == most_suspects) {
       throw OutOfReach();

@@ -496,6 +496,10 @@ std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
       found = finder.along_axes(false);
       found.erase(found.begin() + (found.empty() ? 0 : 1), found.end());
       std::ranges::for_each(found, [&](Leftover& one) { one.reached_share = share; });
+      seen.guess_falls_short =
+          !trusts_guards && found.empty() && !is_declared &&
+          std::ranges::any_of(bench.analysis.indexing.grid_axes,
+                              [](const ptx::GridAxis& axis) { return axis.items_per_thread > 1; });
     }
   }
   if (const auto tail = work && found.empty() ? finder.partial_pack(*work) : std::nullopt) {

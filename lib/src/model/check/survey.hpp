@@ -13,6 +13,8 @@ struct Survey {
   bool is_whole = false;         ///< every thread was run
   bool has_whole_block = false;  ///< every thread of some block was
   Thread last_at_work;
+  /// With an argument guessed from the problem, the kernel's guard ends the work short of it.
+  bool guess_falls_short = false;
 };
 
 [[nodiscard]] Survey survey(Bench& bench, const Geometry& geometry);

@@ -124,6 +124,11 @@ const char* ordering_advice(const Bench& bench, const Geometry& geometry,
 
 }  // namespace
 
+std::optional<std::string> source_of(const ptx::Program& program, std::size_t place) {
+  const std::optional<SourceLine> where = line_at(program, program.instructions[place].position);
+  return where ? std::optional(line_text(*where)) : std::nullopt;
+}
+
 std::string place_text(const Fault& fault) {
   if (!fault.line) {
     return "";

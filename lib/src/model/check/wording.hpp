@@ -21,6 +21,9 @@ namespace smfit::checking {
 [[nodiscard]] std::string reason_of(const Bench& bench, const Geometry& geometry,
                                     const ptx::Finding& finding);
 
+/// "scan.cu:31"; absent without -lineinfo.
+[[nodiscard]] std::optional<std::string> source_of(const ptx::Program& program, std::size_t place);
+
 /// " (scan.cu:31)", or nothing.
 [[nodiscard]] std::string place_text(const Fault& fault);
 

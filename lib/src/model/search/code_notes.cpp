@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "model/check/wording.hpp"
 #include "model/geometry.hpp"
 #include "support/text.hpp"
 
@@ -19,16 +20,13 @@ using Notes = std::vector<Note>;
 
 std::string describe_access(const ptx::Program& program, const Stream& stream) {
   const ptx::Instruction& in = program.instructions[stream.place];
-  const auto file = program.files.find(in.position.file);
+  const std::optional<std::string> source = checking::source_of(program, stream.place);
   const std::string kind = fmt::format("{}-byte {}", stream.bytes,
                                        in.op == ptx::Op::atomic ? "atomic"
                                        : stream.is_store        ? "store"
                                                                 : "load");
-  return in.position.line > 0 && file != program.files.end()
-             ? fmt::format("The {} at {}:{}", kind,
-                           file->second.substr(file->second.find_last_of("/\\") + 1),
-                           in.position.line)
-             : fmt::format("A {} (build with -lineinfo to see its line)", kind);
+  return source ? fmt::format("The {} at {}", kind, *source)
+                : fmt::format("A {} (build with -lineinfo to see its line)", kind);
 }
 
 /// The sectors that a stream fetches beyond what a warp's worth of its elements would fill.

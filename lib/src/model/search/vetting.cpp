@@ -328,6 +328,8 @@ std::optional<Launch> cure_for(Subject& subject, const Launch& launch) {
   checking::Checker& checker = subject.checker.value();
   const checking::Judgement& wrong = checker.judge(launch);
   const bool was_refused = !wrong.problems.empty();
+  // A refused launch says what was meant, unless its grid is too small as well.
+  const bool is_pattern = was_refused && !checker.would_leave_work_undone(launch);
   subject.request.cooperative |=
       wrong.waits_for_grid &&
       reads_register(subject.request.code.analysis->program, ptx::grid_workspace);
@@ -354,10 +356,9 @@ std::optional<Launch> cure_for(Subject& subject, const Launch& launch) {
         cured = checker.judge(own).verdict == Verdict::ok ? own : cured;
       }
       const checking::Judgement& judged = checker.judge(cured);
-      // A refused launch says what was meant, so it is enough that nothing speaks against this one.
-      if (was_refused ? judged.verdict != Verdict::wrong && !judged.suspects_fault &&
-                            checker.compare(launch, cured).result != SameResult::differs
-                      : judged.verdict == Verdict::ok) {
+      if (is_pattern ? judged.verdict != Verdict::wrong && !judged.suspects_fault &&
+                           checker.compare(launch, cured).result != SameResult::differs
+                     : judged.verdict == Verdict::ok && !checker.drops_faulty_work(launch, cured)) {
         return cured;
       }
       queue.note_turned_down(cured.block);

@@ -36,22 +36,22 @@ std::int64_t distance(std::uint64_t from, std::uint64_t to) {
 
 /// Probes around the place that lies `parts` of the way through the problem.
 void place_probes(const Mapping& mapping, const std::array<double, 3>& parts, bool is_shape_free,
-                  ptx::RunSetup& setup) {
-  ptx::Probe centre{{0, 0, 0}, {0, 0, 0}};
-  Dim3 inside = setup.block;
+                  ptx::SketchSetup& setup) {
+  ptx::Thread centre;
+  Dim3 inside = setup.geometry.block;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const MappedAxis& mapped = mapping.axes.at(axis);
     const std::int64_t per_block =
-        mapped.block_axis ? along(setup.block, *mapped.block_axis) : mapped.tile;
-    const std::int64_t reached =
-        std::min({mapped.extent, detail::capped_product(along(setup.grid, axis), per_block),
-                  farthest_bytes});
+        mapped.block_axis ? along(setup.geometry.block, *mapped.block_axis) : mapped.tile;
+    const std::int64_t reached = std::min(
+        {mapped.extent, detail::capped_product(along(setup.geometry.grid, axis), per_block),
+         farthest_bytes});
     const auto index = static_cast<std::int64_t>(parts.at(axis) * static_cast<double>(reached));
     along(centre.block, axis) = index / per_block;
     if (mapped.block_axis) {
       along(inside, *mapped.block_axis) =
           std::min(per_block, mapped.extent - index / per_block * per_block);
-      along(centre.thread, *mapped.block_axis) = is_shape_free ? index % per_block : 0;
+      along(centre.index, *mapped.block_axis) = is_shape_free ? index % per_block : 0;
     }
   }
   setup.probes.fill(centre);
@@ -60,20 +60,20 @@ void place_probes(const Mapping& mapping, const std::array<double, 3>& parts, bo
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const auto [first, length] = probe_lines.at(axis);
     for (std::size_t step = 0; step < length && std::cmp_less(step, along(inside, axis)); ++step) {
-      along(setup.probes.at(first + step).thread, axis) = static_cast<std::int64_t>(step);
+      along(setup.probes.at(first + step).index, axis) = static_cast<std::int64_t>(step);
       setup.running |= ptx::Probes{1} << (first + step);
     }
-    if (!is_shape_free &&
-        ++along(setup.probes.at(next_blocks + axis).block, axis) < along(setup.grid, axis)) {
+    if (!is_shape_free && ++along(setup.probes.at(next_blocks + axis).block, axis) <
+                              along(setup.geometry.grid, axis)) {
       setup.running |= ptx::Probes{1} << (next_blocks + axis);
     }
   }
-  const Dim3& block = setup.block;
+  const Dim3& block = setup.geometry.block;
   for (std::size_t part = 0; part < sample_probes.length && !is_shape_free; ++part) {
     const std::int64_t thread = volume(block) * static_cast<std::int64_t>(part) /
                                 static_cast<std::int64_t>(sample_probes.length) / warp_size *
                                 warp_size;
-    setup.probes.at(sample_probes.first + part).thread = {
+    setup.probes.at(sample_probes.first + part).index = {
         thread % block.x, thread / block.x % block.y, thread / (block.x * block.y)};
     setup.samples |= ptx::Probes{1} << (sample_probes.first + part);
   }
@@ -188,12 +188,12 @@ Stream summarize(Gathered gathered) {
   return std::move(stream);
 }
 
-std::vector<Stream> streams_of(const ptx::Analysis& analysis, const ptx::RunSetup& setup,
-                               const ptx::Run& run) {
+std::vector<Stream> streams_of(const ptx::Analysis& analysis, const ptx::SketchSetup& setup,
+                               const ptx::Sketch& run) {
   using Key = std::tuple<std::uint64_t, bool, int, std::array<std::int64_t, 3>>;
   std::map<Key, Gathered> gathered;
   for (const ptx::Access& access : run.accesses) {
-    Stream stream{access.place, access.is_store, access.is_shared, access.doubt.is_data,
+    Stream stream{access.place, access.is_store, access.is_shared, access.is_data_dependent,
                   analysis.program.instructions[access.place].bytes};
     stream.is_atomic = analysis.program.instructions[access.place].op == ptx::Op::atomic;
     const std::size_t probe = ptx::first_of(access.probes);
@@ -203,7 +203,7 @@ std::vector<Stream> streams_of(const ptx::Analysis& analysis, const ptx::RunSetu
       const Slope& slope = stream.slopes.at(axis) = slope_of(access, probe_lines.at(axis));
       strides.at(axis) = slope.is_even() ? slope.stride_bytes : INT64_MIN;
       origin -= static_cast<std::uint64_t>(slope.stride_bytes *
-                                           along(setup.probes.at(probe).thread, axis));
+                                           along(setup.probes.at(probe).index, axis));
       if (has(access.probes, anchor) && has(access.probes, next_blocks + axis)) {
         stream.block_strides_bytes.at(axis) =
             distance(access.addresses[anchor], access.addresses[next_blocks + axis]);
@@ -227,7 +227,7 @@ std::vector<Stream> streams_of(const ptx::Analysis& analysis, const ptx::RunSetu
 }
 
 /// How many probes take part in the access that most do.
-int participation(const ptx::Run& run) {
+int participation(const ptx::Sketch& run) {
   int most = 0;
   for (const ptx::Access& access : run.accesses) {
     most = std::max(most, std::popcount(access.probes));
@@ -246,26 +246,24 @@ std::int64_t Slope::at(std::int64_t thread) const {
 }
 
 Profiler::Profiler(const KernelCode& code, const Mapping& mapping)
-    : analysis_(*code.analysis), mapping_(mapping), prober_(analysis_) {
+    : analysis_(*code.analysis), mapping_(mapping) {
   for (const std::vector<std::byte>& bytes : ptx::field_bytes(code)) {
-    const std::size_t index = fields_.size();
+    const std::size_t index = inputs_.fields.size();
     const ptx::Guess& guess = mapping.guesses[index];
-    ptx::FieldValue& value = fields_.emplace_back();
+    ptx::Value& value = inputs_.fields.emplace_back();
     if (analysis_.indexing.fields[index].is_pointer || (guess.is_pointer && bytes.empty())) {
       value.bits = ptx::base_address(index, ptx::buffer_shift);
     } else if (!bytes.empty()) {
       std::memcpy(&value.bits, bytes.data(), bytes.size());
     } else {
-      value = {guess.bits, {.is_guessed = true}};
+      value = {guess.bits, 0, ptx::trait::guessed};
     }
   }
 }
 
-ptx::RunSetup Profiler::setup_for(const Dim3& block, const Dim3& grid) const {
+ptx::SketchSetup Profiler::setup_for(const Dim3& block, const Dim3& grid) const {
   // Made-up indices stay where a table of the problem's size, or a row of it, would have them.
-  return {.block = block,
-          .grid = grid,
-          .fields = fields_,
+  return {.geometry = {block, grid},
           .data_range = static_cast<std::uint64_t>(
               std::clamp<std::int64_t>(mapping_.problem.x, 256, 1 << 24))};
 }
@@ -275,7 +273,7 @@ Profile Profiler::profile_of(const std::optional<Dim3>& block, const Dim3& grid,
   const Dim3 lines_block =
       per_axis(mapping_.fixed_block, {warp_size, warp_size, warp_size},
                [](std::int64_t fixed, std::int64_t free) { return fixed > 0 ? fixed : free; });
-  ptx::RunSetup setup =
+  ptx::SketchSetup setup =
       block ? setup_for(*block, grid) : setup_for(lines_block, mapping_.grid_for(lines_block));
   setup.records_path = records_path;
   Profile profile;
@@ -284,14 +282,14 @@ Profile Profiler::profile_of(const std::optional<Dim3>& block, const Dim3& grid,
   for (const std::array<double, 3>& parts :
        {std::array{0.5, 0.5, 0.5}, {0.25, 0.75, 0.5}, {0.75, 0.25, 0.5}, {0.02, 0.02, 0.02}}) {
     place_probes(mapping_, parts, !block, setup);
-    const ptx::Run run = prober_.run(setup);
+    const ptx::Sketch run = sketch(machine_, setup, steps_left_);
     if (const int taking_part = participation(run); taking_part > best) {
       profile = {streams_of(analysis_, setup, run),
                  run.workload,
                  run.used_guess,
                  run.is_finished,
                  run.path,
-                 run.in_doubt != 0};
+                 run.has_doubt};
       best = taking_part;
     }
     if (4 * best >= (block ? 1 : 3) * std::popcount(setup.running) || !run.is_finished) {

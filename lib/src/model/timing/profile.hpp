@@ -1,7 +1,7 @@
 // What a typical thread does, and how its neighbours' addresses differ from its own.
 #pragma once
 
-#include "code/prober.hpp"
+#include "machine/sketch.hpp"
 #include "model/mapping.hpp"
 
 namespace smfit::timing {
@@ -57,6 +57,8 @@ struct Profile {
 class Profiler {
  public:
   Profiler(const KernelCode& code, const Mapping& mapping);
+  Profiler(const Profiler&) = delete;
+  Profiler& operator=(const Profiler&) = delete;
 
   /// Of one launch or, with no block, of any launch of a kernel that is free of the block's shape.
   [[nodiscard]] Profile profile_of(const std::optional<Dim3>& block, const Dim3& grid,
@@ -66,12 +68,13 @@ class Profiler {
   [[nodiscard]] std::vector<std::int64_t> buffer_sizes(const std::optional<Dim3>& grid);
 
  private:
-  [[nodiscard]] ptx::RunSetup setup_for(const Dim3& block, const Dim3& grid) const;
+  [[nodiscard]] ptx::SketchSetup setup_for(const Dim3& block, const Dim3& grid) const;
 
   const ptx::Analysis& analysis_;
   const Mapping& mapping_;
-  ptx::Prober prober_;
-  std::vector<ptx::FieldValue> fields_;
+  ptx::Inputs inputs_;
+  ptx::Machine machine_{analysis_, inputs_};
+  std::int64_t steps_left_ = 3'000'000;  ///< for all sketches of one answer
 };
 
 /// Stands in for a kernel whose code is not known: it streams through floats along x.

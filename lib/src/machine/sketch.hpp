@@ -1,14 +1,12 @@
-// Runs up to 64 chosen threads of a launch side by side, without memory. A load gives a made-up
-// value that depends on its address, and long loops are run for a few rounds and then skipped.
+// For the time model: runs up to 64 chosen threads of a launch on the machine, and counts their
+// work. Memory is left out, so a load gives a made-up value, and long loops are run for a few
+// rounds and then skipped. Nothing about what is right follows from a sketch.
 #pragma once
 
 #include <array>
 #include <bit>
-#include <span>
 
-#include <smfit/core/types.hpp>
-
-#include "code/analysis.hpp"
+#include "machine/machine.hpp"
 
 namespace smfit::ptx {
 
@@ -25,34 +23,9 @@ using ProbeValues = std::array<std::uint64_t, probe_count>;
   return at(std::countr_zero(probes));
 }
 
-/// Why a value may differ from that of the real run.
-struct Doubt {
-  bool is_guessed = false;  ///< it rests on an unknown argument
-  bool is_data = false;     ///< it rests on memory, or on something not followed
-  int loads_deep = 0;       ///< how many global loads, each needing the last, lead to it
-
-  void add(const Doubt& other) {
-    is_guessed |= other.is_guessed;
-    is_data |= other.is_data;
-    loads_deep = std::max(loads_deep, other.loads_deep);
-  }
-};
-
-struct FieldValue {
-  std::uint64_t bits = 0;
-  Doubt doubt;
-};
-
-struct Probe {
-  Dim3 thread;
-  Dim3 block;
-};
-
-struct RunSetup {
-  Dim3 block;
-  Dim3 grid;
-  std::span<const FieldValue> fields;  ///< by Program::fields
-  std::array<Probe, probe_count> probes;
+struct SketchSetup {
+  Geometry geometry;
+  std::array<Thread, probe_count> probes;
   Probes running = 0;
   /// Those that each stand for as many of the block's warps. If none, all warps are alike.
   Probes samples = 0;
@@ -65,7 +38,7 @@ struct Access {
   bool is_store = false;  ///< or an atomic
   bool is_shared = false;
   Probes probes = 0;
-  Doubt doubt;
+  bool is_data_dependent = false;
   double count = 1;        ///< how often an average warp does it, with the rounds skipped
   double fresh_count = 1;  ///< how many of those rounds are at a new address
   ProbeValues addresses{};
@@ -97,40 +70,16 @@ struct Stretch {
   bool ends_in_doubt = false;  ///< in a branch that the real run may take the other way
 };
 
-struct Run {
+struct Sketch {
   std::vector<Access> accesses;  ///< to global and shared memory
-  std::vector<Stretch> path;     ///< with RunSetup::records_path
+  std::vector<Stretch> path;     ///< with SketchSetup::records_path
   Workload workload;
-  Probes in_doubt = 0;       ///< those whose path was not certain
+  bool has_doubt = false;    ///< data or a guess decided a path
   bool used_guess = false;   ///< an unknown argument decided an address or a branch
   bool is_finished = false;  ///< false if the steps ran out
 };
 
-/// All runs for one answer share this many steps.
-inline constexpr std::int64_t max_steps = 3'000'000;
-
-class Prober {
- public:
-  explicit Prober(const Analysis& analysis);
-
-  [[nodiscard]] Run run(const RunSetup& setup);
-
- private:
-  struct Value {
-    bool is_uniform = true;  ///< then only the first of `bits` is set
-    Doubt doubt;
-    ProbeValues bits{};
-
-    [[nodiscard]] std::uint64_t operator[](std::size_t probe) const {
-      return bits[is_uniform ? 0 : probe];
-    }
-  };
-  class Runner;
-
-  const Analysis& analysis_;
-  std::vector<int> slots_;  ///< by register, into values_; only the deciding ones have their own
-  std::vector<Value> values_;
-  std::int64_t steps_left_ = max_steps;
-};
+/// Each instruction that it runs takes one of `steps_left`.
+[[nodiscard]] Sketch sketch(Machine& machine, const SketchSetup& setup, std::int64_t& steps_left);
 
 }  // namespace smfit::ptx

@@ -1,4 +1,4 @@
-#include "code/frequency.hpp"
+#include "model/bounds/frequency.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // How often each instruction runs.
 #pragma once
 
-#include "code/prober.hpp"
+#include "machine/sketch.hpp"
 
 namespace smfit::ptx {
 

@@ -1,0 +1,56 @@
+#include "model/check/writers.hpp"
+
+#include "model/geometry.hpp"
+
+namespace smfit::checking {
+
+Writers::Writers(const Bench& bench, const Geometry& geometry, const Dim3& first, const Dim3& end)
+    : program_(bench.analysis.program) {
+  try {
+    if (const std::optional<ptx::Graph>& graph = bench.analysis.graph) {
+      summary_ =
+          summarise(program_, *graph, bench.inputs, geometry, first, end, formulas_, budget_);
+    }
+  } catch (const summary::OutOfReach&) {
+    summary_.reset();
+  }
+}
+
+summary::ConditionId Writers::is_other_block(const Dim3& block) {
+  summary::Facts alike;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    alike.push_back(formulas_.equal(summary_.value().block_index.at(axis), along(block, axis)));
+  }
+  return formulas_.negated(formulas_.all_of(alike));
+}
+
+Writer Writers::find(std::optional<std::uint64_t> address, std::span<const Dim3> left_out) try {
+  if (!summary_) {
+    return {};
+  }
+  summary::Facts elsewhere;
+  std::ranges::transform(left_out, std::back_inserter(elsewhere),
+                         [&](const Dim3& block) { return is_other_block(block); });
+  for (const summary::Action& action : summary_->actions) {
+    const ptx::Instruction& in = program_.instructions[action.place];
+    if (in.op == ptx::Op::load || !in.may_access_global()) {
+      continue;
+    }
+    summary::Facts facts = elsewhere;
+    facts.insert(facts.end(), action.path.facts.begin(), action.path.facts.end());
+    if (address && !in.is_clipped) {
+      facts.push_back(formulas_.within(action.address - *address, {1 - in.bytes, 0}));
+    }
+    if (const auto example = formulas_.example_of(facts)) {
+      return {summary_->thread_in(*example)};
+    }
+  }
+  // After a mishap a thread could do what the summary does not have.
+  return {.is_none = std::ranges::none_of(summary_->mishaps, [&](const summary::Facts& mishap) {
+            return formulas_.example_of(mishap).has_value();
+          })};
+} catch (const summary::OutOfReach&) {
+  return {};
+}
+
+}  // namespace smfit::checking

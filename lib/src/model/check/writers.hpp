@@ -1,0 +1,38 @@
+// Which threads of a launch may change global memory, by its summary.
+#pragma once
+
+#include "model/check/bench.hpp"
+#include "summary/summary.hpp"
+
+namespace smfit::checking {
+
+/// With neither, the summary cannot tell.
+struct Writer {
+  std::optional<Thread> thread;  ///< one that may; only a run shows that it does
+  bool is_none = false;          ///< it is proved that none can, on any data
+};
+
+class Writers {
+ public:
+  /// Among the blocks from `first` and before `end`. The bench must outlive it.
+  Writers(const Bench& bench, const Geometry& geometry, const Dim3& first, const Dim3& end);
+
+  [[nodiscard]] Writer of_anything() { return find(std::nullopt, {}); }
+  [[nodiscard]] Writer of(std::uint64_t address, std::span<const Dim3> left_out = {}) {
+    return find(address, left_out);
+  }
+
+ private:
+  /// About a tenth of a second's worth.
+  static constexpr std::int64_t most_steps = 600'000;
+
+  [[nodiscard]] Writer find(std::optional<std::uint64_t> address, std::span<const Dim3> left_out);
+  [[nodiscard]] summary::ConditionId is_other_block(const Dim3& block);
+
+  const ptx::Program& program_;
+  summary::Budget budget_{most_steps};
+  summary::Formulas formulas_{budget_};
+  std::optional<summary::Summary> summary_;
+};
+
+}  // namespace smfit::checking
