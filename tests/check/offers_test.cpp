@@ -113,6 +113,48 @@ TEST_CASE("a guard on data does not shorten the grid") {
   CHECK(first_candidate("advice", "ragged --problem 5000").at("grid")[0] >= 5000);
 }
 
+TEST_CASE("a thread that always has more to do does not shorten the grid") {
+  const Json first = first_candidate(
+      "proofs", "total --old-block 1024 --old-grid 16384 --old-dyn-smem 4096 --args _,_,16777216");
+  CHECK(first.at("block")[0] == 512);
+  CHECK(first.at("grid")[0] == 32'768);
+}
+
+TEST_CASE("a refused launch whose grid is too small as well gets a cure for both") {
+  const auto cure_of = [](std::string_view binary, const std::string& rest) {
+    return answer_to("check" + about_kernel(binary, rest + " --block 1024 --grid 29 --regs 80"))
+        .at("cure");
+  };
+  const Json plain = cure_of("kernels", "tail_dropped --args _,_,30000");
+  CHECK((plain.at("block")[0] == 768 && plain.at("grid")[0] == 40));
+  const Json tree = cure_of("proofs", "total --args _,_,30000 --dyn-smem 4096");
+  CHECK((tree.at("block")[0] == 512 && tree.at("grid")[0] == 59));
+}
+
+TEST_CASE("a bound that counts bytes is not taken for the problem's extent") {
+  const std::string kernel = about_kernel("advice", "counts_bytes --problem 1000000");
+  CHECK(answer_to("recommend" + kernel).at("candidates").at(0).at("verdict") == "unknown");
+  CHECK_THAT(unwrapped(run_line("recommend" + kernel).out), has_text("give it with --args"));
+  CHECK(threads_along(first_candidate("advice", "counts_bytes --problem 1000000 --args _,4000000"),
+                      0) >= 1'000'000);
+}
+
+TEST_CASE("no cure leaves out the work at which a fault arises") {
+  const std::string launch = GENERATE("--args _,1024,1025 --grid 5", "--args _,999,1000 --grid 4",
+                                      "--args 4096B,2000,1025 --grid 5");
+  const Json found =
+      answer_to("check" + about_kernel("advice", "fills_slice --block 256 " + launch));
+  CHECK(found.at("verdict") == "wrong");
+  CHECK(found.at("cure").is_null());
+}
+
+TEST_CASE("bits that a compiler lets a shift drop are no overflow") {
+  CHECK(answer_to("check" + about_kernel("advice",
+                                         "turns_planes --block 1024 --grid 32768 "
+                                         "--args 256MiB,256MiB"))
+            .at("verdict") == "ok");
+}
+
 TEST_CASE("query shows the checker's faults, and its fixes keep to the code") {
   const auto text_for = [](std::string_view binary, std::string_view rest) {
     return unwrapped(run_line("query" + about_kernel(binary, rest)).out);

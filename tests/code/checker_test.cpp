@@ -112,6 +112,44 @@ TEST_CASE("two launches are compared by what they store") {
         SameResult::unknown);
 }
 
+TEST_CASE("threads that only one launch has are proved idle, however many they are") {
+  const auto against_longer = [](const std::string& work) {
+    return checked_on_h100(code_with_index("setp.lt.s32 %p0, %r0, 96000;" + work),
+                           {{128}, {{1'000'000}}}, Launch{{64}, {{1500}}})
+        .comparison.value();
+  };
+  const ResultComparison idle = against_longer("@%p0 st.global.u32 [%x0], %r0;");
+  CHECK((idle.result == SameResult::same && idle.basis == Basis::proved));
+  CHECK(against_longer("@%p0 st.global.u32 [%x0], %r0; rem.u32 %r3, %r0, 99999989;"
+                       "setp.eq.u32 %p1, %r3, 77777777; @%p1 st.global.u32 [%out+390000], 1;")
+            .result == SameResult::differs);
+}
+
+TEST_CASE("a grid-stride loop is proved the same only if its rounds know nothing of the launch") {
+  const auto is_proved = [](const std::string& before, const std::string& body,
+                            const std::string& first_bound = "90000") {
+    const Check found = checked_on_h100(
+        code_with_index("mov.u32 %r4, %nctaid.x; mul.lo.s32 %r5, %r4, %r2; mov.u32 %r6, %r0;" +
+                        before + "setp.ge.s32 %p0, %r6, " + first_bound +
+                        "; @%p0 bra END; LOOP: mad.wide.s32 %x1, %r6, 4, %out;"
+                        "ld.global.u32 %r7, [%x1];" +
+                        body +
+                        "add.s32 %r6, %r6, %r5; setp.lt.s32 %p1, %r6, 90000; @%p1 bra LOOP; END:"),
+        {{128}, {{33}}}, Launch{{64}, {{100}}});
+    return found.comparison->result == SameResult::same && found.comparison->basis == Basis::proved;
+  };
+  const std::string add_index = "add.s32 %r8, %r7, %r6; st.global.u32 [%x1], %r8;";
+  CHECK(is_proved("", add_index));
+  CHECK(!is_proved("", add_index, "5000"));
+  CHECK(!is_proved("", "st.global.u32 [%x1], %r0;"));
+  CHECK(!is_proved("", "st.global.u32 [%x1], %r5;"));
+  CHECK(!is_proved("mov.u32 %r9, %r6;", "st.global.u32 [%x1], %r9;"));
+  CHECK(!is_proved("mov.u32 %r9, 0;", "add.s32 %r9, %r9, %r7; st.global.u32 [%x1], %r9;"));
+  CHECK(!is_proved("", add_index + "setp.eq.s32 %p2, %r7, 12345; @%p2 bra END;"));
+  CHECK(!is_proved("", "st.global.u32 [%x1+25600], %r7;"));
+  CHECK(!is_proved("", "atom.global.add.u32 %r8, [%out+399996], 1; st.global.u32 [%x1], %r8;"));
+}
+
 TEST_CASE("PTX in Triton's manner covers 1,024 elements a block") {
   KernelCode code = read_code(read_text(source_path("tests/code/triton_like.ptx")), "triton_like");
   code.arguments = {Buffer{16'384}, Buffer{16'384}, std::int64_t{4096}};

@@ -7,7 +7,7 @@
 #include <smfit/error.hpp>
 
 #include "machine/machine.hpp"
-#include "model/check/bench.hpp"
+#include "model/check/sampler.hpp"
 
 namespace smfit::test {
 
@@ -32,10 +32,10 @@ inline ptx::Trace run_on_machine(const std::string& module, const Dim3& block,
   if (!code.analysis) {
     throw InputError(code.why_not_read);
   }
-  checking::Bench bench(*code.analysis, {.fields = {{out_address}}, .buffers = {{}}});
-  bench.steps_left = 5'000'000;
-  ptx::Trace trace = bench.new_trace();
-  bench.run_blocks({block, grid, 0}, checking::points_between({0, 0, 0}, grid), trace);
+  checking::Sampler sampler(*code.analysis, {.fields = {{out_address}}, .buffers = {{}}});
+  sampler.steps_left = 5'000'000;
+  ptx::Trace trace = sampler.new_trace();
+  sampler.run_blocks({block, grid, 0}, checking::points_between({0, 0, 0}, grid), trace);
   return trace;
 }
 

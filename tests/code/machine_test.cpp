@@ -100,7 +100,7 @@ TEST_CASE("calls, tables of labels and copies to shared memory are followed") {
                  "ld.shared.v2.u32 {%r1, %r2}, [s]; mad.lo.u32 %r0, %r1, 10, %r2;")[0] == 50);
 }
 
-TEST_CASE("prints are equal only for values that are equal on all data") {
+TEST_CASE("fingerprints are equal only for values that are equal on all data") {
   using enum ptx::Likeness;
   CHECK(likeness_of("add.f32 %f5, %f1, %f2; add.f32 %f0, %f5, %f3;",
                     "add.f32 %f5, %f3, %f2; add.f32 %f0, %f1, %f5;") == same);

@@ -78,18 +78,18 @@ void hold_to_the_truth(std::uint32_t seed, Tally& tally) {
   KernelCode code = read_code(launch.ptx(), "k");
   code.arguments = {Buffer{bytes}};
   const std::vector<ptx::Guess> guesses(code.analysis->program.fields.size());
-  checking::Bench bench(*code.analysis, checking::inputs_of(code, guesses));
-  bench.steps_left = 5'000'000;
+  checking::Sampler sampler(*code.analysis, checking::inputs_of(code, guesses));
+  sampler.steps_left = 5'000'000;
   const ptx::Geometry geometry{launch.block, launch.grid, 0};
   const auto survey_of = [&](const std::vector<Dim3>& blocks, bool is_whole) {
     checking::Survey seen{
-        .trace = bench.new_trace(), .is_whole = is_whole, .has_whole_block = true};
-    bench.run_blocks(geometry, blocks, seen.trace);
+        .trace = sampler.new_trace(), .is_whole = is_whole, .has_whole_block = true};
+    sampler.run_blocks(geometry, blocks, seen.trace);
     return seen;
   };
   const checking::Survey whole = survey_of(checking::points_between({0, 0, 0}, launch.grid), true);
-  const bool by_rule = checking::prove(bench, geometry, survey_of({{0, 0, 0}}, false)).holds;
-  const bool by_either = checking::prove(bench, geometry, whole).holds;
+  const bool by_rule = checking::prove(sampler, geometry, survey_of({{0, 0, 0}}, false)).holds;
+  const bool by_either = checking::prove(sampler, geometry, whole).holds;
   CHECK(!(is_faulty && by_rule));
   CHECK(!(is_faulty && by_either));
 

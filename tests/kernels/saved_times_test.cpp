@@ -44,12 +44,10 @@ TEST_CASE("the first candidate is near the fastest shape in the saved times") {
 }
 
 TEST_CASE("on the timings of public programs, advice gains and is hardly ever slower") {
-  const Device device = DeviceDatabase().get("h100");
   const bool of_bounds = GENERATE(false, true);
   bench::Tally tally;
-  for (const bench::Sample& sample :
-       bench::load_samples(source_path("tests/data/h100-timings.tsv"))) {
-    if (const auto choice = choice_in(sample, of_bounds, device);
+  for (const bench::Sample& sample : bench::load_samples(source_path("tests/data/timings.tsv"))) {
+    if (const auto choice = choice_in(sample, of_bounds);
         choice && !sample.suite.starts_with("heavy")) {
       tally.choices.push_back(*choice);
     }

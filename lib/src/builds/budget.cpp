@@ -74,10 +74,11 @@ std::optional<std::string> excess(std::int64_t value, std::optional<std::int64_t
 
 std::string wrong_launch_text(const Check& found) {
   const Launch& launch = found.launch;
-  const std::string cause =
-      !found.problems.empty() ? found.problems[0].message + ". " + found.problems[0].fix
-                              : found.faults.at(0).message + checking::place_text(found.faults[0]) +
-                                    (found.cure ? ". " + describe_cure(launch, *found.cure) : "");
+  const std::string cause = !found.problems.empty()
+                                ? found.problems[0].message + ". " + found.problems[0].fix
+                                : found.faults.at(0).message +
+                                      checking::source_suffix(found.faults[0]) +
+                                      (found.cure ? ". " + describe_cure(launch, *found.cure) : "");
   return fmt::format("block {}{} is wrong. {}", text::dims(launch.block),
                      launch.grid ? ", grid " + text::dims(*launch.grid) : "", cause);
 }

@@ -38,10 +38,10 @@ class ExpressionFinder {
       found_.is_settled = true;
       found_.increments.clear();
       first_values_.clear();
-      for (std::size_t place = 0; place < program_.instructions.size(); ++place) {
-        if (const Instruction& in = program_.instructions[place];
-            flow_.steps[place].decides || (in.op == Op::move && in.sources[0].reg == no_register)) {
-          is_in_loop_ = flow_.steps[place].loop != no_loop;
+      for (std::size_t pc = 0; pc < program_.instructions.size(); ++pc) {
+        if (const Instruction& in = program_.instructions[pc];
+            flow_.steps[pc].decides || (in.op == Op::move && in.sources[0].reg == no_register)) {
+          is_in_loop_ = flow_.steps[pc].loop != no_loop;
           follow(in);
         }
       }
@@ -57,16 +57,15 @@ class ExpressionFinder {
     if (base >> space_shift != static_cast<int>(Space::local) || in.op == Op::atomic) {
       return false;
     }
-    std::uint64_t place = base + static_cast<std::uint64_t>(in.offset);
-    for (std::size_t index = 1; index < in.sources.size(); ++index, place += at(in.type.bytes())) {
-      stacked_ |=
-          found_.dependences_of(stack_[place] = found_.value_of(in.sources[index], in.type));
+    std::uint64_t pc = base + static_cast<std::uint64_t>(in.offset);
+    for (std::size_t index = 1; index < in.sources.size(); ++index, pc += at(in.type.bytes())) {
+      stacked_ |= found_.dependences_of(stack_[pc] = found_.value_of(in.sources[index], in.type));
     }
     for (const int result : in.results) {
-      const bool is_known = address.constant() && stack_.contains(place);
+      const bool is_known = address.constant() && stack_.contains(pc);
       depend(result, is_known ? Dependences() : stacked_);
-      define(result, is_known ? stack_.at(place) : just(register_symbol(result)));
-      place += at(in.type.bytes());
+      define(result, is_known ? stack_.at(pc) : just(register_symbol(result)));
+      pc += at(in.type.bytes());
     }
     return true;
   }

@@ -33,8 +33,8 @@ class IndexingFinder {
 
   Indexing find() && {
     find_real_fields();
-    for (std::size_t place = 0; place < program_.instructions.size(); ++place) {
-      const Instruction& in = program_.instructions[place];
+    for (std::size_t pc = 0; pc < program_.instructions.size(); ++pc) {
+      const Instruction& in = program_.instructions[pc];
       if (in.op == Op::shuffle) {
         const std::uint64_t segment =
             in.mode <= Mode::indexed
@@ -43,8 +43,8 @@ class IndexingFinder {
         const int width = 32 - static_cast<int>(segment >> 8 & 31);
         found_.shuffle_width = std::max(found_.shuffle_width, width);
       }
-      if (flow_.steps[place].decides) {
-        read_instruction(in, place);
+      if (flow_.steps[pc].decides) {
+        read_instruction(in, pc);
       }
     }
     for (const auto& [reg, increment] : values_.increments) {
@@ -90,9 +90,9 @@ class IndexingFinder {
                                      : Polynomial();
   }
 
-  void read_instruction(const Instruction& in, std::size_t place) {
+  void read_instruction(const Instruction& in, std::size_t pc) {
     if (in.accesses_memory()) {
-      read_access(in, place);
+      read_access(in, pc);
     } else if (in.op == Op::compare) {
       // The compiler joins x < n && y < n into max(x, y) < n.
       const auto joined = in.sources.empty() ? maxima_.end() : maxima_.find(in.sources[0].reg);
@@ -126,7 +126,7 @@ class IndexingFinder {
     return dependences;
   }
 
-  void read_access(const Instruction& in, std::size_t place) {
+  void read_access(const Instruction& in, std::size_t pc) {
     Polynomial address = values_.value_of(in.sources[0], {});
     address.add({}, in.offset);
     const Dependences dependences = use(address);
@@ -138,7 +138,7 @@ class IndexingFinder {
     }
     if (in.op != Op::load) {
       stores_.push_back(dependences);
-      found_.stores_in_loop |= flow_.steps[place].loop != no_loop;
+      found_.stores_in_loop |= flow_.steps[pc].loop != no_loop;
     }
     for (const Term& term : address.terms()) {
       if (values_.dependences_of({term.product, 1}).any()) {

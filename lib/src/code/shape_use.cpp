@@ -25,8 +25,8 @@ class ShapeUseFinder {
 
   ShapeUse find() && {
     found_.threads_are_independent = program_.shared_arrays.empty() && program_.unknowns.empty();
-    for (; place_ < program_.instructions.size(); ++place_) {
-      const Instruction& in = program_.instructions[place_];
+    for (; pc_ < program_.instructions.size(); ++pc_) {
+      const Instruction& in = program_.instructions[pc_];
       found_.threads_are_independent &=
           in.op != Op::shuffle && in.op != Op::barrier && in.op != Op::warp_barrier;
       for (const Operand& source : in.sources) {
@@ -72,7 +72,8 @@ class ShapeUseFinder {
            });
   }
 
-  /// A result that is read before this place has already been taken for an unknown of its own.
+  /// A result that is read before this instruction has already been taken for an unknown of its
+  /// own.
   [[nodiscard]] bool is_only_value(const Instruction& in) const {
     const std::size_t result = at(in.results[0]);
     return flow_.definitions[result] <= 1 && !read_early_[result] && in.guard == no_register;
@@ -114,7 +115,7 @@ class ShapeUseFinder {
           return term.product.has(global_symbol(0)) || term.product.has(size_symbol(0)) ||
                  term.product.has(block_symbol(0)) || term.product.has(count_symbol(0));
         })) {
-      uses_of_x_.push_back({place_, value, is_result});
+      uses_of_x_.push_back({pc_, value, is_result});
     }
     for (int axis = 0; axis < 3; ++axis) {
       AxisUse& used = found_.axes.at(at(axis));
@@ -142,7 +143,7 @@ class ShapeUseFinder {
   const Flow& flow_;
   std::map<int, Polynomial> values_;
   std::vector<bool> read_early_ = std::vector<bool>(at(program_.register_count));
-  std::size_t place_ = 0;
+  std::size_t pc_ = 0;
   std::vector<IndexUse> uses_of_x_;
   ShapeUse found_;
 };

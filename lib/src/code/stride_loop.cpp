@@ -60,18 +60,17 @@ class StrideLoopMatcher {
     }
     const bool tests_counter =
         code_[*first_test].sources[0].reg == counter_ && *first_test > start_;
-    return std::ranges::count(other_uses, *first_test, &IndexUse::place) ==
-               std::ssize(other_uses) &&
+    return std::ranges::count(other_uses, *first_test, &IndexUse::pc) == std::ssize(other_uses) &&
            other_uses.size() == (tests_counter ? 0U : 1U) && has_plain_form(*first_test, *test) &&
            carries_only_counter();
   }
 
  private:
   [[nodiscard]] std::optional<std::size_t> only_writer_of(int reg) const {
-    for (std::size_t place = 0;
-         reg != no_register && flow_.definitions[at(reg)] == 1 && place < code_.size(); ++place) {
-      if (code_[place].results == std::vector{reg}) {
-        return place;
+    for (std::size_t pc = 0;
+         reg != no_register && flow_.definitions[at(reg)] == 1 && pc < code_.size(); ++pc) {
+      if (code_[pc].results == std::vector{reg}) {
+        return pc;
       }
     }
     return std::nullopt;
@@ -83,16 +82,16 @@ class StrideLoopMatcher {
            (only_writer_of(reg).value_or(loop_.head) < loop_.head);
   }
 
-  [[nodiscard]] bool leaves_at(std::size_t place) const {
-    return place < code_.size() && code_[place].op == Op::exit && code_[place].mode != Mode::trap &&
-           code_[place].guard == no_register;
+  [[nodiscard]] bool leaves_at(std::size_t pc) const {
+    return pc < code_.size() && code_[pc].op == Op::exit && code_[pc].mode != Mode::trap &&
+           code_[pc].guard == no_register;
   }
 
   [[nodiscard]] std::optional<std::size_t> first_test_for(const UpperBound& bound) const {
-    for (std::size_t place = 0; place < loop_.head; ++place) {
-      const Instruction& in = code_[place];
+    for (std::size_t pc = 0; pc < loop_.head; ++pc) {
+      const Instruction& in = code_[pc];
       if (const auto test = in.op == Op::branch ? only_writer_of(in.guard) : std::nullopt;
-          test && *test < place && bound_of(code_[*test], in.guard_is_negated) == bound) {
+          test && *test < pc && bound_of(code_[*test], in.guard_is_negated) == bound) {
         return test;
       }
     }
@@ -100,22 +99,22 @@ class StrideLoopMatcher {
   }
 
   [[nodiscard]] bool has_plain_form(std::size_t first_test, std::size_t test) const {
-    for (std::size_t place = 0; place < loop_.tail; ++place) {
-      const Instruction& in = code_[place];
-      const bool is_in_body = place >= loop_.head && place <= step_;
+    for (std::size_t pc = 0; pc < loop_.tail; ++pc) {
+      const Instruction& in = code_[pc];
+      const bool is_in_body = pc >= loop_.head && pc <= step_;
       const bool is_plain_jump =
           in.op == Op::branch &&
-          (place < loop_.head ? leaves_at(in.target)
-                              : is_in_body && in.target > loop_.head && in.target <= step_);
+          (pc < loop_.head ? leaves_at(in.target)
+                           : is_in_body && in.target > loop_.head && in.target <= step_);
       const bool writes = in.op == Op::store || in.op == Op::atomic;
       // What a thread keeps on its stack, or is told by an atomic, rests on its other rounds.
       const bool is_plain_write =
-          place >= loop_.head && in.space == Space::global && in.results.empty();
+          pc >= loop_.head && in.space == Space::global && in.results.empty();
       const auto reads = [&](int reg) {
         return in.guard == reg || std::ranges::count(in.sources, reg, &Operand::reg) > 0;
       };
       if ((in.op >= Op::branch && !is_plain_jump) || (writes && !is_plain_write) ||
-          (reads(counter_) && !is_in_body && place != first_test && place != test) ||
+          (reads(counter_) && !is_in_body && pc != first_test && pc != test) ||
           reads(code_[loop_.tail].guard)) {
         return false;
       }
@@ -147,19 +146,19 @@ class StrideLoopMatcher {
 
 bool is_one_stride_loop(const Program& program, const Flow& flow, std::span<const IndexUse> uses) {
   const std::vector<Instruction>& code = program.instructions;
-  if (uses.size() < 2 || uses.size() > 3 || flow.steps[uses.back().place].loop == no_loop ||
+  if (uses.size() < 2 || uses.size() > 3 || flow.steps[uses.back().pc].loop == no_loop ||
       !uses.back().is_result) {
     return false;
   }
   const IndexUse& step = uses.back();
-  const int counter = code[step.place].results[0];
+  const int counter = code[step.pc].results[0];
   const Polynomial span =
       Polynomial({{count_symbol(0)}}, 1).times({{{size_symbol(0)}}, 1}).value_or(Polynomial());
   std::vector<IndexUse> others(uses.begin(), uses.end() - 1);
   const auto start = std::ranges::find_if(
-      others, [&](const IndexUse& use) { return code[use.place].results == std::vector{counter}; });
+      others, [&](const IndexUse& use) { return code[use.pc].results == std::vector{counter}; });
   const auto is_whole_value = [&](const IndexUse& use) {
-    return use.is_result == (code[use.place].op != Op::compare);
+    return use.is_result == (code[use.pc].op != Op::compare);
   };
   if (start == others.end() || step.value != span.plus({{{register_symbol(counter)}}, 1}) ||
       !std::ranges::all_of(uses, is_whole_value) ||
@@ -167,9 +166,9 @@ bool is_one_stride_loop(const Program& program, const Flow& flow, std::span<cons
           std::ssize(others)) {
     return false;
   }
-  const std::size_t start_place = start->place;
+  const std::size_t start_pc = start->pc;
   others.erase(start);
-  return StrideLoopMatcher(program, flow, start_place, step.place).matches(others);
+  return StrideLoopMatcher(program, flow, start_pc, step.pc).matches(others);
 }
 
 }  // namespace smfit::ptx

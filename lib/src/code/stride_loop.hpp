@@ -9,7 +9,7 @@
 namespace smfit::ptx {
 
 struct IndexUse {
-  std::size_t place = 0;
+  std::size_t pc = 0;
   Polynomial value;
   bool is_result = false;  ///< in a register that has other values too; otherwise it is a source
 };

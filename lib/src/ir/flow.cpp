@@ -20,14 +20,14 @@ void mark_deciding(const Program& program, Flow& flow) {
   const std::vector<Instruction>& code = program.instructions;
   std::vector<std::vector<std::size_t>> writers(at(program.register_count));
   std::vector<std::size_t> pending;
-  for (std::size_t place = 0; place < code.size(); ++place) {
-    for (const int result : code[place].results) {
-      writers[at(result)].push_back(place);
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    for (const int result : code[pc].results) {
+      writers[at(result)].push_back(pc);
       ++flow.definitions[at(result)];
     }
-    const Op op = code[place].op;
-    if (code[place].accesses_memory() || op == Op::barrier || op == Op::branch || op == Op::exit) {
-      pending.push_back(place);
+    const Op op = code[pc].op;
+    if (code[pc].accesses_memory() || op == Op::barrier || op == Op::branch || op == Op::exit) {
+      pending.push_back(pc);
     }
   }
   const auto mark = [&](int reg) {
@@ -51,9 +51,9 @@ void mark_deciding(const Program& program, Flow& flow) {
 void find_loops(const Program& program, Flow& flow) {
   const std::vector<Instruction>& code = program.instructions;
   std::map<std::size_t, std::size_t> tails;
-  for (std::size_t place = 0; place < code.size(); ++place) {
-    if (code[place].op == Op::branch && code[place].target <= place) {
-      tails[code[place].target] = place;
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    if (code[pc].op == Op::branch && code[pc].target <= pc) {
+      tails[code[pc].target] = pc;
     }
   }
   std::size_t nested_length = 0;
@@ -62,9 +62,9 @@ void find_loops(const Program& program, Flow& flow) {
       throw InputError("its loops are nested too deeply");
     }
     std::set<int> carried;
-    for (std::size_t place = head; place <= tail; ++place) {
-      flow.steps[place].loop = static_cast<int>(flow.loops.size());
-      for (const int result : code[place].results) {
+    for (std::size_t pc = head; pc <= tail; ++pc) {
+      flow.steps[pc].loop = static_cast<int>(flow.loops.size());
+      for (const int result : code[pc].results) {
         if (flow.definitions[at(result)] > 1 && flow.deciding_registers[at(result)]) {
           carried.insert(result);
         }
@@ -72,26 +72,26 @@ void find_loops(const Program& program, Flow& flow) {
     }
     flow.loops.push_back({head, tail, {carried.begin(), carried.end()}});
   }
-  for (std::size_t place = 0; place < code.size(); ++place) {
-    const Step& step = flow.steps[place];
-    if (code[place].op == Op::compare && step.decides && step.loop != no_loop) {
-      flow.loops[at(step.loop)].comparisons.push_back(place);
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    const Step& step = flow.steps[pc];
+    if (code[pc].op == Op::compare && step.decides && step.loop != no_loop) {
+      flow.loops[at(step.loop)].comparisons.push_back(pc);
     }
   }
 }
 
 void find_reach(const Program& program, Flow& flow) {
   const std::vector<Instruction>& code = program.instructions;
-  for (std::size_t place = code.size(); place-- > 0;) {
-    const Instruction& in = code[place];
+  for (std::size_t pc = code.size(); pc-- > 0;) {
+    const Instruction& in = code[pc];
     const bool goes_on = in.guard != no_register || (in.op != Op::branch && in.op != Op::exit);
     // A branch back is taken to reach whatever lies ahead of its target.
     const bool jumps_to_it =
-        in.op == Op::branch && (in.target <= place || flow.steps[in.target].reaches_global);
-    Step& step = flow.steps[place];
+        in.op == Op::branch && (in.target <= pc || flow.steps[in.target].reaches_global);
+    Step& step = flow.steps[pc];
     step.reaches_global =
-        in.may_access_global() || jumps_to_it || (goes_on && flow.steps[place + 1].reaches_global);
-    step.next_deciding = step.decides ? place : flow.steps[place + 1].next_deciding;
+        in.may_access_global() || jumps_to_it || (goes_on && flow.steps[pc + 1].reaches_global);
+    step.next_deciding = step.decides ? pc : flow.steps[pc + 1].next_deciding;
   }
 }
 
@@ -100,23 +100,22 @@ void find_cold_code(const Program& program, Flow& flow) {
   const std::vector<Instruction>& code = program.instructions;
   std::vector<int> cold_before(code.size() + 1);
   std::vector<int> stores_before(code.size() + 1);
-  for (std::size_t place = 0; place < code.size(); ++place) {
-    const Instruction& in = code[place];
-    cold_before[place + 1] =
-        cold_before[place] +
-        (in.is_cold || (in.op == Op::store && in.space == Space::local) ? 1 : 0);
-    stores_before[place + 1] =
-        stores_before[place] +
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    const Instruction& in = code[pc];
+    cold_before[pc + 1] =
+        cold_before[pc] + (in.is_cold || (in.op == Op::store && in.space == Space::local) ? 1 : 0);
+    stores_before[pc + 1] =
+        stores_before[pc] +
         (in.op != Op::load && in.accesses_memory() && in.space != Space::local ? 1 : 0);
-    flow.steps[place + 1].effort_before = flow.steps[place].effort_before;
-    flow.steps[place + 1].effort_before.add(in.effort, 1);
+    flow.steps[pc + 1].effort_before = flow.steps[pc].effort_before;
+    flow.steps[pc + 1].effort_before.add(in.effort, 1);
   }
   constexpr std::size_t longest_slow_path = 200;
-  for (std::size_t place = 0; place < code.size(); ++place) {
-    const std::size_t target = code[place].target;
-    flow.steps[place].skips_cold_code =
-        code[place].op == Op::branch && target > place && target - place < longest_slow_path &&
-        cold_before[target] > cold_before[place] && stores_before[target] == stores_before[place];
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    const std::size_t target = code[pc].target;
+    flow.steps[pc].skips_cold_code =
+        code[pc].op == Op::branch && target > pc && target - pc < longest_slow_path &&
+        cold_before[target] > cold_before[pc] && stores_before[target] == stores_before[pc];
   }
 }
 

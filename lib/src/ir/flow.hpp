@@ -15,7 +15,7 @@ struct Loop {
   std::vector<int> carried;  ///< the deciding registers that pass from one round to the next
   std::vector<std::size_t> comparisons;  ///< those outside its inner loops
 
-  [[nodiscard]] bool holds(std::size_t place) const { return place >= head && place <= tail; }
+  [[nodiscard]] bool holds(std::size_t pc) const { return pc >= head && pc <= tail; }
 };
 
 /// What is known of one instruction.

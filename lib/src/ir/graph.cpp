@@ -101,13 +101,13 @@ Arrows arrows_of(const std::vector<Block>& blocks, const Program& program) {
 std::vector<Block> blocks_of(const Program& program) {
   const std::vector<Instruction>& code = program.instructions;
   std::map<std::size_t, int> numbers{{0, 0}};
-  for (std::size_t place = 0; place < code.size(); ++place) {
-    if (code[place].op >= Op::branch) {
-      numbers.insert({{place + 1, 0}, {code[place].op == Op::branch ? code[place].target : 0, 0}});
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    if (code[pc].op >= Op::branch) {
+      numbers.insert({{pc + 1, 0}, {code[pc].op == Op::branch ? code[pc].target : 0, 0}});
     }
   }
-  for (int count = 0; auto& [place, number] : numbers) {
-    number = place < code.size() ? count++ : no_block;
+  for (int count = 0; auto& [pc, number] : numbers) {
+    number = pc < code.size() ? count++ : no_block;
   }
   std::vector<Block> blocks;
   for (auto start = numbers.begin(); start->second != no_block; ++start) {
@@ -185,8 +185,8 @@ void mark_live(Graph& graph, const Program& program, const Arrows& sources) {
   std::map<int, std::vector<int>> readers;  // by register, the blocks that read it first
   std::set<std::pair<int, int>> writes;     // a register and a block
   for (int number = 0; const Block& block : graph.blocks) {
-    for (std::size_t place = block.first; place < block.end; ++place) {
-      const Instruction& in = program.instructions[place];
+    for (std::size_t pc = block.first; pc < block.end; ++pc) {
+      const Instruction& in = program.instructions[pc];
       const auto read = [&](int reg) {
         if (reg != no_register && graph.is_wanted[at(reg)] && !writes.contains({reg, number})) {
           readers[reg].push_back(number);

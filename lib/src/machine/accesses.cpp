@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::int64_t access_steps = 4;
 /// An address that rests on data stands for itself, in a region of its own.
-constexpr std::uint64_t elusive_region = std::uint64_t{1} << 63;
+constexpr std::uint64_t unknown_address_region = std::uint64_t{1} << 63;
 constexpr Traits unsteady =
     trait::data | trait::chosen | trait::ticket | trait::guessed | trait::undefined;
 
@@ -111,11 +111,11 @@ void Runner::access(const Instruction& in, const Lanes& lanes) {
 Value Runner::loaded(const Instruction& in, const Value& base, const Location& location,
                      Value value) {
   if (base.is(unsteady) && location.space != Space::global) {
-    value.print = print_of(value, in.type);
-    value.mark_if(base.is(trait::data), trait::printed);
+    value.fingerprint = fingerprint_of(value, in.type);
+    value.mark_if(base.is(trait::data), trait::fingerprinted);
     value.inherit(base);
   }
-  if (layout_.widens[place_] && value.is(trait::gathered)) {
+  if (layout_.widens[pc_] && value.is(trait::gathered)) {
     value = derived({.op = Op::convert, .source_type = in.type, .source_count = 1}, value, {});
   }
   value.bits = in.type.is_real() ? value.bits : extended(value.bits, in.type);
@@ -130,7 +130,7 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
                     base.is(unsteady) || is_in_doubt(lane),
                     in.is_clipped,
                     base.is(unsteady)};
-  trace_.uses_pooled |= base.is(trait::pooled);
+  trace_.uses_block_flag |= base.is(trait::block_flag);
   if (base.is(unsteady)) {
     rely_on(base, lane, false);
     trace_.data_steers = true;
@@ -145,18 +145,18 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
     location.memory = &shared_;
     location.address &= UINT32_MAX;
     shared_is_doubtful_ |= base.is(unsteady);
-    trace_.shared_is_erratic |= layout_.is_erratic[place_] && !base.is(trait::data);
+    trace_.shared_is_erratic |= layout_.is_erratic[pc_] && !base.is(trait::data);
     if (base.is(trait::data)) {
       // Other data would read another element, so all of them matter, or write another.
       trace_.decisions.push_back(
-          hashed(base.print, in.op == Op::load ? digest_at(location.address) : 0));
+          hashed(base.fingerprint, in.op == Op::load ? digest_at(location.address) : 0));
     }
     return location;
   }
   if (base.is(trait::data)) {
-    location.address = elusive_region + (std::uint64_t{1} << 32) + base.print +
+    location.address = unknown_address_region + (std::uint64_t{1} << 32) + base.fingerprint +
                        static_cast<std::uint64_t>(in.offset);
-    location.is_elusive = true;
+    location.has_unknown_address = true;
   }
   if (location.space == Space::global) {
     location.memory = &trace_.global;
@@ -164,20 +164,20 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
     if (options_.renews_memory && location.address >> buffer_shift != 0) {
       location.address += grid_barriers_ << 36;
     }
-    if (layout_.polls[place_]) {
+    if (layout_.polls[pc_]) {
       note_wait(in, location.address, lane);
     }
     // Waiting is no work.
-    trace_.global_accesses += layout_.polls[place_] && in.op == Op::load ? 0 : 1;
+    trace_.global_accesses += layout_.polls[pc_] && in.op == Op::load ? 0 : 1;
   }
   return location;
 }
 
 /// A block that waits on a counter that it has just added to is at a barrier across the grid.
 void Runner::note_wait(const Instruction& in, std::uint64_t address, Lane lane) {
-  if (const Cell cell = trace_.global.find(address); !cell.is_written() || cell.place != place_) {
+  if (const Cell cell = trace_.global.find(address); !cell.is_written() || cell.pc != pc_) {
     meets_grid_ = cell.is_atomic && cell.writes[0].time >= start_time_ && in.mode != Mode::exchange;
-    report(meets_grid_ ? Event::grid_barrier : Event::wait, place_, lane, 0, true);
+    report(meets_grid_ ? Event::grid_barrier : Event::wait, pc_, lane, 0, true);
   }
 }
 
@@ -210,17 +210,17 @@ void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, L
           static_cast<std::uint64_t>((offset & INT32_MAX) % (*size / in.bytes) * in.bytes - offset);
     } else if (in.bytes > in.type.bytes() && !is_outside && size &&
                location.address % at(in.bytes) != 0) {
-      report(Event::misaligned, place_, lane, location.address,
+      report(Event::misaligned, pc_, lane, location.address,
              false);  // a vector, in a row of data's choice
     }
   } else if (base.is(trait::wrapped) && !base.is(trait::mixed) && space == Space::global) {
     report(Event::overflow, base.origin, lane, location.address, !location.is_doubtful);
   } else if (is_outside && !in.is_clipped) {
-    report(is_shared ? Event::outside_shared : Event::outside_buffer, place_, lane,
+    report(is_shared ? Event::outside_shared : Event::outside_buffer, pc_, lane,
            space == Space::local ? location.address | generic_base(space) : location.address,
            !location.is_doubtful);
   } else if (location.address % at(in.alignment()) != 0 && !in.is_clipped) {
-    report(Event::misaligned, place_, lane, location.address, !location.is_doubtful);
+    report(Event::misaligned, pc_, lane, location.address, !location.is_doubtful);
   }
 }
 
@@ -250,10 +250,10 @@ Value Runner::first_contents(const Instruction& in, const Location& location, in
       item_at(program_.shared_arrays, part_of(location.address, shared_array_shift).index);
   if (location.space == Space::shared && !location.is_doubtful &&
       (array == nullptr || !array->is_preset)) {
-    undefined_reads_.try_emplace(place_, lane,
-                                 Finding{Event::unwritten_shared, place_, threads_[lane],
+    undefined_reads_.try_emplace(pc_, lane,
+                                 Finding{Event::unwritten_shared, pc_, threads_[lane],
                                          location.address, !shared_is_doubtful_});
-    value.inherit({.traits = trait::undefined, .origin = static_cast<std::uint16_t>(place_)});
+    value.inherit({.traits = trait::undefined, .origin = static_cast<std::uint16_t>(pc_)});
   }
   return value;
 }
@@ -268,12 +268,12 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
     return first_contents(in, location, bytes, lane);
   }
   Memory& memory = *location.memory;
-  const int grain = memory.grain_bytes();
-  if (bytes > grain) {
+  const int cell_bytes = memory.cell_bytes();
+  if (bytes > cell_bytes) {
     Location upper = location;
     upper.address += at(bytes / 2);
     bool is_written = false;
-    for (int offset = 0; offset < bytes; offset += grain) {
+    for (int offset = 0; offset < bytes; offset += cell_bytes) {
       is_written |= memory[location.address + at(offset)].is_written();
     }
     const Value low = read(in, location, bytes / 2, lane);
@@ -282,9 +282,9 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
   }
   Cell& cell = memory[location.address];
   if (!cell.is_touched()) {
-    cell.place = static_cast<std::uint16_t>(place_);
+    cell.pc = static_cast<std::uint16_t>(pc_);
     cell.is_doubtful = location.is_doubtful;
-    cell.is_elusive = location.is_elusive;
+    cell.has_unknown_address = location.has_unknown_address;
   }
   const bool is_contested =
       location.space != Space::local && in.op != Op::atomic && order_read(in, location, cell, lane);
@@ -293,7 +293,7 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
     return first_contents(in, location, bytes, lane);
   }
   Value value = cell.value;
-  for (int size = grain; size > bytes; size /= 2) {
+  for (int size = cell_bytes; size > bytes; size /= 2) {
     const auto [low, high] = halves_of(value, 8 * size);
     value = (location.address & at(size / 2)) != 0 ? high : low;
   }
@@ -308,9 +308,9 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
   }
   if (bytes == in.type.bytes() && location.space == Space::global) {
     rely_on(value, lane, true);
-    trace_.uses_pooled |= value.is(trait::pooled) && in.op != Op::atomic;
+    trace_.uses_block_flag |= value.is(trait::block_flag) && in.op != Op::atomic;
   }
-  if (bytes > location.memory->grain_bytes()) {
+  if (bytes > location.memory->cell_bytes()) {
     const auto [low, high] = halves_of(value, 8 * bytes);
     Location upper = location;
     upper.address += at(bytes / 2);
@@ -319,9 +319,9 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
     return;
   }
   Cell& cell = (*location.memory)[location.address];
-  const bool pools = location.space == Space::shared && is_in_doubt(lane) &&
-                     !value.is(trait::data) && cell.is_written() && cell.is_doubtful &&
-                     cell.writes[0].thread != lane && !location.is_indirect;
+  const bool sets_block_flag = location.space == Space::shared && is_in_doubt(lane) &&
+                               !value.is(trait::data) && cell.is_written() && cell.is_doubtful &&
+                               cell.writes[0].thread != lane && !location.is_indirect;
   if (location.space == Space::shared) {
     note_shared_write(in, location, bytes, value, lane);
   }
@@ -332,30 +332,30 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
     copies_[lane].pending.emplace_back(copies_[lane].groups, location.address);
   }
   cell.value = value;
-  cell.value.mark_if(pools, trait::pooled);
-  cell.place = static_cast<std::uint16_t>(place_);
+  cell.value.mark_if(sets_block_flag, trait::block_flag);
+  cell.pc = static_cast<std::uint16_t>(pc_);
   cell.is_atomic = in.op == Op::atomic;
   cell.is_in_flight = in.is_async;
   cell.is_read = false;
   cell.is_doubtful = location.is_doubtful;
-  cell.is_elusive = location.is_elusive;
+  cell.has_unknown_address = location.has_unknown_address;
 }
 
 /// Before the cell changes.
 void Runner::note_shared_write(const Instruction& in, const Location& location, int bytes,
                                const Value& value, Lane lane) {
   // A scan of all 32 slots, of which only some hold a warp's sum, is meant to leave the rest.
-  const bool is_padding = value.is(trait::undefined) && value.origin != no_place &&
+  const bool is_padding = value.is(trait::undefined) && value.origin != no_pc &&
                           program_.instructions[value.origin].op == Op::load;
   if (lineage_ && value.is(trait::data) && !is_padding &&
       (in.op == Op::atomic || value.is(trait::gathered))) {
     shared_sums_[location.address] = {
-        value.print,
-        {Event::lost_shared, place_, threads_[lane], location.address, !location.is_doubtful}};
+        value.fingerprint,
+        {Event::lost_shared, pc_, threads_[lane], location.address, !location.is_doubtful}};
   }
   const Cell& cell = shared_[location.address];
   const auto share = [&](const Value& one) {
-    return hashed(location.address, print_of(one, {Kind::unsigned_integer, 8 * bytes}));
+    return hashed(location.address, fingerprint_of(one, {Kind::unsigned_integer, 8 * bytes}));
   };
   digest_at(location.address) += share(value) - (cell.is_written() ? share(cell.value) : 0);
 }
@@ -390,7 +390,7 @@ Value Runner::updated(const Instruction& in, const Value& old, const Value& a, c
 void Runner::find_lost_sums() {
   const auto is_left = [&](const auto& entry) {
     const Cell cell = shared_.find(entry.first);
-    return !cell.is_read && cell.value.print == entry.second.first;
+    return !cell.is_read && cell.value.fingerprint == entry.second.first;
   };
   if (std::ranges::none_of(shared_sums_, is_left) || lineage_->is_full()) {
     return;
@@ -410,7 +410,7 @@ void Runner::find_lost_sums() {
     if (const auto& [address, sum] = entry;
         is_left(entry) && is_lost(entry) &&
         (used_arrays.empty() || used_arrays.contains(part_of(address, shared_array_shift).index))) {
-      report(Event::lost_shared, sum.second.place, shared_.find(address).writes[0].thread, address,
+      report(Event::lost_shared, sum.second.pc, shared_.find(address).writes[0].thread, address,
              sum.second.is_certain && !shared_is_doubtful_);
     }
   }

@@ -40,11 +40,11 @@ void for_each_warp(const Lanes& lanes, const Visit& visit) {
 }  // namespace
 
 Value Runner::operand_of(Lane lane, std::size_t index) {
-  return source(program_.instructions[waiting_places_[lane]], index)[lane];
+  return source(program_.instructions[waiting_pcs_[lane]], index)[lane];
 }
 
 std::uint32_t Runner::mask_of(Lane lane) {
-  const Instruction& in = program_.instructions[waiting_places_[lane]];
+  const Instruction& in = program_.instructions[waiting_pcs_[lane]];
   return mask_position(in) < in.sources.size()
              ? static_cast<std::uint32_t>(operand_of(lane, mask_position(in)).bits)
              : UINT32_MAX;
@@ -60,7 +60,7 @@ std::uint32_t Runner::live_lanes_beside(Lane lane) const {
 
 void Runner::exchange(const Instruction& in, const Lanes& lanes) {
   Lanes here = lanes;
-  if (const auto earlier = exchanging_.extract(place_)) {
+  if (const auto earlier = exchanging_.extract(pc_)) {
     merge(here, earlier.mapped());
   }
   steps_ += 3 * std::ssize(here);
@@ -74,25 +74,25 @@ void Runner::exchange(const Instruction& in, const Lanes& lanes) {
     if (awaited == 0) {
       meet_in_warp(warp);
     }
-    Lanes& next = awaited != 0 ? exchanging_[place_] : done;
+    Lanes& next = awaited != 0 ? exchanging_[pc_] : done;
     next.insert(next.end(), warp.begin(), warp.end());
   });
   if (!done.empty()) {
     std::ranges::for_each(in.results, [&](int result) { mark_chosen(result, done); });
-    merge(ready_[place_ + 1], done);
+    merge(ready_[pc_ + 1], done);
   }
 }
 
 /// They may wait at different instructions, of one kind.
 void Runner::meet_in_warp(std::span<const Lane> lanes) {
-  const Instruction& in = program_.instructions[waiting_places_[lanes[0]]];
+  const Instruction& in = program_.instructions[waiting_pcs_[lanes[0]]];
   const std::uint32_t present = mask_with(lanes);
   const std::uint32_t live = lanes.size() == warp_size ? present : live_lanes_beside(lanes[0]);
   std::uint32_t met = in.mode == Mode::active_mask ? present : 0;
   for (const Lane lane : lanes) {
     const std::uint32_t mask = mask_of(lane);
     if ((mask & bit_of(lane)) == 0) {
-      report(Event::outside_mask, waiting_places_[lane], lane, mask,
+      report(Event::outside_mask, waiting_pcs_[lane], lane, mask,
              !is_in_doubt(lane) && operand_of(lane, mask_position(in)).traits == 0);
     } else if ((met & bit_of(lane)) == 0) {
       met |= mask;
@@ -132,7 +132,7 @@ void Runner::exchange_in_warp(const Instruction& in, std::span<const Lane> lanes
     }
   }
   for (std::size_t index = 0; index < lanes.size(); ++index) {
-    const std::vector<int>& own = program_.instructions[waiting_places_[lanes[index]]].results;
+    const std::vector<int>& own = program_.instructions[waiting_pcs_[lanes[index]]].results;
     if (!own.empty()) {
       destination(own[0])[lanes[index]] = results.at(index).first;
     }
@@ -163,13 +163,13 @@ std::pair<Value, Value> Runner::shuffled(const Instruction& in, Lane lane, std::
     const bool is_certain = (from >= threads_.size() || has_left_[from]) && !is_in_doubt(lane) &&
                             (from >= threads_.size() || doubt_until_[from] == 0);
     undefined_reads_.try_emplace(
-        place_, lane,
-        Finding{Event::absent_lane, place_, threads_[lane], at(from % warp_size), is_certain});
-    value.inherit({.traits = trait::undefined, .origin = static_cast<std::uint16_t>(place_)});
+        pc_, lane,
+        Finding{Event::absent_lane, pc_, threads_[lane], at(from % warp_size), is_certain});
+    value.inherit({.traits = trait::undefined, .origin = static_cast<std::uint16_t>(pc_)});
   }
   if (choice.is(trait::data)) {
-    value.print = print_of(value, in.type);
-    value.traits |= trait::printed;
+    value.fingerprint = fingerprint_of(value, in.type);
+    value.traits |= trait::fingerprinted;
   }
   value.inherit(choice);
   value.traits |= trait::exchanged;
@@ -217,13 +217,13 @@ void Runner::arrive(const Instruction& in, const Lanes& lanes) {
     barrier.count =
         has_count ? std::optional(source(in, 1)[*first].bits & UINT32_MAX) : std::nullopt;
     barrier.arrivals[*first / warp_size] = machine_.clock_;
-    merge(in.mode == Mode::arrive ? ready_[place_ + 1] : barrier.waiting[place_], {first, end});
+    merge(in.mode == Mode::arrive ? ready_[pc_ + 1] : barrier.waiting[pc_], {first, end});
     first = end;
   }
   for (auto& [name, barrier] : barriers_) {
     if (barrier.count && barrier.arrivals.size() * warp_size >= *barrier.count) {
       if (barrier.arrivals.size() * warp_size > *barrier.count) {
-        report(Event::crowded_barrier, place_, lanes[0], *barrier.count, true);
+        report(Event::crowded_barrier, pc_, lanes[0], *barrier.count, true);
       }
       release(barrier);
     }
@@ -234,21 +234,21 @@ void Runner::arrive(const Instruction& in, const Lanes& lanes) {
 void Runner::match_barriers(const Barrier& barrier) {
   trace_.trusts.parted_barriers |= barrier.waiting.size() > 1;
   if (parted_ && live_count_ < parted_->second) {
-    trace_.findings.try_emplace({Event::mismatched_barrier, parted_->first.place}, parted_->first);
+    trace_.findings.try_emplace({Event::mismatched_barrier, parted_->first.pc}, parted_->first);
   } else if (!parted_ && barrier.waiting.size() > 1) {
-    const auto& [place, lanes] = *barrier.waiting.begin();
-    const auto& [other_place, others] = *barrier.waiting.rbegin();
-    parted_ = {{Event::mismatched_barrier, place, threads_[lanes[0]], 0,
-                !trace_.is_forced && !is_in_doubt_at(place, lanes[0]) &&
-                    !is_in_doubt_at(other_place, others[0]),
-                std::pair(other_place, threads_[others[0]])},
-               live_count_};
+    const auto& [pc, lanes] = *barrier.waiting.begin();
+    const auto& [other_pc, others] = *barrier.waiting.rbegin();
+    parted_ = {
+        {Event::mismatched_barrier, pc, threads_[lanes[0]], 0,
+         !trace_.is_forced && !is_in_doubt_at(pc, lanes[0]) && !is_in_doubt_at(other_pc, others[0]),
+         std::pair(other_pc, threads_[others[0]])},
+        live_count_};
   }
 }
 
 void Runner::release(Barrier& barrier) {
   std::vector<std::size_t> warps;
-  for (const auto& [place, lanes] : barrier.waiting) {
+  for (const auto& [pc, lanes] : barrier.waiting) {
     for_each_warp(lanes, [&](std::span<const Lane> warp) { warps.push_back(warp[0] / warp_size); });
   }
   if (!barrier.count) {
@@ -263,25 +263,25 @@ void Runner::release(Barrier& barrier) {
     trace_.may_miss_faults = true;
     ordering_.warps_meet(barrier.arrivals, warps);
   }
-  for (const auto& [place, lanes] : std::exchange(barrier, {}).waiting) {
-    const Instruction& in = program_.instructions[place];
+  for (const auto& [pc, lanes] : std::exchange(barrier, {}).waiting) {
+    const Instruction& in = program_.instructions[pc];
     if (in.mode == Mode::reduce && !in.results.empty() && !in.sources.empty() &&
         in.sources.size() < 4) {
       const Value result = gathered(in, in.sources.size() - 1, lanes, lanes[0]);
       std::ranges::for_each(lanes, [&](Lane lane) { destination(in.results[0])[lane] = result; });
     }
-    merge(ready_[place + 1], lanes);
+    merge(ready_[pc + 1], lanes);
   }
 }
 
 /// For when no thread can run. Returns whether any was waiting.
 bool Runner::end_a_wait() {
   if (!exchanging_.empty()) {
-    place_ = exchanging_.begin()->first;
+    pc_ = exchanging_.begin()->first;
     Lanes alike;
     std::erase_if(exchanging_, [&](const auto& group) {
       const bool is_alike =
-          program_.instructions[group.first].spelling == program_.instructions[place_].spelling;
+          program_.instructions[group.first].spelling == program_.instructions[pc_].spelling;
       if (is_alike) {
         merge(alike, group.second);
         merge(ready_[group.first + 1], group.second);
@@ -300,9 +300,9 @@ bool Runner::end_a_wait() {
     std::size_t waiting = 0;
     std::ranges::for_each(barrier.waiting,
                           [&](const auto& group) { waiting += group.second.size(); });
-    if (const auto& [place, lanes] = *barrier.waiting.begin();
+    if (const auto& [pc, lanes] = *barrier.waiting.begin();
         barrier.count || waiting < live_count_) {
-      report(Event::short_barrier, place, lanes[0], barrier.count.value_or(live_count_),
+      report(Event::short_barrier, pc, lanes[0], barrier.count.value_or(live_count_),
              barrier.count >= threads_.size() + warp_size);
     }
     release(barrier);

@@ -58,7 +58,7 @@ bool Interpreter::set_registers() {
   });
   set(dynamic_shared_size, number(geometry_.dynamic_shared_bytes.value_or(0)));
   set(grid_workspace, {geometry_.cooperative ? grid_workspace_address >> 32 : 0});
-  set(unrepeatable, {0, 1, trait::data | trait::printed | trait::invented});
+  set(unrepeatable, {0, 1, trait::data | trait::fingerprinted | trait::invented});
   for (std::size_t index = 0; index < program_.fields.size(); ++index) {
     set(program_.fields[index].reg, machine_.inputs_.fields[index]);
   }
@@ -81,11 +81,11 @@ void Interpreter::merge(Lanes& into, const Lanes& more) {
 }
 
 void Interpreter::take_turns() {
-  if (!ready_.empty() && (active_.empty() || ready_.begin()->first <= place_)) {
+  if (!ready_.empty() && (active_.empty() || ready_.begin()->first <= pc_)) {
     if (!active_.empty()) {
-      merge(ready_[place_], active_);
+      merge(ready_[pc_], active_);
     }
-    place_ = ready_.begin()->first;
+    pc_ = ready_.begin()->first;
     active_ = std::move(ready_.extract(ready_.begin()).mapped());
     steps_ += dispatch_steps + std::ssize(active_) / 8;
   }
@@ -93,7 +93,7 @@ void Interpreter::take_turns() {
 
 Value Interpreter::derived(const Operation& in, const Value& a, const Value& b, const Value& c,
                            const Value& d) {
-  const Value result = derive(in, place_, a, b, c, d);
+  const Value result = derive(in, pc_, a, b, c, d);
   if (lineage_ && in.op != Op::move) {
     lineage_->add(result, a, b, c);
   }
@@ -123,7 +123,7 @@ void Interpreter::compute(const Instruction& in, const Lanes& lanes) {
     return;
   }
   Operation operation = operation_of(in);
-  operation.is_meant_to_wrap |= layout_.drops_high_bits[place_];
+  operation.is_meant_to_wrap |= layout_.drops_high_bits[pc_];
   const Column a = source(in, 0);
   const Column b = source(in, 1);
   const Column c = source(in, 2);
@@ -158,7 +158,7 @@ void Interpreter::compute(const Instruction& in, const Lanes& lanes) {
     }
     steps_ += 2 * std::ssize(lanes);
   } else {
-    derive_all(operation, place_, from, lanes, results);
+    derive_all(operation, pc_, from, lanes, results);
   }
   steps_ += std::ssize(lanes) * (in.source_type.is_real() || in.op > Op::bit_and ? 2 : 1);
 }

@@ -48,7 +48,7 @@ class Interpreter {
   std::span<const Thread> threads_;
 
   std::int64_t steps_ = 0;
-  std::size_t place_ = 0;
+  std::size_t pc_ = 0;
   Lanes active_;
   std::map<std::size_t, Lanes> ready_;  ///< the others that can run, by their instruction
   std::size_t live_count_;

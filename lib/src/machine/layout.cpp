@@ -20,22 +20,22 @@ struct Life {
 std::vector<Life> lives_of(const Program& program) {
   const std::vector<Instruction>& code = program.instructions;
   std::vector<bool> starts_run(code.size() + 1);
-  for (std::size_t place = 0; place < code.size(); ++place) {
-    if (code[place].op >= Op::shuffle) {  // others may run while a thread waits here
-      starts_run[place] = starts_run[place + 1] = starts_run[code[place].target] = true;
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    if (code[pc].op >= Op::shuffle) {  // others may run while a thread waits here
+      starts_run[pc] = starts_run[pc + 1] = starts_run[code[pc].target] = true;
     }
   }
   std::vector<Life> lives(at(program.register_count));
   std::size_t run_start = 0;
-  for (std::size_t place = 0; place < code.size(); ++place) {
-    const Instruction& in = code[place];
-    run_start = starts_run[place] ? place : run_start;
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    const Instruction& in = code[pc];
+    run_start = starts_run[pc] ? pc : run_start;
     const auto mention = [&](int reg, bool defines) {
       if (reg != no_register) {
         Life& life = lives[at(reg)];
         life = life.first == SIZE_MAX
-                   ? Life{place, place, defines}
-                   : Life{life.first, place, life.is_brief && life.first >= run_start};
+                   ? Life{pc, pc, defines}
+                   : Life{life.first, pc, life.is_brief && life.first >= run_start};
       }
     };
     mention(in.guard, false);
@@ -70,15 +70,15 @@ void assign_slots(const Program& program, const Flow& flow, Layout& layout) {
 /// A trap is taken to be beside the point: what follows an assertion holds for all valid data.
 void find_joins(const std::vector<Instruction>& code, Layout& layout) {
   layout.joins.resize(code.size());
-  for (std::size_t place = code.size(); place-- > 0;) {
-    const Instruction& in = code[place];
-    std::size_t join = in.op == Op::branch                          ? std::max(in.target, place + 1)
+  for (std::size_t pc = code.size(); pc-- > 0;) {
+    const Instruction& in = code[pc];
+    std::size_t join = in.op == Op::branch                          ? std::max(in.target, pc + 1)
                        : in.op == Op::exit && in.mode != Mode::trap ? code.size()
-                                                                    : place + 1;
-    for (std::size_t inner = place + 1; inner < join; inner = layout.joins[inner]) {
+                                                                    : pc + 1;
+    for (std::size_t inner = pc + 1; inner < join; inner = layout.joins[inner]) {
       join = std::max(join, layout.joins[inner]);
     }
-    layout.joins[place] = join;
+    layout.joins[pc] = join;
   }
 }
 
@@ -223,8 +223,8 @@ void find_updates(const Program& program, const Flow& flow, Layout& layout) {
   const std::vector<Instruction>& code = program.instructions;
   std::vector<std::optional<std::size_t>> definitions(at(program.register_count));
   layout.updates.resize(code.size());
-  for (std::size_t place = 0; place < code.size(); ++place) {
-    const Instruction& store = code[place];
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    const Instruction& store = code[pc];
     const auto follow = [&](const auto& again, const Operand& operand, Update kind, int depth) {
       if (operand.reg == no_register || !definitions[at(operand.reg)] || depth < 0) {
         return;
@@ -234,7 +234,7 @@ void find_updates(const Program& program, const Flow& flow, Layout& layout) {
       if (in.op == Op::load && kind != Update::none && in.offset == store.offset &&
           in.sources[0].reg == store.sources[0].reg &&
           in.sources[0].constant == store.sources[0].constant) {
-        layout.updates[from] = layout.updates[place] = std::max(layout.updates[place], kind);
+        layout.updates[from] = layout.updates[pc] = std::max(layout.updates[pc], kind);
       }
       kind = update_through(in.op, kind);
       for (const Operand& source :
@@ -248,7 +248,7 @@ void find_updates(const Program& program, const Flow& flow, Layout& layout) {
     }
     for (const int result : store.results) {
       definitions[at(result)] =
-          flow.definitions[at(result)] == 1 ? std::optional(place) : std::nullopt;
+          flow.definitions[at(result)] == 1 ? std::optional(pc) : std::nullopt;
     }
   }
 }
@@ -330,14 +330,14 @@ Layout find_layout(const Program& program, const Flow& flow) {
   find_raw_indices(program, layout);
   find_dropped_bits(program, layout);
   for (const Instruction& in : program.instructions) {
-    const auto narrow = [&](int& grain, bool is_there) {
+    const auto narrow = [&](int& cell_bytes, bool is_there) {
       if ((in.op == Op::store || in.op == Op::atomic) && (is_there || in.space == Space::generic)) {
-        grain = std::min(grain, in.type.bytes());
+        cell_bytes = std::min(cell_bytes, in.type.bytes());
       }
     };
-    narrow(layout.global_grain, in.space == Space::global);
-    narrow(layout.shared_grain, in.space == Space::shared);
-    narrow(layout.local_grain, in.space == Space::local || in.space == Space::parameter);
+    narrow(layout.global_cell_bytes, in.space == Space::global);
+    narrow(layout.shared_cell_bytes, in.space == Space::shared);
+    narrow(layout.local_cell_bytes, in.space == Space::local || in.space == Space::parameter);
   }
   return layout;
 }

@@ -17,7 +17,7 @@ struct Layout {
   std::vector<std::uint32_t> slots;
   std::uint32_t lasting_slots = 0;  ///< the others come first
   std::uint32_t slot_count = 0;
-  /// By instruction: for a branch or exit, the place from which its outcome no longer matters.
+  /// By instruction: for a branch or exit, the pc from which its outcome no longer matters.
   std::vector<std::size_t> joins;
   /// By instruction: it reads one address again and again, until another thread changes that.
   std::vector<bool> polls;
@@ -33,9 +33,9 @@ struct Layout {
   /// By instruction: it shifts out high bits that the compiler has not troubled to mask.
   std::vector<bool> drops_high_bits;
   /// The narrowest store to each space, up to 8 bytes.
-  int global_grain = 8;
-  int shared_grain = 8;
-  int local_grain = 8;
+  int global_cell_bytes = 8;
+  int shared_cell_bytes = 8;
+  int local_cell_bytes = 8;
 };
 
 [[nodiscard]] Layout find_layout(const Program& program, const Flow& flow);

@@ -33,11 +33,11 @@ Runner::Runner(Machine& machine, const Geometry& geometry, std::span<const Threa
     : Interpreter(machine, geometry, threads),
       trace_(trace),
       options_(options),
-      waiting_places_(threads.size()),
+      waiting_pcs_(threads.size()),
       has_left_(threads.size()),
       doubt_until_(threads.size()),
-      shared_(layout_.shared_grain),
-      local_(layout_.local_grain),
+      shared_(layout_.shared_cell_bytes),
+      local_(layout_.local_cell_bytes),
       shared_digests_(program_.shared_arrays.size() + 1),
       start_time_(++machine.clock_),
       ordering_(threads.size(), !machine.analysis_.shape_use.threads_are_independent, start_time_) {
@@ -78,12 +78,12 @@ void Runner::mark_chosen(int reg, const Lanes& lanes) {
   }
 }
 
-Finding* Runner::report(Event event, std::size_t place, Lane lane, std::uint64_t detail,
+Finding* Runner::report(Event event, std::size_t pc, Lane lane, std::uint64_t detail,
                         bool is_certain) {
   is_certain &= !trace_.is_forced;
-  const auto [known, is_new] = trace_.findings.try_emplace({event, place});
+  const auto [known, is_new] = trace_.findings.try_emplace({event, pc});
   return is_new || (is_certain && !known->second.is_certain)
-             ? &(known->second = {event, place, threads_[lane], detail, is_certain})
+             ? &(known->second = {event, pc, threads_[lane], detail, is_certain})
              : nullptr;
 }
 
@@ -94,11 +94,11 @@ void Runner::rely_on(const Value& value, Lane lane, bool is_result) {
   }
   if (value.is(trait::undefined) && undefined_reads_.contains(value.origin)) {
     const auto& [reader, cause] = undefined_reads_.at(value.origin);
-    report(cause.event, cause.place, reader, cause.detail,
+    report(cause.event, cause.pc, reader, cause.detail,
            cause.is_certain && !is_in_doubt(lane) && !value.is(trait::chosen | trait::guessed));
   } else if (!is_result && value.is(trait::guessed)) {
-    report(Event::guess, value.origin == no_place ? place_ : value.origin, lane,
-           value.origin == no_place ? 0 : 1, true);
+    report(Event::guess, value.origin == no_pc ? pc_ : value.origin, lane,
+           value.origin == no_pc ? 0 : 1, true);
   }
 }
 
@@ -114,7 +114,7 @@ bool Runner::schedule() {
 }
 
 void Runner::step() {
-  const Instruction& in = program_.instructions[place_];
+  const Instruction& in = program_.instructions[pc_];
   steps_ += dispatch_steps;
   if (in.guard != no_register) {
     apply_guard(in);
@@ -128,31 +128,31 @@ void Runner::step() {
     if (!lanes.empty() && in.mode != Mode::plain) {
       in.mode == Mode::fence ? void(fence_time_ = machine_.clock_) : await_copies(in, lanes);
     }
-    ++place_;
+    ++pc_;
     return;
   }
   if (in.op == Op::unknown) {
-    report(Event::unknown_operation, place_, lanes[0], 0, true);
+    report(Event::unknown_operation, pc_, lanes[0], 0, true);
     trace_.is_finished = false;
   } else if (in.op >= Op::shuffle) {
-    std::ranges::for_each(lanes, [&](Lane lane) { waiting_places_[lane] = place_; });
+    std::ranges::for_each(lanes, [&](Lane lane) { waiting_pcs_[lane] = pc_; });
     in.op == Op::barrier ? arrive(in, lanes) : exchange(in, lanes);
     active_ = in.guard == no_register ? Lanes() : failing_;
   } else {
-    trace_.sifts |= in.op == Op::compare && layout_.is_erratic[place_];
+    trace_.may_search |= in.op == Op::compare && layout_.is_erratic[pc_];
     trace_.may_miss_faults |= divides_by_zero(in, lanes);
     in.accesses_memory() ? access(in, lanes) : compute(in, lanes);
     std::ranges::for_each(in.results, [&](int result) { mark_chosen(result, lanes); });
   }
   if (in.guard != no_register && has_doubt_) {
-    std::ranges::replace(doubt_until_, place_ + 1, 0);
+    std::ranges::replace(doubt_until_, pc_ + 1, 0);
   }
-  ++place_;
+  ++pc_;
 }
 
 bool Runner::divides_by_zero(const Instruction& in, const Lanes& lanes) {
   return (in.op == Op::divide || in.op == Op::remainder) && !in.type.is_real() &&
-         flow_.steps[place_].decides && std::ranges::any_of(lanes, [&](Lane lane) {
+         flow_.steps[pc_].decides && std::ranges::any_of(lanes, [&](Lane lane) {
            const Value divisor = source(in, 1)[lane];
            return extended(divisor.bits, in.source_type) == 0 && !divisor.is(trait::data);
          });
@@ -164,7 +164,7 @@ void Runner::apply_guard(const Instruction& in) {
   const Column guard = column_of(in.guard);
   passing_.clear();
   failing_.clear();
-  if (guard.stride == 0 && !guard[0].is(steering | trait::wrapped | trait::pooled)) {
+  if (guard.stride == 0 && !guard[0].is(steering | trait::wrapped | trait::block_flag)) {
     (((guard[0].bits & 1) != 0) != in.guard_is_negated ? passing_ : failing_) = active_;
     steps_ += std::ssize(active_) / 32;
     return;
@@ -174,17 +174,18 @@ void Runner::apply_guard(const Instruction& in) {
   for (const Lane lane : active_) {
     const Value& condition = guard[lane];
     bool holds = ((condition.bits & 1) != 0) != in.guard_is_negated;
-    trace_.uses_pooled |= condition.is(trait::pooled);
+    trace_.uses_block_flag |= condition.is(trait::block_flag);
     if (condition.is(steering)) {
       rely_on(condition, lane, false);
       if (condition.is(trait::data)) {
         if (outcomes == nullptr) {
-          outcomes = &trace_.outcomes.try_emplace(place_, Outcomes{condition.print}).first->second;
+          outcomes =
+              &trace_.outcomes.try_emplace(pc_, Outcomes{condition.fingerprint}).first->second;
         }
         (holds ? outcomes->has_held : outcomes->has_failed) = true;
         holds = decide_by_data(in, condition, holds);
       }
-      doubt_until_[lane] = std::max(doubt_until_[lane], layout_.joins[place_]);
+      doubt_until_[lane] = std::max(doubt_until_[lane], layout_.joins[pc_]);
       has_doubt_ = trace_.data_steers = shared_is_doubtful_ = true;
     } else if (condition.is(trait::wrapped) && !condition.is(trait::mixed)) {
       report(Event::overflow, condition.origin, lane, 0, !is_in_doubt(lane));
@@ -194,22 +195,22 @@ void Runner::apply_guard(const Instruction& in) {
 }
 
 bool Runner::may_end_loop(const Instruction& in) const {
-  const int loop = flow_.steps[place_].loop;
+  const int loop = flow_.steps[pc_].loop;
   return loop != no_loop && in.guard != no_register && (in.op == Op::branch || in.op == Op::exit) &&
          (in.op == Op::branch && flow_.loops[at(loop)].holds(in.target)) !=
-             flow_.loops[at(loop)].holds(place_ + 1);
+             flow_.loops[at(loop)].holds(pc_ + 1);
 }
 
 bool Runner::decide_by_data(const Instruction& in, const Value& condition, bool holds) {
   if (!condition.is(trait::ticket)) {
-    trace_.decisions.push_back(condition.print);
+    trace_.decisions.push_back(condition.fingerprint);
   }
-  const auto flipped = options_.flipped.find(place_);
+  const auto flipped = options_.flipped.find(pc_);
   const bool flips = options_.forced
                          ? ((condition.bits & 1) != 0) != *options_.forced &&
                                !condition.is(trait::ticket) && !may_end_loop(in)
                          : flipped != options_.flipped.end() &&
-                               hashed(condition.print) % 4 == hashed(flipped->second) % 4;
+                               hashed(condition.fingerprint) % 4 == hashed(flipped->second) % 4;
   trace_.is_forced |= flips;
   return holds != flips;
 }
@@ -220,7 +221,7 @@ void Runner::jump(const Instruction& in) {
     passing_.swap(active_);
     failing_.clear();
   }
-  if (flow_.steps[place_].loop != no_loop) {
+  if (flow_.steps[pc_].loop != no_loop) {
     end_long_loop(in);
     watch_loop(in);
   }
@@ -229,7 +230,7 @@ void Runner::jump(const Instruction& in) {
     for (const Lane lane : passing_) {
       has_left_[lane] = true;
       if (next.mode == Mode::trap && !is_in_doubt(lane)) {
-        report(Event::trap, place_, lane, 0, true);
+        report(Event::trap, pc_, lane, 0, true);
       }
     }
     live_count_ -= passing_.size();
@@ -239,23 +240,23 @@ void Runner::jump(const Instruction& in) {
     }
     if (failing_.empty()) {
       active_.swap(passing_);
-      place_ = in.target;
+      pc_ = in.target;
       return;
     }
     merge(ready_[in.target], passing_);
   }
   active_.swap(failing_);
-  ++place_;
+  ++pc_;
 }
 
 /// One that made-up data keeps going, or that waits for other blocks.
 void Runner::end_long_loop(const Instruction& in) {
-  const Loop& loop = flow_.loops[at(flow_.steps[place_].loop)];
+  const Loop& loop = flow_.loops[at(flow_.steps[pc_].loop)];
   const bool jump_stays = in.op == Op::branch && loop.holds(in.target);
   Lanes& staying = jump_stays ? passing_ : failing_;
   if (has_doubt_ && may_end_loop(in)) {
     const Value condition = staying.empty() ? Value{} : column_of(in.guard)[staying[0]];
-    int& rounds = data_rounds_[place_];
+    int& rounds = data_rounds_[pc_];
     rounds = condition.is(trait::data | trait::ticket) ? rounds + 1 : 0;
     if (std::exchange(meets_grid_, false)) {
       merge(jump_stays ? failing_ : passing_, std::exchange(staying, {}));
@@ -273,14 +274,14 @@ void Runner::end_long_loop(const Instruction& in) {
 /// Notices one in which nothing changes.
 void Runner::watch_loop(const Instruction& in) {
   constexpr std::int64_t period = 4096;
-  if (in.op != Op::branch || in.target > place_ || passing_.empty() || ++jumps_back_ % period > 1) {
+  if (in.op != Op::branch || in.target > pc_ || passing_.empty() || ++jumps_back_ % period > 1) {
     return;
   }
   const Lane lane = passing_[0];
   std::uint32_t state = lane;
   bool may_change = is_in_doubt(lane);
   for (const Instruction& one :
-       std::span(program_.instructions).subspan(in.target, place_ - in.target)) {
+       std::span(program_.instructions).subspan(in.target, pc_ - in.target)) {
     may_change |=
         one.is_volatile || one.op == Op::atomic || one.op == Op::barrier ||
         (one.op == Op::store && one.space != Space::global && one.space != Space::generic);
@@ -294,9 +295,9 @@ void Runner::watch_loop(const Instruction& in) {
     may_change |=
         one.op == Op::load && one.space == Space::generic && !program_.local_arrays.empty();
   }
-  if (std::exchange(watched_loop_, {place_, state}) == std::pair(place_, state) &&
+  if (std::exchange(watched_loop_, {pc_, state}) == std::pair(pc_, state) &&
       jumps_back_ % period == 1 && !may_change) {
-    report(Event::endless_loop, place_, lane, 0, true);
+    report(Event::endless_loop, pc_, lane, 0, true);
     trace_.is_finished = false;
   }
 }

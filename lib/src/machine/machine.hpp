@@ -82,11 +82,11 @@ enum class Event {
 
 struct Finding {
   Event event{};
-  std::size_t place = 0;
+  std::size_t pc = 0;
   Thread thread;
   std::uint64_t detail = 0;  ///< an address, a lane or a barrier's count
   bool is_certain = false;   ///< it would happen with any data
-  /// The place and thread of the earlier access of a race, or of another barrier.
+  /// The pc and thread of the earlier access of a race, or of another barrier.
   std::optional<std::pair<std::size_t, Thread>> other;
 };
 
@@ -117,7 +117,7 @@ struct ScatteredUpdates {
 };
 
 struct Outcomes {
-  std::uint32_t condition = 0;  ///< the print of one that it had
+  std::uint32_t condition = 0;  ///< the fingerprint of one that it had
   bool has_held = false;
   bool has_failed = false;
 };
@@ -125,30 +125,30 @@ struct Outcomes {
 /// What one or more runs did.
 struct Trace {
   Memory global;
-  /// The first of each event at each place, a certain one if there is any.
+  /// The first of each event at each instruction, a certain one if there is any.
   std::map<std::pair<Event, std::size_t>, Finding> findings;
-  /// The prints of the conditions on data that were branched on, and of the tables that data
+  /// The fingerprints of the conditions on data that were branched on, and of the tables that data
   /// indexed.
   std::vector<std::uint32_t> decisions;
-  std::map<std::size_t, Outcomes> outcomes;  ///< by place, for each branch on data
+  std::map<std::size_t, Outcomes> outcomes;  ///< by pc, for each branch on data
   std::int64_t global_accesses = 0;
   std::int64_t dynamic_shared_bytes = 0;  ///< as far as it reached
   bool data_steers = false;               ///< data decided a branch or an address
   bool data_steers_shared = false;        ///< such an address, in dynamic shared memory
   bool has_tickets = false;               ///< the order of atomics decided one
-  bool sifts = false;                     ///< it made an erratic comparison
+  bool may_search = false;                ///< it made an erratic comparison
   bool shared_is_erratic = false;         ///< or such an access to shared memory
   bool is_forced = false;                 ///< a branch went against its condition
   bool is_finished = true;
-  bool uses_pooled = false;  ///< such a value did more than go into an atomic
-  bool scatters = false;     ///< data gave the address of a store that is no atomic
+  bool uses_block_flag = false;  ///< such a value did more than go into an atomic
+  bool scatters = false;         ///< data gave the address of a store that is no atomic
   // By the buffer's number, which wraps.
   std::bitset<64> gathered_buffers;  ///< data gave the address of a load
   std::bitset<64> stored_buffers;
   std::bitset<64> scattered_buffers;  ///< data gave the address of a store or an atomic
 
   std::vector<RunLog> runs;
-  std::map<std::size_t, ScatteredUpdates> scattered_updates;  ///< by place
+  std::map<std::size_t, ScatteredUpdates> scattered_updates;  ///< by pc
   Trusts trusts;
   bool has_harmless_races = false;  ///< every order gives the same values
   /// A real run could have a fault that this one cannot show: it kept too few accesses, or used an
@@ -172,7 +172,8 @@ struct RunOptions {
   std::int64_t most_steps = INT64_MAX;
   std::int64_t most_accesses = INT64_MAX;  ///< it stops, unfinished, past so many to global memory
   bool is_judging = false;                 ///< it also looks for the faults that are slow to find
-  /// By place: the branch goes the other way for a condition with this print, and for some others.
+  /// By pc: the branch goes the other way for a condition with this fingerprint, and for some
+  /// others.
   std::map<std::size_t, std::uint32_t> flipped;
   /// Every condition on data is taken to be so, unless it ends a loop.
   std::optional<bool> forced;
@@ -186,7 +187,7 @@ class Machine {
   /// Both must outlive it.
   Machine(const Analysis& analysis, const Inputs& inputs) : analysis_(analysis), inputs_(inputs) {}
 
-  [[nodiscard]] Trace new_trace() const { return {Memory(analysis_.layout.global_grain)}; }
+  [[nodiscard]] Trace new_trace() const { return {Memory(analysis_.layout.global_cell_bytes)}; }
   /// At most 1,024 threads. Returns the steps that it took: about one for each instruction of each.
   std::int64_t run(const Geometry& geometry, std::span<const Thread> threads, Trace& trace,
                    const RunOptions& options);

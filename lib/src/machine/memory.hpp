@@ -17,7 +17,7 @@ struct Touch {
   static constexpr Lane most_threads = (1 << 14) - 1;
 
   Time time = 0;  ///< 0 if there was none
-  std::uint16_t place = 0;
+  std::uint16_t pc = 0;
   Lane thread : 14 = 0;
   bool is_conditional : 1 = false;  ///< data decided that it was made
   bool is_indirect : 1 = false;     ///< data gave its address
@@ -33,14 +33,14 @@ struct Cell {
   Touches writes;
   Touches reads;
   std::uint32_t agreeing_warps = 0;  ///< those that stored this very value, in no order
-  std::uint16_t place = 0;           ///< of the last write, or else of a read
+  std::uint16_t pc = 0;              ///< of the last write, or else of a read
   bool is_atomic : 1 = false;
-  bool is_read : 1 = false;       ///< since that write
-  bool is_doubtful : 1 = false;   ///< data decided that it was touched
-  bool is_elusive : 1 = false;    ///< its address stands for one that is not known
-  bool is_in_flight : 1 = false;  ///< its writer has yet to wait for the copy
-  bool is_restated : 1 = false;   ///< every thread could see this value before the last write
-  bool was_changed : 1 = true;    ///< by the writes that have no order among them
+  bool is_read : 1 = false;              ///< since that write
+  bool is_doubtful : 1 = false;          ///< data decided that it was touched
+  bool has_unknown_address : 1 = false;  ///< its address stands for one that is not known
+  bool is_in_flight : 1 = false;         ///< its writer has yet to wait for the copy
+  bool is_restated : 1 = false;  ///< every thread could see this value before the last write
+  bool was_changed : 1 = true;   ///< by the writes that have no order among them
 
   [[nodiscard]] bool is_written() const { return writes[0].time != 0; }
   [[nodiscard]] bool is_touched() const { return is_written() || reads[0].time != 0; }
@@ -48,11 +48,11 @@ struct Cell {
 
 class Memory {
  public:
-  explicit Memory(int grain_bytes) : shift_(std::countr_zero(at(grain_bytes))) {}
+  explicit Memory(int cell_bytes) : shift_(std::countr_zero(at(cell_bytes))) {}
   Memory(Memory&&) = default;
   Memory& operator=(Memory&&) = default;
 
-  [[nodiscard]] int grain_bytes() const { return 1 << shift_; }
+  [[nodiscard]] int cell_bytes() const { return 1 << shift_; }
   [[nodiscard]] std::size_t size_bytes() const { return pages_.size() * sizeof(Page); }
 
   [[nodiscard]] Cell& operator[](std::uint64_t address) {

@@ -19,7 +19,7 @@ bool is_peek(const Instruction& load, const Instruction& atomic) {
 }  // namespace
 
 Touch Runner::touch_by(const Location& location, Lane lane) const {
-  Touch touch{machine_.clock_, static_cast<std::uint16_t>(place_)};
+  Touch touch{machine_.clock_, static_cast<std::uint16_t>(pc_)};
   touch.thread = lane & Touch::most_threads;
   touch.is_conditional = is_in_doubt(lane);
   touch.is_indirect = location.is_indirect;
@@ -46,7 +46,7 @@ void Runner::remember(Touches& touches, Space space, bool is_read, const Touch& 
                                                                : 2;
   };
   const auto is_atomic = [&](const Touch& one) {
-    return program_.instructions[one.place].op == Op::atomic;
+    return program_.instructions[one.pc].op == Op::atomic;
   };
   // A barrier puts a store to shared memory in order for good, but other blocks do not wait at it.
   const auto is_open_store = [&](const Touch& one) {
@@ -75,8 +75,8 @@ bool Runner::is_bound_to_meet(const Touch& earlier, const Touch& now, Space spac
   if (!earlier.is_doubtful() && !now.is_doubtful()) {
     return true;
   }
-  const Op earlier_op = program_.instructions[earlier.place].op;
-  const Op op = program_.instructions[now.place].op;
+  const Op earlier_op = program_.instructions[earlier.pc].op;
+  const Op op = program_.instructions[now.pc].op;
   if (trace_.has(Event::guess) || (earlier_op == Op::store && op == Op::store)) {
     return false;
   }
@@ -88,7 +88,7 @@ bool Runner::is_bound_to_meet(const Touch& earlier, const Touch& now, Space spac
   }
   // An index that is used as it was loaded may keep to a part of the array, unless none is ready.
   const auto is_raw = [&](const Touch& one) {
-    return one.is_indirect && layout_.has_raw_index[one.place];
+    return one.is_indirect && layout_.has_raw_index[one.pc];
   };
   return !is_raw(write) && (!is_raw(read) || (ordering_.barrier_time() == start_time_ &&
                                               !stores_now && !write.is_indirect));
@@ -98,15 +98,15 @@ void Runner::report_race(Event event, const Touch& earlier, const Location& loca
                          bool is_certain) {
   // Blocks run one after the other, so a barrier between them may have put the two in order.
   is_certain &= earlier.time >= start_time_ || !trace_.has(Event::grid_barrier);
-  if (Finding* const finding = report(
-          event, place_, lane, location.address | generic_base(location.space), is_certain)) {
-    finding->other = {earlier.place, trace_.thread_of(earlier, geometry_.block)};
+  if (Finding* const finding =
+          report(event, pc_, lane, location.address | generic_base(location.space), is_certain)) {
+    finding->other = {earlier.pc, trace_.thread_of(earlier, geometry_.block)};
   }
 }
 
 void Runner::note_conflict(const Instruction& in, const Location& location, const Touch& earlier,
                            Lane lane, Event event, bool is_certain) {
-  const Instruction& other = program_.instructions[earlier.place];
+  const Instruction& other = program_.instructions[earlier.pc];
   const auto is_meant_to_meet = [&](const Instruction& one) {
     return one.op == Op::atomic || one.is_strong ||
            (one.is_volatile && location.space == Space::global);
@@ -126,8 +126,8 @@ void Runner::note_conflict(const Instruction& in, const Location& location, cons
       ordering_.are_of_one_warp(earlier.thread, lane)) {
     trace_.trusts.lockstep = true;
   } else if (is_peek(in, other) || is_peek(other, in) ||
-             (in.op != other.op && layout_.updates[place_] == Update::settles &&
-              layout_.updates[earlier.place] == Update::settles)) {
+             (in.op != other.op && layout_.updates[pc_] == Update::settles &&
+              layout_.updates[earlier.pc] == Update::settles)) {
     trace_.trusts.stale_reads = true;
   } else {
     report_race(event, earlier, location, lane,
@@ -143,7 +143,7 @@ bool Runner::order_read(const Instruction& in, const Location& location, Cell& c
           !cell.is_in_flight && (cell.is_restated || (cell.agreeing_warps & warp_bit(lane)) != 0);
       trace_.has_harmless_races |= is_known;
       is_contested |= !is_known;
-      if (!is_known && !location.is_elusive && !layout_.polls[place_]) {
+      if (!is_known && !location.has_unknown_address && !layout_.polls[pc_]) {
         note_conflict(in, location, write, lane, Event::data_race, true);
       }
     }
@@ -156,7 +156,7 @@ bool Runner::order_read(const Instruction& in, const Location& location, Cell& c
 bool Runner::meets_writes(const Instruction& in, const Location& location, Cell& cell,
                           const Value& value, bool is_new, Lane lane) {
   // Threads that all add 1 store the same value too, but not the one that they would in turn.
-  const bool counts_on = layout_.updates[place_] == Update::accumulates;
+  const bool counts_on = layout_.updates[pc_] == Update::accumulates;
   // Constants that data chose between, as for a flag, may well agree on real data. Sums will not.
   const bool may_be_flag =
       value.is(trait::chosen) && !value.is(trait::data) && !cell.value.is(trait::data);
@@ -169,7 +169,7 @@ bool Runner::meets_writes(const Instruction& in, const Location& location, Cell&
       continue;
     }
     is_contested = true;
-    if (const Instruction& other = program_.instructions[write.place];
+    if (const Instruction& other = program_.instructions[write.pc];
         in.op == Op::atomic || other.op == Op::atomic) {
       trace_.has_clashing_atomics |=
           in.spelling != other.spelling || in.type.is_real() || in.mode != Mode::reduce;
@@ -192,11 +192,11 @@ bool Runner::meets_writes(const Instruction& in, const Location& location, Cell&
 void Runner::order_write(const Instruction& in, const Location& location, Cell& cell,
                          const Value& value, int bytes, Lane lane) {
   const Touch now = touch_by(location, lane);
-  if (location.is_indirect && options_.is_judging && layout_.updates[place_] != Update::none &&
+  if (location.is_indirect && options_.is_judging && layout_.updates[pc_] != Update::none &&
       !now.is_conditional) {
     count_scattered_update(in, location, now);
   }
-  if (!cell.is_touched() || location.is_elusive) {
+  if (!cell.is_touched() || location.has_unknown_address) {
     cell.writes = {now, Touch{}};
     return;
   }
@@ -220,7 +220,7 @@ void Runner::order_write(const Instruction& in, const Location& location, Cell& 
 /// the bins; and they may be, if the code itself cuts a key down to size.
 void Runner::count_scattered_update(const Instruction& in, const Location& location,
                                     const Touch& now) {
-  ScatteredUpdates& updates = trace_.scattered_updates[place_];
+  ScatteredUpdates& updates = trace_.scattered_updates[pc_];
   if (location.space == Space::shared && updates.latest <= ordering_.barrier_time()) {
     updates = {};
   }
@@ -234,7 +234,7 @@ void Runner::count_scattered_update(const Instruction& in, const Location& locat
   updates.elements = bytes > 0 ? *bytes / in.bytes : INT64_MAX;
   const Touch earlier = std::exchange(updates.by_address[plain.address], now);
   if (is_unordered(earlier, false, now.thread) && !base.is(trait::ticket | trait::guessed) &&
-      (!layout_.has_raw_index[place_] || updates.threads > updates.elements)) {
+      (!layout_.has_raw_index[pc_] || updates.threads > updates.elements)) {
     report_race(Event::data_race, earlier, plain, now.thread, true);
   }
 }

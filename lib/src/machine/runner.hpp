@@ -19,7 +19,7 @@ class Runner : Interpreter {
 
  private:
   struct Barrier {
-    std::map<std::size_t, Lanes> waiting;  ///< by place
+    std::map<std::size_t, Lanes> waiting;  ///< by pc
     std::map<std::size_t, Time> arrivals;  ///< by warp
     std::optional<std::uint64_t> count;
   };
@@ -28,7 +28,7 @@ class Runner : Interpreter {
     std::uint64_t address = 0;
     Space space = Space::global;
     bool is_doubtful = false;
-    bool is_elusive = false;
+    bool has_unknown_address = false;
     bool is_indirect = false;
   };
   /// One thread's, of cp.async.
@@ -40,12 +40,12 @@ class Runner : Interpreter {
   // machine.cpp
   /// Marks what was written under a branch on data.
   void mark_chosen(int reg, const Lanes& lanes);
-  [[nodiscard]] bool is_in_doubt_at(std::size_t place, Lane lane) const {
-    return doubt_until_[lane] > place;
+  [[nodiscard]] bool is_in_doubt_at(std::size_t pc, Lane lane) const {
+    return doubt_until_[lane] > pc;
   }
-  [[nodiscard]] bool is_in_doubt(Lane lane) const { return is_in_doubt_at(place_, lane); }
+  [[nodiscard]] bool is_in_doubt(Lane lane) const { return is_in_doubt_at(pc_, lane); }
   /// Null if an earlier finding stands for it.
-  Finding* report(Event event, std::size_t place, Lane lane, std::uint64_t detail, bool is_certain);
+  Finding* report(Event event, std::size_t pc, Lane lane, std::uint64_t detail, bool is_certain);
   /// The value decides a branch or an address, or with `is_result` is stored for the host.
   void rely_on(const Value& value, Lane lane, bool is_result);
 
@@ -124,7 +124,7 @@ class Runner : Interpreter {
   Lanes passing_;  ///< the active ones whose guard holds
   Lanes failing_;
   std::map<std::size_t, Lanes> exchanging_;  ///< they wait for others of their warp
-  std::vector<std::size_t> waiting_places_;  ///< by lane: of its latest exchange or barrier
+  std::vector<std::size_t> waiting_pcs_;     ///< by lane: of its latest exchange or barrier
   std::map<std::uint64_t, Barrier> barriers_;
   /// The first time that threads met at different barriers, and how many had not left by then.
   std::optional<std::pair<Finding, std::size_t>> parted_;
@@ -148,7 +148,8 @@ class Runner : Interpreter {
   std::vector<Copies> copies_;
   bool shared_is_doubtful_ = false;  ///< other data might have had more of it written
   std::map<std::size_t, std::pair<Lane, Finding>> undefined_reads_;
-  std::map<std::uint64_t, std::pair<std::uint32_t, Finding>> shared_sums_;  ///< with their prints
+  std::map<std::uint64_t, std::pair<std::uint32_t, Finding>>
+      shared_sums_;  ///< with their fingerprints
 };
 
 }  // namespace smfit::ptx

@@ -91,11 +91,11 @@ class Sketcher : Interpreter {
   void count_effort(std::size_t end) {
     const double share = setup_.samples == 0 ? 1 : share_of(probes_in(active_));
     Effort effort = flow_.steps[end].effort_before;
-    effort.add(flow_.steps[place_].effort_before, -1);
+    effort.add(flow_.steps[pc_].effort_before, -1);
     run_.workload.effort.add(effort, share);
     run_.workload.longest_issues += effort.issues;
     if (setup_.records_path) {
-      run_.path.push_back({place_, end, share});
+      run_.path.push_back({pc_, end, share});
     }
   }
 
@@ -108,14 +108,14 @@ class Sketcher : Interpreter {
 
   void step() {
     --steps_left_;
-    const std::size_t next = std::min(flow_.steps[place_].next_deciding,
+    const std::size_t next = std::min(flow_.steps[pc_].next_deciding,
                                       ready_.empty() ? code_.size() : ready_.begin()->first);
-    count_effort(std::max(next, place_ + 1));
-    if (next > place_) {
-      place_ = next;
+    count_effort(std::max(next, pc_ + 1));
+    if (next > pc_) {
+      pc_ = next;
       return;
     }
-    const Instruction& in = code_[place_];
+    const Instruction& in = code_[pc_];
     if (in.op == Op::branch || in.op == Op::exit) {
       jump(in);
       return;
@@ -125,7 +125,7 @@ class Sketcher : Interpreter {
     } else if (const Lanes lanes = guarded(in); !lanes.empty()) {
       execute(in, lanes);
     }
-    ++place_;
+    ++pc_;
   }
 
   Lanes guarded(const Instruction& in) {
@@ -174,11 +174,11 @@ class Sketcher : Interpreter {
                    : made_up_value(a[lane].bits + b[lane].bits, in.type, setup_.data_range);
       });
     } else {
-      if (in.op == Op::compare && flow_.steps[place_].loop != no_loop) {
+      if (in.op == Op::compare && flow_.steps[pc_].loop != no_loop) {
         const Value a = source(in, 0)[lanes[0]];
         const Value b = source(in, 1)[lanes[0]];
         const double margin = number_in(a.bits, in.source_type) - number_in(b.bits, in.source_type);
-        Margins& margins = margins_[place_];
+        Margins& margins = margins_[pc_];
         margins = {margins[1], margins[2], a.is(trait::data) || b.is(trait::data) ? 0 : margin};
       }
       compute(in, lanes);
@@ -191,7 +191,7 @@ class Sketcher : Interpreter {
     const Column base = source(in, 0);
     const Space space = space_of(in, base[lanes[0]].bits);
     const Probes probes = probes_in(lanes);
-    Access made{place_, in.op != Op::load,         space == Space::shared,
+    Access made{pc_,    in.op != Op::load,         space == Space::shared,
                 probes, any_is(base, trait::data), share_of(probes)};
     for (const Lane lane : lanes) {
       made.addresses[lane] = (base[lane].bits + static_cast<std::uint64_t>(in.offset)) &
@@ -228,14 +228,14 @@ class Sketcher : Interpreter {
 
   void jump(const Instruction& in) {
     const std::size_t target = in.op == Op::exit ? code_.size() : in.target;
-    const int loop = flow_.steps[place_].loop;
+    const int loop = flow_.steps[pc_].loop;
     Lanes taking = in.guard == no_register ? active_ : choose(in, target, loop);
     loads_since_wait_ = 0;
-    if (!taking.empty() && target <= place_ && !start_round(at(flow_.steps[target].loop))) {
+    if (!taking.empty() && target <= pc_ && !start_round(at(flow_.steps[target].loop))) {
       taking.clear();
     }
     if (loop != no_loop && (taking.empty() || taking == active_) &&
-        !flow_.loops[at(loop)].holds(taking.empty() ? place_ + 1 : target)) {
+        !flow_.loops[at(loop)].holds(taking.empty() ? pc_ + 1 : target)) {
       loops_[at(loop)].number = 0;
     }
     if (target == code_.size()) {
@@ -244,7 +244,7 @@ class Sketcher : Interpreter {
       merge(ready_[target], taking);
     }
     std::erase_if(active_, [gone = probes_in(taking)](Lane lane) { return has(gone, lane); });
-    ++place_;
+    ++pc_;
   }
 
   /// The probes that take a conditional branch. An unknown never decides that a thread does
@@ -261,15 +261,15 @@ class Sketcher : Interpreter {
     const auto all_if = [&](bool jumps) { return jumps ? active_ : Lanes(); };
     const int round = loop == no_loop ? 0 : loops_[at(loop)].number;
     const bool jump_stays = loop != no_loop && flow_.loops[at(loop)].holds(target);
-    const bool next_stays = loop != no_loop && flow_.loops[at(loop)].holds(place_ + 1);
+    const bool next_stays = loop != no_loop && flow_.loops[at(loop)].holds(pc_ + 1);
     if (jump_stays != next_stays && (is_data || (round == 0 && next_stays))) {
       return all_if((round + 1 < data_rounds) == jump_stays);
     }
     const bool jump_works = flow_.steps[target].reaches_global;
-    if (jump_stays == next_stays && jump_works != flow_.steps[place_ + 1].reaches_global) {
+    if (jump_stays == next_stays && jump_works != flow_.steps[pc_ + 1].reaches_global) {
       return all_if(jump_works);
     }
-    return is_data ? all_if(flow_.steps[place_].skips_cold_code) : as_computed;
+    return is_data ? all_if(flow_.steps[pc_].skips_cold_code) : as_computed;
   }
 
   /// Returns whether the loop goes on.
@@ -301,8 +301,8 @@ class Sketcher : Interpreter {
   /// Until the first of the loop's comparisons that move evenly changes its outcome.
   std::optional<double> rounds_left(const Loop& loop) {
     std::optional<double> least;
-    for (const std::size_t place : loop.comparisons) {
-      const auto [older, old, now] = margins_[place];
+    for (const std::size_t pc : loop.comparisons) {
+      const auto [older, old, now] = margins_[pc];
       if (const double step = now - old; step != 0 && step == old - older && now * step <= 0) {
         least = std::min(least.value_or(HUGE_VAL), -now / step);
       }
@@ -315,7 +315,7 @@ class Sketcher : Interpreter {
     const Access& now = run_.accesses[index];
     const Access& before = run_.accesses[round.earlier_first_access + index - round.first_access];
     const std::size_t probe = first_of(now.probes);
-    return before.place != now.place || before.addresses[probe] != now.addresses[probe];
+    return before.pc != now.pc || before.addresses[probe] != now.addresses[probe];
   }
 
   void skip_rounds(const Loop& loop, const Round& round, double rounds) {
@@ -338,8 +338,8 @@ class Sketcher : Interpreter {
                                                   static_cast<std::uint64_t>(rounds);
       }
     }
-    for (const std::size_t place : loop.comparisons) {
-      margins_[place] = {};
+    for (const std::size_t pc : loop.comparisons) {
+      margins_[pc] = {};
     }
   }
 

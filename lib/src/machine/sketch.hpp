@@ -34,7 +34,7 @@ struct SketchSetup {
 };
 
 struct Access {
-  std::size_t place = 0;  ///< of its instruction
+  std::size_t pc = 0;     ///< of its instruction
   bool is_store = false;  ///< or an atomic
   bool is_shared = false;
   Probes probes = 0;

@@ -9,30 +9,30 @@
 namespace smfit::ptx {
 namespace {
 
-using Print = std::uint32_t;
+using Fingerprint = std::uint32_t;
 /// No two powers of 2 that a float can hold are alike modulo it, as they would be for 2^31 - 1.
 constexpr std::uint64_t prime = 2'147'483'629;
-constexpr Print half_weight = 0x2545F491;
+constexpr Fingerprint half_weight = 0x2545F491;
 
-Print reduced(std::uint64_t number) {
-  return static_cast<Print>(number % prime);
+Fingerprint reduced(std::uint64_t number) {
+  return static_cast<Fingerprint>(number % prime);
 }
-Print plus(std::uint64_t a, std::uint64_t b) {
+Fingerprint plus(std::uint64_t a, std::uint64_t b) {
   return reduced(a + b);
 }
-Print minus(std::uint64_t a, std::uint64_t b) {
+Fingerprint minus(std::uint64_t a, std::uint64_t b) {
   return reduced(a + prime - b);
 }
-Print times(std::uint64_t a, std::uint64_t b) {
+Fingerprint times(std::uint64_t a, std::uint64_t b) {
   return reduced(a * b);
 }
 
 /// For exponents up to 2,047.
-Print power_of_two(std::uint64_t exponent) {
+Fingerprint power_of_two(std::uint64_t exponent) {
   static constexpr auto powers = [] {
-    std::array<Print, 2048> table{1};
+    std::array<Fingerprint, 2048> table{1};
     for (std::size_t index = 1; index < table.size(); ++index) {
-      table.at(index) = static_cast<Print>(std::uint64_t{table.at(index - 1)} * 2 % prime);
+      table.at(index) = static_cast<Fingerprint>(std::uint64_t{table.at(index - 1)} * 2 % prime);
     }
     return table;
   }();
@@ -40,7 +40,7 @@ Print power_of_two(std::uint64_t exponent) {
 }
 
 /// Exact, since a float is a whole number times a power of two.
-Print print_of_real(double number) {
+Fingerprint fingerprint_of_real(double number) {
   constexpr std::uint64_t least_unit = [] {  // 2^-1075
     std::uint64_t unit = 1;
     for (int halving = 0; halving < 1075; ++halving) {
@@ -51,7 +51,7 @@ Print print_of_real(double number) {
   const auto bits = std::bit_cast<std::uint64_t>(number);
   const std::uint64_t exponent = bits >> 52 & 0x7FF;
   const std::uint64_t digits = (bits << 12 >> 12) | (exponent == 0 ? 0 : std::uint64_t{1} << 52);
-  const Print size =
+  const Fingerprint size =
       times(times(reduced(digits), least_unit), power_of_two(std::max<std::uint64_t>(exponent, 1)));
   return number < 0 ? minus(0, size) : size;
 }
@@ -66,9 +66,9 @@ bool is_linear(const Operation& in) {
          !is_coarse(in.type) && (in.op != Op::convert || in.source_count == 1);
 }
 
-/// The print of a comparison, but for its last four bits, which say which comparison.
-Print print_of_pair(Print a, Print b) {
-  return hashed(a, b) & ~Print{15};
+/// The fingerprint of a comparison, but for its last four bits, which say which comparison.
+Fingerprint fingerprint_of_pair(Fingerprint a, Fingerprint b) {
+  return hashed(a, b) & ~Fingerprint{15};
 }
 
 /// The far end of its type, which no finite number loses to.
@@ -82,57 +82,59 @@ bool always_loses(const Value& value, Type type, bool seeks_least) {
                         extended(low_bits(at(type.bits - 1)) + (seeks_least ? 0 : 1), type));
 }
 
-/// The print of an extreme stands for all that took part, and not for the winner on made-up data.
-/// Their order does not change it, nor how often one constant, its seed, was among them.
-void print_extreme(const Value& a, const Value& b, Type type, bool seeks_least, Value& result) {
+/// The fingerprint of an extreme stands for all that took part, and not for the winner on made-up
+/// data. Their order does not change it, nor how often one constant, its seed, was among them.
+void fingerprint_extreme(const Value& a, const Value& b, Type type, bool seeks_least,
+                         Value& result) {
   // The same bits have another order as floats, signed and unsigned numbers.
-  const Print weight = hashed(seeks_least ? 1 : 0, static_cast<std::uint64_t>(type.kind));
-  const auto together = [&](Print x, Print y) {
+  const Fingerprint weight = hashed(seeks_least ? 1 : 0, static_cast<std::uint64_t>(type.kind));
+  const auto together = [&](Fingerprint x, Fingerprint y) {
     return x == y ? x : minus(plus(x, y), times(weight, times(x, y)));
   };
-  std::uint16_t seed = no_place;
-  Print others = 0;
+  std::uint16_t seed = no_pc;
+  Fingerprint others = 0;
   for (const Value* const value : {&a, &b}) {
-    Print print = always_loses(*value, type, seeks_least) ? 0 : print_of(*value, type);
-    std::uint16_t own = no_place;
+    Fingerprint fingerprint =
+        always_loses(*value, type, seeks_least) ? 0 : fingerprint_of(*value, type);
+    std::uint16_t own = no_pc;
     if (value->is(trait::seeded)) {
       own = value->origin;
-      print = minus(print, hashed(own, weight));
+      fingerprint = minus(fingerprint, hashed(own, weight));
     } else if (!always_loses(*value, type, seeks_least) &&
-               (!value->is(trait::data) || print == 0)) {
-      own = static_cast<std::uint16_t>(hashed(std::exchange(print, 0)) % no_place);
+               (!value->is(trait::data) || fingerprint == 0)) {
+      own = static_cast<std::uint16_t>(hashed(std::exchange(fingerprint, 0)) % no_pc);
     }
-    others = together(others, print);
-    if (own != seed && std::max(own, seed) != no_place) {
+    others = together(others, fingerprint);
+    if (own != seed && std::max(own, seed) != no_pc) {
       others = together(others, hashed(std::max(own, seed), weight));
     }
     seed = std::min(own, seed);
   }
-  const bool keeps_seed = seed != no_place && !result.is(trait::has_origin);
-  result.print = plus(others, seed != no_place ? hashed(seed, weight) : 0);
+  const bool keeps_seed = seed != no_pc && !result.is(trait::has_origin);
+  result.fingerprint = plus(others, seed != no_pc ? hashed(seed, weight) : 0);
   result.origin = keeps_seed ? seed : result.origin;
-  result.traits = static_cast<Traits>((result.traits & ~trait::seeded) | trait::printed |
+  result.traits = static_cast<Traits>((result.traits & ~trait::seeded) | trait::fingerprinted |
                                       (keeps_seed ? trait::seeded : 0));
 }
 
 /// A sum that is widened afterwards may have wrapped, where its parts would not.
-Print print_of_first_source(const Operation& in, const Value& a) {
+Fingerprint fingerprint_of_first_source(const Operation& in, const Value& a) {
   const Type type = in.source_type;
   const bool widens = !type.is_real() && (in.type.is_real() || in.type.bits > type.bits) &&
                       a.is(in.op == Op::convert ? trait::data : trait::gathered);
-  return widens ? hashed(print_of(a, type)) : print_of(a, type);
+  return widens ? hashed(fingerprint_of(a, type)) : fingerprint_of(a, type);
 }
 
-Print print_of_comparison(Comparison comparison, Print x, Print y) {
-  return print_of_pair(x, y) | (comparison.less ? 1U : 0U) | (comparison.equal ? 2U : 0U) |
+Fingerprint fingerprint_of_comparison(Comparison comparison, Fingerprint x, Fingerprint y) {
+  return fingerprint_of_pair(x, y) | (comparison.less ? 1U : 0U) | (comparison.equal ? 2U : 0U) |
          (comparison.greater ? 4U : 0U);
 }
 
-Print print_of_result(const Operation& in, const Value& a, const Value& b, const Value& c,
-                      const Value& d) {
+Fingerprint fingerprint_of_result(const Operation& in, const Value& a, const Value& b,
+                                  const Value& c, const Value& d) {
   const Type type = in.source_type;
-  const Print x = print_of_first_source(in, a);
-  const Print y = print_of(b, type);
+  const Fingerprint x = fingerprint_of_first_source(in, a);
+  const Fingerprint y = fingerprint_of(b, type);
   const bool is_logic = type.bits == 1;
   if (in.op == Op::convert && type.is_real() && (is_coarse(in.type) || !in.type.is_real())) {
     // Rounding so coarsely can make the order of an earlier sum show, as the bits do.
@@ -142,7 +144,7 @@ Print print_of_result(const Operation& in, const Value& a, const Value& b, const
     case Op::add: return plus(x, y);
     case Op::subtract: return minus(x, y);
     case Op::multiply: return times(x, y);
-    case Op::multiply_add: return plus(times(x, y), print_of(c, in.type));
+    case Op::multiply_add: return plus(times(x, y), fingerprint_of(c, in.type));
     case Op::negate: return minus(0, x);
     case Op::convert: return x;
     case Op::shift_left:
@@ -153,39 +155,40 @@ Print print_of_result(const Operation& in, const Value& a, const Value& b, const
     case Op::bit_not: return minus(is_logic ? 1 : prime - 1, x);
     case Op::bit_and: return is_logic ? times(x, y) : hashed(std::min(x, y), std::max(x, y));
     case Op::bit_or: return minus(plus(x, y), times(is_logic ? 1 : half_weight, times(x, y)));
-    case Op::compare: return print_of_comparison(in.comparison, x, y);
+    case Op::compare: return fingerprint_of_comparison(in.comparison, x, y);
     case Op::divide:
       if (type.is_real()) {
-        return times(x, b.is(trait::data) ? hashed(y) : print_of_real(1 / number_in(b.bits, type)));
+        return times(
+            x, b.is(trait::data) ? hashed(y) : fingerprint_of_real(1 / number_in(b.bits, type)));
       }
       break;
     default: break;
   }
   return hashed(std::uint64_t{hashed(x, y)} << 32 | in.spelling,
-                std::uint64_t{print_of(c, type)} << 32 | print_of(d, type));
+                std::uint64_t{fingerprint_of(c, type)} << 32 | fingerprint_of(d, type));
 }
 
 Value selected(const Operation& in, const Value& a, const Value& b, const Value& condition) {
   Value result = (condition.bits & 1) != 0 ? a : b;
   result.inherit(condition);
   if (condition.is(trait::data)) {
-    const Print x = print_of(a, in.type);
-    const Print y = print_of(b, in.type);
-    const Print pair = condition.print & ~Print{15};
-    const Print order = condition.print & 5;  // 1 for less, 4 for greater
-    const bool is_in_order = pair == print_of_pair(x, y);
-    if ((order == 1 || order == 4) && (is_in_order || pair == print_of_pair(y, x))) {
-      print_extreme(a, b, in.type, (order == 1) == is_in_order, result);
+    const Fingerprint x = fingerprint_of(a, in.type);
+    const Fingerprint y = fingerprint_of(b, in.type);
+    const Fingerprint pair = condition.fingerprint & ~Fingerprint{15};
+    const Fingerprint order = condition.fingerprint & 5;  // 1 for less, 4 for greater
+    const bool is_in_order = pair == fingerprint_of_pair(x, y);
+    if ((order == 1 || order == 4) && (is_in_order || pair == fingerprint_of_pair(y, x))) {
+      fingerprint_extreme(a, b, in.type, (order == 1) == is_in_order, result);
     } else {
-      result.print = plus(y, times(condition.print, minus(x, y)));
-      result.traits = static_cast<Traits>((result.traits & ~trait::seeded) | trait::printed);
+      result.fingerprint = plus(y, times(condition.fingerprint, minus(x, y)));
+      result.traits = static_cast<Traits>((result.traits & ~trait::seeded) | trait::fingerprinted);
     }
   }
   return result;
 }
 
 /// Notes in `result` whether 32-bit arithmetic on indices has lost bits.
-void watch_width(const Operation& in, std::size_t place, const Value& a, const Value& b,
+void watch_width(const Operation& in, std::size_t pc, const Value& a, const Value& b,
                  const Value& c, Value& result) {
   const auto exact = [](const Value& value) -> std::int64_t {
     return value.is(trait::past_signed) ? std::int64_t{static_cast<std::uint32_t>(value.bits)}
@@ -220,21 +223,21 @@ void watch_width(const Operation& in, std::size_t place, const Value& a, const V
       ((a.traits | b.traits) & trait::real) != 0) {
     result.traits |= trait::mixed;
   } else if ((number > UINT32_MAX || is_misread) && !result.is(trait::wrapped)) {
-    result.inherit({.traits = trait::wrapped, .origin = static_cast<std::uint16_t>(place)});
+    result.inherit({.traits = trait::wrapped, .origin = static_cast<std::uint16_t>(pc)});
   } else if (number > INT32_MAX) {
     result.traits |= trait::past_signed;
   }
 }
 
-/// For an operation that is not followed, from the print of its result.
-void make_up(const Operation& in, std::size_t place, Value& result) {
-  Value cause{.traits = trait::data, .origin = static_cast<std::uint16_t>(place)};
+/// For an operation that is not followed, from the fingerprint of its result.
+void make_up(const Operation& in, std::size_t pc, Value& result) {
+  Value cause{.traits = trait::data, .origin = static_cast<std::uint16_t>(pc)};
   if (in.mode != Mode::fetch) {
     cause.traits |= trait::invented;
     cause.mark_if(!result.is(trait::data) && !in.type.is_real() && !in.source_type.is_real(),
                   trait::guessed);
   }
-  result.bits = made_up(result.print, in.type, true).bits;
+  result.bits = made_up(result.fingerprint, in.type, true).bits;
   result.inherit(cause);
 }
 
@@ -253,21 +256,21 @@ std::uint32_t hashed(std::uint64_t a, std::uint64_t b) {
   return reduced((mixed ^ mixed >> 29) * 0xBF58476D1CE4E5B9 >> 16);
 }
 
-std::uint32_t print_of(const Value& value, Type type) {
-  if (value.is(trait::printed) || value.bits == 0) {
-    return value.is(trait::printed) ? value.print : 0;
+std::uint32_t fingerprint_of(const Value& value, Type type) {
+  if (value.is(trait::fingerprinted) || value.bits == 0) {
+    return value.is(trait::fingerprinted) ? value.fingerprint : 0;
   }
   if (type.is_real() && type.bits >= 32) {
-    return print_of_real(number_in(value.bits, type));
+    return fingerprint_of_real(number_in(value.bits, type));
   }
   const std::uint64_t number = extended(
       value.bits, {type.bits < 32 ? Kind::unsigned_integer : Kind::signed_integer, type.bits});
   return number >> 63 != 0 ? minus(0, reduced(-number)) : reduced(number);
 }
 
-Value made_up(std::uint32_t print, Type type, bool is_index) {
-  const std::uint32_t random = hashed(print);
-  Value value{0, print, trait::data | trait::printed};
+Value made_up(std::uint32_t fingerprint, Type type, bool is_index) {
+  const std::uint32_t random = hashed(fingerprint);
+  Value value{0, fingerprint, trait::data | trait::fingerprinted};
   if (is_index && !type.is_real()) {
     // Small, so that loops end and flags are often equal; and now and then as large as a byte.
     value.bits = random % 4 == 0 ? random >> 2 & 0xFF : random >> 2 & 3;
@@ -281,7 +284,7 @@ Value made_up(std::uint32_t print, Type type, bool is_index) {
   return value;
 }
 
-Value derive(const Operation& in, std::size_t place, const Value& a, const Value& b, const Value& c,
+Value derive(const Operation& in, std::size_t pc, const Value& a, const Value& b, const Value& c,
              const Value& d) {
   Value result{evaluate(in, a.bits, b.bits, c.bits, d.bits)};
   const bool is_real = in.type.is_real() || in.source_type.is_real();
@@ -307,18 +310,18 @@ Value derive(const Operation& in, std::size_t place, const Value& a, const Value
   const bool is_followed =
       (in.op < Op::multiply_high && !is_real && !in.saturates) || can_evaluate(in);
   if (!result.is(trait::data) && is_followed && !is_real) {
-    watch_width(in, place, a, b, c, result);
+    watch_width(in, pc, a, b, c, result);
     return result;
   }
   const bool is_extreme = (in.op == Op::least || in.op == Op::greatest) && in.source_count <= 2;
   if (is_extreme && result.is(trait::data) && in.type.bits != 31) {
-    print_extreme(a, b, in.type, in.op == Op::least, result);
+    fingerprint_extreme(a, b, in.type, in.op == Op::least, result);
   } else if (result.is(trait::data) || !is_followed || (is_linear(in) && in.type.is_real())) {
-    result.print = print_of_result(in, a, b, c, d);
-    result.traits |= trait::printed;
+    result.fingerprint = fingerprint_of_result(in, a, b, c, d);
+    result.traits |= trait::fingerprinted;
   }
   if (!is_followed) {
-    make_up(in, place, result);
+    make_up(in, pc, result);
   }
   result.mark_if(in.type.is_real(), trait::real);
   result.mark_if((in.op == Op::add || is_extreme) && a.is(trait::data) && b.is(trait::data) &&
@@ -331,7 +334,7 @@ namespace {
 
 /// With its operation and its kind of number fixed, derive comes down to a few instructions.
 template <Op op, int real_bits>
-[[gnu::flatten]] void derive_each(Operation in, std::size_t place, std::array<Column, 4> from,
+[[gnu::flatten]] void derive_each(Operation in, std::size_t pc, std::array<Column, 4> from,
                                   const Lanes& lanes, Value* results) {
   if constexpr (op != Op::opaque) {
     const auto fixed = [](Type type) {
@@ -356,7 +359,7 @@ template <Op op, int real_bits>
   constexpr bool has_third = op == Op::multiply_add || op == Op::select || op == Op::opaque;
   for (const Lane lane : lanes) {
     results[lane] =
-        derive(in, place, from[0][lane], has_second ? from[1][lane] : Value{},
+        derive(in, pc, from[0][lane], has_second ? from[1][lane] : Value{},
                has_third ? from[2][lane] : Value{}, op == Op::opaque ? from[3][lane] : Value{});
   }
 }
@@ -370,7 +373,7 @@ auto loop_for(Op op) {
 
 }  // namespace
 
-void derive_all(const Operation& in, std::size_t place, const std::array<Column, 4>& sources,
+void derive_all(const Operation& in, std::size_t pc, const std::array<Column, 4>& sources,
                 const Lanes& lanes, Value* results) {
   using enum Op;
   const bool is_real = in.type.is_real() || in.source_type.is_real();
@@ -382,7 +385,7 @@ void derive_all(const Operation& in, std::size_t place, const std::array<Column,
       : in.type.bits == 32
           ? loop_for<32, add, subtract, multiply, multiply_add>(op)
           : loop_for<64, add, subtract, multiply, multiply_add>(in.type.bits == 64 ? op : opaque);
-  loop(in, place, sources, lanes, results);
+  loop(in, pc, sources, lanes, results);
 }
 
 std::pair<Value, Value> split(const Value& whole, int bits) {
@@ -390,8 +393,8 @@ std::pair<Value, Value> split(const Value& whole, int bits) {
   Value high = whole;
   low.bits = extended(whole.bits, {Kind::unsigned_integer, bits / 2});
   high.bits = extended(whole.bits >> bits / 2, {Kind::unsigned_integer, bits / 2});
-  high.print = hashed(whole.print, at(bits));
-  low.print = minus(whole.print, times(half_weight, high.print));
+  high.fingerprint = hashed(whole.fingerprint, at(bits));
+  low.fingerprint = minus(whole.fingerprint, times(half_weight, high.fingerprint));
   low.mark_if(whole.is(trait::real), trait::low_half);
   return {low, high};
 }
@@ -401,9 +404,10 @@ Value joined(const Value& low, const Value& high, int bits) {
   Value whole = high;
   whole.bits = extended(low.bits, half) | extended(high.bits, half) << bits / 2;
   whole.inherit(low);
-  if (low.is(trait::printed) || high.is(trait::printed)) {
-    whole.print = plus(print_of(low, half), times(half_weight, print_of(high, half)));
-    whole.traits |= trait::printed;
+  if (low.is(trait::fingerprinted) || high.is(trait::fingerprinted)) {
+    whole.fingerprint =
+        plus(fingerprint_of(low, half), times(half_weight, fingerprint_of(high, half)));
+    whole.traits |= trait::fingerprinted;
   }
   return whole;
 }
@@ -414,9 +418,10 @@ Likeness likeness(const Value& a, const Value& b, int bytes) {
   const std::uint64_t y = extended(b.bits, type);
   const auto traits = static_cast<Traits>(a.traits | b.traits);
   const bool is_real = (traits & trait::real) != 0;
-  const Type printed_as{is_real ? Kind::real : Kind::unsigned_integer, 8 * bytes};
+  const Type fingerprinted_as{is_real ? Kind::real : Kind::unsigned_integer, 8 * bytes};
   if ((x == y && (traits & trait::data) == 0) ||
-      ((traits & trait::printed) != 0 && print_of(a, printed_as) == print_of(b, printed_as))) {
+      ((traits & trait::fingerprinted) != 0 &&
+       fingerprint_of(a, fingerprinted_as) == fingerprint_of(b, fingerprinted_as))) {
     return Likeness::same;
   }
   // Rounding reaches no further than the leading ten digits of a float's fraction.

@@ -1,8 +1,8 @@
 // What a register of the machine holds: bits, as on made-up data, and what they rest on.
 //
-// A value that rests on data also has a print: what it would be in arithmetic modulo a prime, with
-// all other operations hashed. Equal prints show that two values are the same for any data, in
-// whatever order their sums were taken. Unequal bits show that they differ for some.
+// A value that rests on data also has a fingerprint: what it would be in arithmetic modulo a prime,
+// with all other operations hashed. Equal fingerprints show that two values are the same for any
+// data, in whatever order their sums were taken. Unequal bits show that they differ for some.
 #pragma once
 
 #include <array>
@@ -23,15 +23,15 @@ inline constexpr Traits ticket = 1 << 3;     ///< it rests on the order of atomi
 inline constexpr Traits exchanged = 1 << 4;  ///< it came through shared memory or a shuffle
 inline constexpr Traits mixed = 1 << 5;      ///< a hash, which is meant to wrap
 /// Several threads changed it in shared memory if their data said so, as a flag or a count.
-inline constexpr Traits pooled = 1 << 15;
+inline constexpr Traits block_flag = 1 << 15;
 // So do these, and Value::origin says where the highest arose.
 inline constexpr Traits guessed = 1 << 6;    ///< it rests on an unknown argument or operation
 inline constexpr Traits wrapped = 1 << 7;    ///< it did not fit its type
 inline constexpr Traits undefined = 1 << 8;  ///< it was read where no thread had put anything
 inline constexpr Traits has_origin = guessed | wrapped | undefined;
-inline constexpr Traits inherited = ((1 << 9) - 1) | pooled;
+inline constexpr Traits inherited = ((1 << 9) - 1) | block_flag;
 // These pass through moves alone.
-inline constexpr Traits printed = 1 << 9;
+inline constexpr Traits fingerprinted = 1 << 9;
 inline constexpr Traits real = 1 << 10;
 inline constexpr Traits low_half = 1 << 11;     ///< of a real number
 inline constexpr Traits past_signed = 1 << 12;  ///< it fits 32 bits only as an unsigned number
@@ -41,13 +41,13 @@ inline constexpr Traits seeded =
 }  // namespace trait
 
 /// The origin of a guess that is an argument.
-inline constexpr std::uint16_t no_place = UINT16_MAX;
+inline constexpr std::uint16_t no_pc = UINT16_MAX;
 
 struct Value {
   std::uint64_t bits = 0;
-  std::uint32_t print = 0;
+  std::uint32_t fingerprint = 0;
   Traits traits = 0;
-  std::uint16_t origin = no_place;
+  std::uint16_t origin = no_pc;
 
   [[nodiscard]] bool is(Traits any) const { return (traits & any) != 0; }
   void mark_if(bool holds, Traits more) { traits |= holds ? more : Traits{}; }
@@ -71,17 +71,18 @@ struct Column {
 };
 
 [[nodiscard]] std::uint32_t hashed(std::uint64_t a, std::uint64_t b = 0);
-/// Its print, which for a plain number is that number's.
-[[nodiscard]] std::uint32_t print_of(const Value& value, Type type);
+/// Its fingerprint, which for a plain number is that number's.
+[[nodiscard]] std::uint32_t fingerprint_of(const Value& value, Type type);
 
-/// Data with this print: a fraction, a number that would do as an index or count, or any bits.
-[[nodiscard]] Value made_up(std::uint32_t print, Type type, bool is_index);
+/// Data with this fingerprint: a fraction, a number that would do as an index or count, or any
+/// bits.
+[[nodiscard]] Value made_up(std::uint32_t fingerprint, Type type, bool is_index);
 
-/// The result of the arithmetic at `place`, but for packing and unpacking.
-[[nodiscard]] Value derive(const Operation& in, std::size_t place, const Value& a, const Value& b,
+/// The result of the arithmetic at `pc`, but for packing and unpacking.
+[[nodiscard]] Value derive(const Operation& in, std::size_t pc, const Value& a, const Value& b,
                            const Value& c = {}, const Value& d = {});
 /// Likewise for many threads.
-void derive_all(const Operation& in, std::size_t place, const std::array<Column, 4>& sources,
+void derive_all(const Operation& in, std::size_t pc, const std::array<Column, 4>& sources,
                 const Lanes& lanes, Value* results);
 /// Its low and high half. Joining those gives it again.
 [[nodiscard]] std::pair<Value, Value> split(const Value& whole, int bits);

@@ -1,4 +1,4 @@
-// From a kernel's text to a Program: labels become places, and calls are inlined.
+// From a kernel's text to a Program: labels become positions, and calls are inlined.
 #include <algorithm>
 #include <utility>
 

@@ -1,4 +1,4 @@
-// A kernel as one flat list of instructions, with its calls inlined.
+// A kernel as one flat list of instructions, with its calls inlined. A `pc` is a position in it.
 #pragma once
 
 #include <algorithm>
@@ -288,7 +288,7 @@ struct Program {
   std::vector<Array> local_arrays;
   std::vector<Array> variables;  ///< in global and constant memory
   std::map<int, std::string> files;
-  /// What each Op::unknown stands for, by its place.
+  /// What each Op::unknown stands for, by its pc.
   std::map<std::size_t, std::string> unknowns;
 
   /// Not if the kernel reads less than all eight bytes there: an int can look like a pointer

@@ -19,12 +19,12 @@ Operand constant(std::uint64_t bits) {
 }
 
 std::vector<Words>::const_iterator address_among(const std::vector<Words>& operands) {
-  const auto place = std::ranges::find_if(
+  const auto pc = std::ranges::find_if(
       operands, [](Words operand) { return operand.size() > 2 && operand[0] == "["; });
-  if (place == operands.end()) {
+  if (pc == operands.end()) {
     throw InputError("a load or store has no address");
   }
-  return place;
+  return pc;
 }
 
 }  // namespace
@@ -153,16 +153,16 @@ void Builder::add_by_halves(const Instruction& in) {
 }
 
 void Builder::add_access(Instruction in, const std::vector<Words>& operands) {
-  const auto place = address_among(operands);
-  const Address address = address_in(*place);
+  const auto pc = address_among(operands);
+  const Address address = address_in(*pc);
   const auto variable = names->variables.find(address.base);
   const int slot = variable == names->variables.end() ? no_register : variable->second.reg;
   in.sources = {slot == no_register ? operand_of({&address.base, address.base.empty() ? 0U : 1U})
                                     : Operand{slot}};
   in.offset = address.offset;
   for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
-    if (operand != place && !operand->empty()) {
-      add_operands(*operand, operand < place, in);
+    if (operand != pc && !operand->empty()) {
+      add_operands(*operand, operand < pc, in);
     }
   }
   const auto elements = static_cast<std::size_t>(in.bytes / in.type.bytes());
@@ -236,8 +236,8 @@ void Builder::add_async_copy(const std::vector<Words>& operands) {
 /// [handle, {x, y}]. The texels of a surface are given addresses, and a fetch is a function of its
 /// operands.
 void Builder::add_texture_access(Instruction in, const std::vector<Words>& operands) {
-  const auto place = address_among(operands);
-  for (const Words part : split_at_commas(place->subspan(1, place->size() - 2))) {
+  const auto pc = address_among(operands);
+  for (const Words part : split_at_commas(pc->subspan(1, pc->size() - 2))) {
     add_operands(part, false, in);
   }
   const std::vector<Operand> coordinates = std::exchange(in.sources, {});
@@ -262,8 +262,8 @@ void Builder::add_texture_access(Instruction in, const std::vector<Words>& opera
     in.is_clipped = in.is_beyond_proof = true;
   }
   for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
-    if (operand != place) {
-      add_operands(*operand, operand < place, in);
+    if (operand != pc) {
+      add_operands(*operand, operand < pc, in);
     }
   }
   const std::size_t elements = in.op == Op::store ? in.sources.size() - 1 : in.results.size();

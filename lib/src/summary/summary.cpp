@@ -159,8 +159,8 @@ class Walk {
       registers_[block.live[index]] = entry.live[index];
     }
     ConditionId goes_on = always;
-    for (std::size_t place = block.first; place < block.end; ++place) {
-      const ptx::Instruction& in = program_.instructions[place];
+    for (std::size_t pc = block.first; pc < block.end; ++pc) {
+      const ptx::Instruction& in = program_.instructions[pc];
       budget_.spend(1);
       if (in.op < Op::unknown &&
           std::ranges::none_of(in.results, [&](int reg) { return graph_.is_wanted[at(reg)]; })) {
@@ -176,7 +176,7 @@ class Walk {
       if (in.op == Op::branch) {
         leave_for(block.taken, narrowed(path, guard), edges);
       } else {
-        execute(place, path, guard);
+        execute(pc, path, guard);
       }
     }
     if (goes_on != never) {
@@ -184,15 +184,15 @@ class Walk {
     }
   }
 
-  void execute(std::size_t place, const Path& path, ConditionId guard) {
-    const ptx::Instruction& in = program_.instructions[place];
+  void execute(std::size_t pc, const Path& path, ConditionId guard) {
+    const ptx::Instruction& in = program_.instructions[pc];
     if (in.op == Op::unknown) {
       throw OutOfReach();
     }
     if (in.op == Op::exit && in.mode == ptx::Mode::trap) {
       summary_.mishaps.push_back(narrowed(path, guard).facts);
     } else if (in.op >= Op::load && in.op != Op::exit) {
-      add_action(place, narrowed(path, guard));
+      add_action(pc, narrowed(path, guard));
     }
     std::vector<Symbol> sources;
     std::ranges::transform(std::span(in.sources).first(in.op < Op::opaque ? in.sources.size() : 0),
@@ -213,9 +213,9 @@ class Walk {
     }
   }
 
-  void add_action(std::size_t place, const Path& path) {
-    const ptx::Instruction& in = program_.instructions[place];
-    Action action{place, path, {}, path.varies};
+  void add_action(std::size_t pc, const Path& path) {
+    const ptx::Instruction& in = program_.instructions[pc];
+    Action action{pc, path, {}, path.varies};
     for (const ptx::Operand& operand : directing_sources(in)) {
       action.varies |= arithmetic_.varies(symbol_of(operand));
     }

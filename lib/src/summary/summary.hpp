@@ -16,7 +16,7 @@ struct Path {
 
 /// An access to memory, a barrier or an exchange.
 struct Action {
-  std::size_t place = 0;
+  std::size_t pc = 0;
   Path path;
   Term address;
   bool varies = false;  ///< its path, its address or who takes part may

@@ -54,6 +54,7 @@ Sample sample_of(const std::string& suite, const RealKernel& kernel, const Devic
   Sample sample{suite,
                 kernel.program,
                 fmt::format("{:.48}", kernel.name),
+                device,
                 {{label_of(old), false, kernel.time_us, subject.weigh(old).traffic}}};
   if (!subject.checker || sample.launches[0].traffic.blocks == 0) {
     return sample;
@@ -75,7 +76,7 @@ std::vector<Sample> shape_samples(const std::string& set, const Device& device) 
   const Timings timings = load_timings(SMFIT_SOURCE_DIR "/tests/data/h100-shapes.toml");
   std::vector<Sample> samples;
   for (const Case& one : load_cases(set, device)) {
-    Sample& sample = samples.emplace_back(Sample{"shapes", one.image.name, one.name});
+    Sample& sample = samples.emplace_back(Sample{"shapes", one.image.name, one.name, device});
     search::Subject subject(device, one.request);
     const std::vector<search::Proposal> proposals = propose(subject, search::Breadth::usual);
     for (const auto& [block, time_us] : timings.by_name.at(one.name).times) {
@@ -99,6 +100,7 @@ std::vector<Sample> heavy_samples() {
         Sample{one.is_held_out ? "heavy-held-out" : "heavy", question.kernel.pattern, one.name});
     const KernelSource source =
         kernel_on_each_gpu(question.gpus, question.kernel, environment).at(0);
+    sample.device = source.device;
     Bounds found = ask(question, environment).results.at(0).bounds;
     const std::vector<timing::Traffic> traffic = bounds::weigh_options(
         source.device, query_for(question.launch, source, code_of(source, question.kernel)),

@@ -55,13 +55,13 @@ Values descend(const Values& from, double stiffness, const Loss& loss_of) {
 
 /// Mostly the loss from a choice among the near-best estimates, which is smooth in the rates; also
 /// the error of all estimates, so that the rates keep their meaning.
-double ranking_loss(const Sample& sample, const Device& device, const timing::Rates& rates) {
+double ranking_loss(const Sample& sample, const timing::Rates& rates) {
   constexpr double nearness = 0.01;
   std::vector<double> expected;
   double bias = 0;
   for (const TimedTraffic& launch : sample.launches) {
-    expected.push_back(
-        std::log(cost_of(launch.traffic, device, rates).total() / device.clock_mhz.value()));
+    expected.push_back(std::log(cost_of(launch.traffic, sample.device, rates).total() /
+                                sample.device.clock_mhz.value()));
     bias +=
         (expected.back() - std::log(launch.time_us)) / static_cast<double>(sample.launches.size());
   }
@@ -112,7 +112,7 @@ double advice_loss(const Sample& sample, const std::vector<timing::Cost>& costs,
 
 }  // namespace
 
-Constants fit_constants(const std::vector<const Sample*>& samples, const Device& device) {
+Constants fit_constants(const std::vector<const Sample*>& samples) {
   // A program with many like kernels is not that many witnesses.
   std::map<std::string, double> counts;
   std::ranges::for_each(samples,
@@ -133,13 +133,14 @@ Constants fit_constants(const std::vector<const Sample*>& samples, const Device&
   };
   Constants fitted;
   fitted.rates = descend(start.rates, 1e-4, [&](const timing::Rates& rates) {
-    return mean([&](std::size_t index) { return ranking_loss(*samples[index], device, rates); });
+    return mean([&](std::size_t index) { return ranking_loss(*samples[index], rates); });
   });
   std::vector<std::vector<timing::Cost>> costs(samples.size());
   for (std::size_t index = 0; index < samples.size(); ++index) {
-    std::ranges::transform(
-        samples[index]->launches, std::back_inserter(costs[index]),
-        [&](const TimedTraffic& launch) { return cost_of(launch.traffic, device, fitted.rates); });
+    std::ranges::transform(samples[index]->launches, std::back_inserter(costs[index]),
+                           [&](const TimedTraffic& launch) {
+                             return cost_of(launch.traffic, samples[index]->device, fitted.rates);
+                           });
   }
   fitted.caution = descend(start.caution, 2e-4, [&](const timing::Caution& caution) {
     return mean([&](std::size_t index) {

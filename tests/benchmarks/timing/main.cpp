@@ -17,19 +17,19 @@ constexpr const char* usage = R"(usage: bench_timing COMMAND
   fit SAMPLES        fit every constant, and print them
   score SAMPLES      score the constants that the model has, on each suite
   validate SAMPLES   score each fifth of the programs by a fit to the others
-  extract SUITE FOLDER TRIALS.jsonl   print samples of real kernels; the inputs are bench_check's
+  extract SUITE GPU FOLDER TRIALS.jsonl   print samples of real kernels; the inputs are bench_check's
   extract heavy      print those of bench_bounds)";
 
 bool is_fitted(const Sample& sample) {
-  return sample.suite != "cuda-samples" && sample.suite != "heavy-held-out";
+  return sample.suite != "cuda-samples" && !sample.suite.ends_with("-held-out");
 }
 
 class Scores {
  public:
-  void add(const Sample& sample, const Device& device, const Constants& constants) {
+  void add(const Sample& sample, const Constants& constants) {
     for (const bool of_bounds : {false, true}) {
       const std::optional<Choice> choice =
-          sample.suite == "shapes" ? std::nullopt : choice_in(sample, of_bounds, device, constants);
+          sample.suite == "shapes" ? std::nullopt : choice_in(sample, of_bounds, constants);
       if (!choice) {
         continue;
       }
@@ -76,7 +76,7 @@ void use_samples(const std::string& command, const std::string& path, const Devi
         fitted.push_back(&sample);
       }
     }
-    return fit_constants(fitted, device);
+    return fit_constants(fitted);
   };
   if (command == "fit") {
     std::cout << to_text(fit_without(folds));
@@ -87,7 +87,7 @@ void use_samples(const std::string& command, const std::string& path, const Devi
     const Constants constants = command == "score" ? Constants{} : fit_without(fold);
     for (const Sample& sample : samples) {
       if (fold_by_program.at(sample.program) == fold && (command == "score" || is_fitted(sample))) {
-        scores.add(sample, device, constants);
+        scores.add(sample, constants);
       }
     }
   }
@@ -103,9 +103,9 @@ void run_timing_command(const std::vector<std::string>& words) {
     use_samples(words[0], words[1], device);
   } else if (words == std::vector<std::string>{"extract", "heavy"}) {
     std::ranges::for_each(heavy_samples(), print);
-  } else if (words.size() == 4 && words[0] == "extract") {
-    for_each_real_kernel(words[2], words[3], "", [&](const RealKernel& kernel) {
-      print(sample_of(words[1], kernel, device));
+  } else if (words.size() == 5 && words[0] == "extract") {
+    for_each_real_kernel(words[3], words[4], "", [&](const RealKernel& kernel) {
+      print(sample_of(words[1], kernel, DeviceDatabase().get(words[2])));
     });
   } else {
     throw InputError(usage);

@@ -7,6 +7,7 @@
 
 #include <fmt/ranges.h>
 
+#include <smfit/devices.hpp>
 #include <smfit/error.hpp>
 
 #include "support/text.hpp"
@@ -27,7 +28,8 @@ double geometric_mean_of(const std::vector<Choice>& choices, const Ratio& ratio)
 }  // namespace
 
 void write_sample(std::ostream& out, const Sample& sample) {
-  out << fmt::format("{}\t{}\t{}\n", sample.suite, sample.program, sample.kernel);
+  out << fmt::format("{}\t{}\t{}\t{}\n", sample.suite, sample.program, sample.kernel,
+                     sample.device.name);
   for (const TimedTraffic& launch : sample.launches) {
     out << fmt::format("\t{}\t{:d}\t{:.5g}\t{:.5g}\n", launch.label, launch.is_bound,
                        launch.time_us, fmt::join(std::bit_cast<TrafficList>(launch.traffic), " "));
@@ -36,11 +38,12 @@ void write_sample(std::ostream& out, const Sample& sample) {
 
 std::vector<Sample> load_samples(const std::string& path) {
   std::vector<Sample> samples;
+  const DeviceDatabase devices;
   std::ifstream lines(path);
   for (std::string line; std::getline(lines, line);) {
     const std::vector<std::string> cells = text::split(line.starts_with('#') ? "" : line, '\t');
-    if (cells.size() == 3) {
-      samples.push_back({cells[0], cells[1], cells[2]});
+    if (cells.size() == 4) {
+      samples.push_back({cells[0], cells[1], cells[2], devices.get(cells[3])});
     } else if (!cells.empty()) {
       TrafficList traffic{};
       const std::vector<std::string> numbers = text::split(cells.at(4), ' ');
@@ -59,11 +62,10 @@ std::vector<Sample> load_samples(const std::string& path) {
   return samples;
 }
 
-std::optional<Choice> choice_in(const Sample& sample, bool of_bounds, const Device& device,
-                                const Constants& constants) {
+std::optional<Choice> choice_in(const Sample& sample, bool of_bounds, const Constants& constants) {
   constexpr double shortest_us = 20;
   const TimedTraffic& old = sample.launches.at(0);
-  const timing::Cost old_cost = cost_of(old.traffic, device, constants.rates);
+  const timing::Cost old_cost = cost_of(old.traffic, sample.device, constants.rates);
   std::optional<Choice> choice;
   double surest = 1;
   for (const TimedTraffic& other : std::span(sample.launches).subspan(1)) {
@@ -74,7 +76,7 @@ std::optional<Choice> choice_in(const Sample& sample, bool of_bounds, const Devi
     choice->best = std::min(choice->best, other.time_us / old.time_us);
     if (const double gain =
             sure_gain(old.traffic, old_cost, other.traffic,
-                      cost_of(other.traffic, device, constants.rates), constants.caution);
+                      cost_of(other.traffic, sample.device, constants.rates), constants.caution);
         gain > surest) {
       surest = gain;
       choice->picked = other.time_us / old.time_us;

@@ -20,6 +20,7 @@ struct Sample {
   std::string suite;
   std::string program;
   std::string kernel;
+  Device device;  ///< that timed it
   std::vector<TimedTraffic> launches;
 };
 
@@ -42,7 +43,6 @@ struct Choice {
 /// What the search would take, of the sample's launches or else of its bounds. Absent if it has
 /// none of those, or is too short to be timed well.
 [[nodiscard]] std::optional<Choice> choice_in(const Sample& sample, bool of_bounds,
-                                              const Device& device,
                                               const Constants& constants = {});
 
 /// Of choices of one kind.

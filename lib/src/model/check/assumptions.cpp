@@ -28,7 +28,7 @@ std::string named(const std::vector<std::string>& numbers) {
 
 }  // namespace
 
-std::vector<std::string> assumptions_of(const Bench& bench, const Survey& seen, bool is_proved,
+std::vector<std::string> assumptions_of(const Sampler& sampler, const Survey& seen, bool is_proved,
                                         bool has_addresses) {
   const Trace& trace = seen.trace;
   const auto is_in = [](const std::bitset<64>& buffers, std::size_t index) {
@@ -36,8 +36,8 @@ std::vector<std::string> assumptions_of(const Bench& bench, const Survey& seen, 
                    buffers.size()];
   };
   const auto unsized = arguments_where(
-      bench.inputs, [&](std::size_t index) { return !bench.inputs.buffers[index].bytes; });
-  const auto indexed = arguments_where(bench.inputs, [&](std::size_t index) {
+      sampler.inputs, [&](std::size_t index) { return !sampler.inputs.buffers[index].bytes; });
+  const auto indexed = arguments_where(sampler.inputs, [&](std::size_t index) {
     return is_in(trace.gathered_buffers | trace.scattered_buffers, index);
   });
   const bool may_meet = trace.scatters || (trace.gathered_buffers & trace.stored_buffers).any() ||
@@ -53,7 +53,7 @@ std::vector<std::string> assumptions_of(const Bench& bench, const Survey& seen, 
   };
   add_if(!unsized.empty(),
          named(unsized) + (unsized.size() == 1 ? " is" : " are") + " large enough");
-  add_if(!has_addresses && bench.inputs.buffers.size() > 1,
+  add_if(!has_addresses && sampler.inputs.buffers.size() > 1,
          "a buffer that is written overlaps no other");
   if (!is_proved) {
     add_if(!indexed.empty(),

@@ -47,17 +47,17 @@ bool lies_within_block(const ptx::Finding& finding) {
 }
 
 /// Runs the threads that the prover suspects, and keeps what is then certain.
-void try_witnesses(Bench& bench, const Geometry& geometry, const Proof& proof, Survey& seen) {
+void try_witnesses(Sampler& sampler, const Geometry& geometry, const Proof& proof, Survey& seen) {
   for (const std::vector<Thread>& threads : proof.suspects) {
-    Trace own = bench.new_trace();
+    Trace own = sampler.new_trace();
     std::vector<Dim3> blocks{threads.front().block};
     if (threads.back().block != blocks[0]) {
       blocks.push_back(threads.back().block);
     }
-    if (bench.analysis.shape_use.threads_are_independent) {
-      bench.run_threads(geometry, threads, own);
-    } else if (8 * seen.block_steps < bench.steps_left) {
-      bench.run_blocks(geometry, blocks, own);
+    if (sampler.analysis.shape_use.threads_are_independent) {
+      sampler.run_threads(geometry, threads, own);
+    } else if (8 * seen.block_steps < sampler.steps_left) {
+      sampler.run_blocks(geometry, blocks, own);
     }
     for (const auto& [key, finding] : own.findings) {
       if (finding.is_certain && finding.event <= Event::race) {
@@ -77,14 +77,14 @@ Checker::Checker(const Device& device, const Kernel& kernel, const KernelCode& c
       work_(work),
       has_grid_(has_grid),
       has_addresses_(!code.allocations.empty()),
-      bench_(*code.analysis, inputs_of(code, guesses)) {
-  bench_.steps_left = most_steps;
+      sampler_(*code.analysis, inputs_of(code, guesses)) {
+  sampler_.steps_left = most_steps;
   bool assumes_size = false;
   for (std::size_t index = 0; index < guesses.size(); ++index) {
     assumes_size |=
         guesses[index].is_problem_size && !guesses[index].is_pointer &&
-        bench_.inputs.fields[index].traits == 0 &&
-        bench_.inputs.parameters[code.analysis->program.fields[index].parameter].empty();
+        sampler_.inputs.fields[index].traits == 0 &&
+        sampler_.inputs.parameters[code.analysis->program.fields[index].parameter].empty();
   }
   sizes_ = work                        ? (assumes_size ? Sizes::from_problem : Sizes::given)
            : assumes_size || !has_grid ? Sizes::made_up
@@ -92,7 +92,7 @@ Checker::Checker(const Device& device, const Kernel& kernel, const KernelCode& c
 }
 
 bool Checker::knows_buffer_sizes() const {
-  return std::ranges::all_of(bench_.inputs.buffers, [](const ptx::KnownBuffer& buffer) {
+  return std::ranges::all_of(sampler_.inputs.buffers, [](const ptx::KnownBuffer& buffer) {
     return buffer.bytes.has_value();
   });
 }
@@ -103,9 +103,9 @@ Geometry Checker::geometry_of(const Launch& launch) {
 }
 
 void Checker::ration(std::int64_t steps) {
-  const std::int64_t all = bench_.steps_left + reserved_steps_;
-  bench_.steps_left = std::min(steps, all);
-  reserved_steps_ = all - bench_.steps_left;
+  const std::int64_t all = sampler_.steps_left + reserved_steps_;
+  sampler_.steps_left = std::min(steps, all);
+  reserved_steps_ = all - sampler_.steps_left;
 }
 
 const Judgement& Checker::judge(const Launch& launch) {
@@ -118,7 +118,7 @@ void Checker::relate(const Launch& known, const Launch& launch) {
   const auto judged = judgements_.find(key_of(known));
   if (judged == judgements_.end() || judged->second.verdict == Verdict::wrong ||
       judged->second.waits_for_grid || judgements_.contains(key_of(launch)) ||
-      !threads_agree(bench_.analysis.shape_use, geometry_of(known), geometry_of(launch)) ||
+      !threads_agree(sampler_.analysis.shape_use, geometry_of(known), geometry_of(launch)) ||
       !find_problems(device_, {kernel_, launch}).empty()) {
     return;
   }
@@ -127,7 +127,7 @@ void Checker::relate(const Launch& known, const Launch& launch) {
   alike.block_steps =
       detail::divide_up(old_side.block_steps, volume(known.block)) * volume(launch.block);
   const ResultComparison found =
-      compare_launches(bench_, old_side, {geometry_of(launch), alike.block_steps});
+      compare_launches(sampler_, old_side, {geometry_of(launch), alike.block_steps});
   if (found.result == SameResult::same) {
     if (found.basis != Basis::proved &&
         std::exchange(alike.basis, Basis::sampled) == Basis::proved) {
@@ -139,7 +139,7 @@ void Checker::relate(const Launch& known, const Launch& launch) {
 
 void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& judged) {
   std::vector<Leftover> leftovers =
-      find_leftovers(bench_, geometry, work_, sizes_ == Sizes::given, seen);
+      find_leftovers(sampler_, geometry, work_, sizes_ == Sizes::given, seen);
   if (seen.guess_falls_short) {
     judged.open_events.emplace(Event::guess, 0);
     judged.reason =
@@ -152,10 +152,11 @@ void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& j
       continue;
     }
     leftover.loose_parameter = work_ ? std::nullopt : leftover.loose_parameter;
-    const Fault fault = fault_of(bench_, geometry, leftover, work_);
+    const Fault fault = fault_of(sampler_, geometry, leftover, work_);
     if (leftover.loose_parameter) {
       judged.open_events.emplace(Event::other_launches, 0);
-      judged.reason = fault.message + place_text(fault) + ". --problem says how much work there is";
+      judged.reason =
+          fault.message + source_suffix(fault) + ". --problem says how much work there is";
       continue;
     }
     if (leftover.offset_parameter && !work_) {
@@ -200,10 +201,10 @@ bool Checker::drops_faulty_work(const Launch& wrong, const Launch& shorter) {
     }
     const Ray ray{{}, &Thread::block, axis};
     const std::int64_t end = along(geometry.grid, axis);
-    const Trace next = bench_.glance(geometry, ray.at(end));
+    const Trace next = sampler_.run_briefly(geometry, ray.at(end));
     // With no guard, nothing says that a thread past a buffer's end was meant to be there.
     return next.has(Event::trap) ||
-           (next.has(Event::outside_buffer) && bench_.end_of_work(geometry, ray, end));
+           (next.has(Event::outside_buffer) && sampler_.end_of_work(geometry, ray, end));
   });
 }
 
@@ -211,12 +212,12 @@ Judgement Checker::run_code(const Launch& launch) {
   const bool block_alone = has_made_up_sizes();
   Judgement judged{.has_made_up_sizes = block_alone};
   const Geometry geometry = geometry_of(launch);
-  Survey seen = survey(bench_, geometry);
+  Survey seen = survey(sampler_, geometry);
   bool is_proved = false;
   if (seen.trace.is_finished && !block_alone) {
-    const Proof proof = prove(bench_, geometry, seen);
+    const Proof proof = prove(sampler_, geometry, seen);
     is_proved = proof.holds;
-    try_witnesses(bench_, geometry, proof, seen);
+    try_witnesses(sampler_, geometry, proof, seen);
     add_leftovers(geometry, seen, judged);
   }
   judged.shared_may_stray = seen.trace.shared_is_erratic && !seen.is_whole;
@@ -228,12 +229,13 @@ Judgement Checker::run_code(const Launch& launch) {
         "much it needs is not known. Give --args and --dyn-smem";
   }
   // What is not followed could do anything, even where these runs did not reach it.
-  for (const auto& [place, what] : bench_.analysis.program.unknowns) {
-    seen.trace.findings.try_emplace({Event::unknown_operation, place},
-                                    ptx::Finding{Event::unknown_operation, place});
+  for (const auto& [pc, what] : sampler_.analysis.program.unknowns) {
+    seen.trace.findings.try_emplace({Event::unknown_operation, pc},
+                                    ptx::Finding{Event::unknown_operation, pc});
   }
-  if (bench_.steps_left <= 0 || (!seen.trace.is_finished && !seen.trace.has(Event::endless_loop) &&
-                                 !seen.trace.has(Event::unknown_operation))) {
+  if (sampler_.steps_left <= 0 ||
+      (!seen.trace.is_finished && !seen.trace.has(Event::endless_loop) &&
+       !seen.trace.has(Event::unknown_operation))) {
     seen.trace.findings[{Event::out_of_steps, 0}] = {Event::out_of_steps};
   }
   for (const auto& [key, finding] : seen.trace.findings) {
@@ -251,13 +253,13 @@ Judgement Checker::run_code(const Launch& launch) {
   judged.block_steps = seen.block_steps;
   judged.assumes_lockstep = seen.trace.trusts.lockstep;
   if (judged.verdict == Verdict::ok) {
-    judged.assumptions = assumptions_of(bench_, seen, is_proved, has_addresses_);
+    judged.assumptions = assumptions_of(sampler_, seen, is_proved, has_addresses_);
   }
   return judged;
 }
 
 void Checker::weigh(const Launch& launch, const ptx::Finding& finding, Judgement& judged) const {
-  const ptx::Program& program = bench_.analysis.program;
+  const ptx::Program& program = sampler_.analysis.program;
   const Geometry geometry = geometry_of(launch);
   const auto add = [&](Fault fault) {
     if (std::ranges::count(judged.faults, fault.code, &Fault::code) == 0) {
@@ -270,11 +272,11 @@ void Checker::weigh(const Launch& launch, const ptx::Finding& finding, Judgement
         device_, block_occupancy(device_.architecture, {kernel_, launch}).blocks_per_sm,
         launch.cluster);
     if (resident && volume(geometry.grid) > *resident) {
-      add(fault_at(program, finding.place, FaultCode::never_ends,
+      add(fault_at(program, finding.pc, FaultCode::never_ends,
                    fmt::format("Each block waits for all {}, but the GPU holds only {} at once, so "
                                "the rest never start",
                                text::number(volume(geometry.grid)), text::number(*resident))));
-    } else if (!resident && judged.open_events.emplace(finding.event, finding.place).second) {
+    } else if (!resident && judged.open_events.emplace(finding.event, finding.pc).second) {
       judged.reason =
           "Each block waits for all others, so all must be resident. Name a GPU, or give its SM "
           "count";
@@ -282,20 +284,20 @@ void Checker::weigh(const Launch& launch, const ptx::Finding& finding, Judgement
   } else if (finding.event == Event::trap && !launch.cooperative &&
              reads_register(program, ptx::grid_workspace)) {
     judged.waits_for_grid = true;
-    add(fault_at(program, finding.place, FaultCode::never_ends,
+    add(fault_at(program, finding.pc, FaultCode::never_ends,
                  "Its blocks wait for one another, which needs a cooperative launch"));
   } else if (finding.event < Event::race && finding.is_certain) {
-    add(fault_of(bench_, geometry, finding));
+    add(fault_of(sampler_, geometry, finding));
   } else if (finding.is_certain || !is_meeting(finding.event)) {
     // Threads that meet only on some data are the data's affair, and no launch changes that.
     judged.suspects_fault |= finding.event < Event::race ||
                              finding.event == Event::crowded_barrier ||
                              finding.event == Event::race;
-    judged.open_events.emplace(finding.event, finding.place);
+    judged.open_events.emplace(finding.event, finding.pc);
     const bool says_more =
         finding.event == Event::guess || finding.event == Event::unknown_operation;
     judged.reason =
-        judged.reason.empty() || says_more ? reason_of(bench_, geometry, finding) : judged.reason;
+        judged.reason.empty() || says_more ? reason_of(sampler_, geometry, finding) : judged.reason;
   }
 }
 
@@ -310,7 +312,7 @@ ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch
   }
   const Geometry old_geometry = geometry_of(old_launch);
   const Geometry geometry = geometry_of(launch);
-  const ptx::ShapeUse& use = bench_.analysis.shape_use;
+  const ptx::ShapeUse& use = sampler_.analysis.shape_use;
   const auto is_proved = [](const Judgement& one) {
     return one.verdict == Verdict::ok && one.basis == Basis::proved;
   };
@@ -332,7 +334,7 @@ ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch
                                      ? thread_steps * volume(old_launch.block)
                                      : judge(old_launch).block_steps;
   ResultComparison found =
-      compare_launches(bench_, {old_geometry, std::max<std::int64_t>(old_steps, 1)},
+      compare_launches(sampler_, {old_geometry, std::max<std::int64_t>(old_steps, 1)},
                        {geometry, std::max<std::int64_t>(judged.block_steps, 1)});
   // What is open of the new launch must be no less so of the old one, which is known to be right.
   const bool adds_doubt =
@@ -370,11 +372,11 @@ ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch
 std::optional<std::int64_t> Checker::needed_dynamic_bytes(const Launch& launch) {
   Geometry geometry = geometry_of(launch);
   geometry.dynamic_shared_bytes.reset();
-  Trace trace = bench_.new_trace();
+  Trace trace = sampler_.new_trace();
   const Dim3 first{0, 0, 0};
-  bench_.run_blocks(geometry, {&first, 1}, trace);
+  sampler_.run_blocks(geometry, {&first, 1}, trace);
   if (const Dim3 middle = middle_of(geometry).block; middle != first) {
-    bench_.run_blocks(geometry, {&middle, 1}, trace);
+    sampler_.run_blocks(geometry, {&middle, 1}, trace);
   }
   return trace.is_finished && !trace.data_steers_shared && !trace.has(Event::guess)
              ? std::optional(trace.dynamic_shared_bytes)
@@ -393,30 +395,30 @@ Admitted Checker::admitted(const Launch& launch, std::size_t axis,
             ? 0
             : std::min<std::int64_t>(along(launch.block, *block_axis) - 1, 8);
     const Ray ray{start, &Thread::block, axis};
-    const Trace trace = bench_.glance(geometry, ray.at(0));
+    const Trace trace = sampler_.run_briefly(geometry, ray.at(0));
     most.is_certain &= !trace.has(Event::guess) && trace.decisions.empty();
     std::optional<std::int64_t> end =
-        trace.has(Event::guess) ? std::nullopt : bench_.end_of_work(geometry, ray, 0);
+        trace.has(Event::guess) ? std::nullopt : sampler_.end_of_work(geometry, ray, 0);
     // Where data ends the work, other data would end it elsewhere.
-    if (!end || !bench_.glance(geometry, ray.at(*end)).decisions.empty()) {
+    if (!end || !sampler_.run_briefly(geometry, ray.at(*end)).decisions.empty()) {
       continue;
     }
     along(start.index, block_axis.value_or(axis)) = 0;
-    *end += bench_.activity(geometry, Ray{start, &Thread::block, axis}.at(*end)) >
-                    bench_.activity(geometry, Ray{start, &Thread::block, axis}.at(*end + 1))
+    *end += sampler_.activity(geometry, Ray{start, &Thread::block, axis}.at(*end)) >
+                    sampler_.activity(geometry, Ray{start, &Thread::block, axis}.at(*end + 1))
                 ? 1
                 : 0;
     const std::int64_t width = block_axis ? along(launch.block, *block_axis) : 1;
     const Ray within{Ray{start, &Thread::block, axis}.at(*end - 1), &Thread::index,
                      block_axis.value_or(0)};
     // Where threads cooperate, those past the end may still be needed.
-    const bool needs_all = bench_.analysis.shape_use.axes.at(block_axis.value_or(0)).thread &&
-                           !bench_.analysis.indexing.grid_axes.at(axis).is_guarded;
+    const bool needs_all = sampler_.analysis.shape_use.axes.at(block_axis.value_or(0)).thread &&
+                           !sampler_.analysis.indexing.grid_axes.at(axis).is_guarded;
     // Against its like in an idle block, as a block's first thread may always have more to do.
     const auto works = [&](std::int64_t index) {
       const Thread thread = within.at(index);
-      return bench_.activity(geometry, thread) >
-             bench_.activity(geometry, Ray{thread, &Thread::block, axis}.at(*end));
+      return sampler_.activity(geometry, thread) >
+             sampler_.activity(geometry, Ray{thread, &Thread::block, axis}.at(*end));
     };
     const std::int64_t used =
         needs_all || works(width - 1) || !works(0) ? width : first_failing(0, width - 1, works);

@@ -76,7 +76,7 @@ class Checker {
   [[nodiscard]] bool has_made_up_sizes() const { return sizes_ == Sizes::made_up; }
   [[nodiscard]] bool takes_sizes_from_problem() const { return sizes_ == Sizes::from_problem; }
   [[nodiscard]] bool knows_buffer_sizes() const;
-  [[nodiscard]] bool is_exhausted() const { return bench_.steps_left + reserved_steps_ <= 0; }
+  [[nodiscard]] bool is_exhausted() const { return sampler_.steps_left + reserved_steps_ <= 0; }
   /// Lets the next answers take at most so many steps, of those that are left.
   void ration(std::int64_t steps);
 
@@ -92,7 +92,7 @@ class Checker {
   std::optional<Work> work_;
   bool has_grid_;
   bool has_addresses_;  ///< the buffers are where a real run had them
-  Bench bench_;
+  Sampler sampler_;
   enum class Sizes { given, from_problem, made_up } sizes_ = Sizes::given;
   std::int64_t reserved_steps_ = 0;
   std::map<std::vector<std::int64_t>, Judgement> judgements_;

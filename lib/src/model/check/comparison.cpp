@@ -72,17 +72,18 @@ std::vector<Pairing> pairings_of(const ptx::ShapeUse& use, const Geometry& a, co
 
 class Comparer {
  public:
-  Comparer(Bench& bench, const Side& old_side, const Side& new_side)
-      : bench_(bench),
-        use_(bench.analysis.shape_use),
+  Comparer(Sampler& sampler, const Side& old_side, const Side& new_side)
+      : sampler_(sampler),
+        use_(sampler.analysis.shape_use),
         old_(unblocked_side(use_, old_side)),
         new_(unblocked_side(use_, new_side)) {}
 
   ResultComparison compare(bool do_threads_agree) && {
+    drop_repeats();
     if (do_threads_agree && are_extra_blocks_idle()) {
-      return {SameResult::same, Basis::proved};
+      return {SameResult::same, is_exhaustive_ ? Basis::proved : Basis::sampled};
     }
-    bench_.options.renews_memory = true;
+    sampler_.options.renews_memory = true;
     bool is_same = run_parts();
     // A branch that made-up data always sent one way is now and then sent the other.
     for (int round = 0; is_same && add_flips(); ++round) {
@@ -92,12 +93,12 @@ class Comparer {
     // Other data may send all threads one way, and fill a queue or reach a block's edge.
     for (const bool way : {true, false}) {
       if (is_same && !outcomes_.empty()) {
-        bench_.options.forced = way;
+        sampler_.options.forced = way;
         is_same = run_parts();
         witness_.reset();
       }
     }
-    bench_.options = {};
+    sampler_.options = {};
     if (is_same && !doubt_.empty()) {
       return {SameResult::unknown, Basis::sampled, doubt_};
     }
@@ -120,36 +121,36 @@ class Comparer {
   }
 
   bool can_afford(double steps) {
-    ran_out_ |= steps > static_cast<double>(bench_.steps_left);
-    return steps <= static_cast<double>(bench_.steps_left);
+    ran_out_ |= steps > static_cast<double>(sampler_.steps_left);
+    return steps <= static_cast<double>(sampler_.steps_left);
   }
 
   bool add_flips() {
-    const std::size_t before = bench_.options.flipped.size();
-    for (const auto& [place, outcomes] : outcomes_) {
+    const std::size_t before = sampler_.options.flipped.size();
+    for (const auto& [pc, outcomes] : outcomes_) {
       if (!outcomes.has_held || !outcomes.has_failed) {
-        bench_.options.flipped.try_emplace(place, outcomes.condition);
+        sampler_.options.flipped.try_emplace(pc, outcomes.condition);
       }
     }
-    return bench_.options.flipped.size() > before;
+    return sampler_.options.flipped.size() > before;
   }
 
   Trace run(const Geometry& geometry, std::span<const Dim3> blocks) {
-    Trace trace = bench_.new_trace();
-    bench_.run_blocks(geometry, blocks, trace);
+    Trace trace = sampler_.new_trace();
+    sampler_.run_blocks(geometry, blocks, trace);
     take_note_of(trace);
     return trace;
   }
 
   void take_note_of(const Trace& trace) {
-    for (const auto& [place, outcomes] : trace.outcomes) {
-      ptx::Outcomes& known = outcomes_.try_emplace(place, outcomes).first->second;
+    for (const auto& [pc, outcomes] : trace.outcomes) {
+      ptx::Outcomes& known = outcomes_.try_emplace(pc, outcomes).first->second;
       known.has_held |= outcomes.has_held;
       known.has_failed |= outcomes.has_failed;
     }
     ran_out_ |= !trace.is_finished;
     is_exhaustive_ &= !trace.data_steers;
-    if (trace.uses_pooled) {
+    if (trace.uses_block_flag) {
       doubt_ =
           "Its threads' data sets a flag or a count for their block, so other data may show a "
           "difference";
@@ -163,7 +164,7 @@ class Comparer {
 
   /// One thread's loop, or one block's barriers, kept an order that the new launch lacks.
   [[nodiscard]] bool is_made_parallel() const {
-    const bool has_barrier = std::ranges::count(bench_.analysis.program.instructions,
+    const bool has_barrier = std::ranges::count(sampler_.analysis.program.instructions,
                                                 ptx::Op::barrier, &ptx::Instruction::op) > 0;
     return std::ranges::any_of(std::array{0U, 1U, 2U}, [&](std::size_t axis) {
       const auto splits = [&](Dim3 Geometry::* level) {
@@ -194,14 +195,14 @@ class Comparer {
   [[nodiscard]] Writers& writers_of(bool is_old) {
     std::optional<Writers>& writers = writers_.at(is_old ? 0 : 1);
     const Geometry& geometry = (is_old ? old_ : new_).geometry;
-    return writers ? *writers : writers.emplace(bench_, geometry, Dim3{0, 0, 0}, geometry.grid);
+    return writers ? *writers : writers.emplace(sampler_, geometry, Dim3{0, 0, 0}, geometry.grid);
   }
 
   /// A cell that only one launch was seen to write is a witness if no thread of the other can,
   /// apart from those of `idle_blocks`, which were run and did not.
   void seek_witness(const Difference& difference, std::span<const Dim3> idle_blocks = {}) {
     const auto element = [&](const Witness& cell) {
-      return describe_address(bench_, cell.address, cell.place);
+      return describe_address(sampler_, cell.address, cell.pc);
     };
     if (const std::optional<Witness>& lone = difference.lone; difference.unlike) {
       witness_ = "The two leave different values in " + element(*difference.unlike);
@@ -214,15 +215,37 @@ class Comparer {
   /// Those that only one launch has. Any that may not be are kept, to be run.
   bool are_extra_blocks_idle() {
     for (const auto& [own, other] : {std::pair(&old_, &new_), {&new_, &old_}}) {
-      for (const Dim3& block : busy_extra_blocks(bench_, own->geometry, other->geometry)) {
+      for (const Dim3& block : busy_extra_blocks(sampler_, own->geometry, other->geometry)) {
         extra_blocks_.push_back(block);
         if (const Trace trace = run(own->geometry, {&block, 1});
-            !trace.outcomes.empty() || trace.sifts) {
+            !trace.outcomes.empty() || trace.may_search) {
           doubt_ = "Whether the threads that only one launch has do any work depends on data";
         }
       }
     }
     return extra_blocks_.empty();
+  }
+
+  /// Blocks that cannot tell one another apart all do the same, so one more is as good as many,
+  /// unless they count with atomics.
+  void drop_repeats() {
+    const bool counts =
+        std::ranges::any_of(sampler_.analysis.program.instructions, [](const ptx::Instruction& in) {
+          return in.op == ptx::Op::atomic && in.may_access_global();
+        });
+    for (std::size_t axis = 0; axis < 3 && !counts; ++axis) {
+      const auto reads = [&](int first) {
+        return reads_register(sampler_.analysis.program, first + static_cast<int>(axis));
+      };
+      std::int64_t& a = along(old_.geometry.grid, axis);
+      std::int64_t& b = along(new_.geometry.grid, axis);
+      if (a != b && !reads(ptx::block_index) && !reads(ptx::grid_size)) {
+        const auto [fewer, more] = a < b ? std::tie(a, b) : std::tie(b, a);
+        fewer = std::min<std::int64_t>(fewer, 2);
+        more = fewer + 1;
+        is_exhaustive_ = false;
+      }
+    }
   }
 
   bool run_parts() {
@@ -265,7 +288,7 @@ class Comparer {
     const auto last_of = [](const Side& side) {
       return per_axis(side.geometry.grid, {}, std::minus{});
     };
-    const Dim3 edge = part_of(bench_.last_at_work(a.geometry).block, pairing.old_blocks);
+    const Dim3 edge = part_of(sampler_.last_at_work(a.geometry).block, pairing.old_blocks);
     const Dim3 middle = part_of(edge, {2, 2, 2});
     const Dim3 old_last = part_of(last_of(a), pairing.old_blocks);
     const Dim3 new_last = part_of(last_of(b), pairing.new_blocks);
@@ -297,7 +320,8 @@ class Comparer {
     Coordinates turns;
     for (const auto& [side, blocks] :
          {std::pair(&a, pairing.old_blocks), {&b, pairing.new_blocks}}) {
-      const Coordinates own = bench_.turning_blocks(side->geometry, {0, 0, 0}, side->geometry.grid);
+      const Coordinates own =
+          sampler_.turning_blocks(side->geometry, {0, 0, 0}, side->geometry.grid);
       for (std::size_t axis = 0; axis < 3; ++axis) {
         for (const std::int64_t block : own.at(axis)) {
           turns.at(axis).push_back(block / along(blocks, axis));
@@ -353,7 +377,7 @@ class Comparer {
   bool covers(bool is_old) {
     const auto [own, other] = is_old ? std::tie(old_, new_) : std::tie(new_, old_);
     const auto at_work = [&](const Side& side) {
-      return per_axis(bench_.last_at_work(side.geometry).block, {}, std::plus{});
+      return per_axis(sampler_.last_at_work(side.geometry).block, {}, std::plus{});
     };
     // Enough to span a border between the other's blocks, where work could be dropped.
     const Dim3 reach = per_axis(at_work(own), at_work(other), [](auto count, auto other_count) {
@@ -377,7 +401,7 @@ class Comparer {
   bool is_covered(Trace few, bool is_old) {
     constexpr std::size_t most_misses = 2;
     const Side& other = is_old ? new_ : old_;
-    Trace more = bench_.new_trace();
+    Trace more = sampler_.new_trace();
     std::vector<Dim3> done;
     std::vector<Dim3> misses;
     for (const std::uint64_t address : results_of(few)) {
@@ -388,7 +412,7 @@ class Comparer {
           break;
         }
         if (std::ranges::count(done, misses.emplace_back(writer->block)) == 0) {
-          bench_.run_blocks(other.geometry, {&done.emplace_back(writer->block), 1}, more);
+          sampler_.run_blocks(other.geometry, {&done.emplace_back(writer->block), 1}, more);
         }
       }
       if (!more.global.find(address).is_written()) {
@@ -421,7 +445,7 @@ class Comparer {
     std::int64_t rounds = 0;
     for (const Thread& start : {Thread{}, ray.start}) {
       const std::optional<std::int64_t> end =
-          bench_.end_of_work(side.geometry, {start, ray.level, axis}, 0);
+          sampler_.end_of_work(side.geometry, {start, ray.level, axis}, 0);
       rounds = std::max(rounds, detail::divide_up(end.value_or(0), blocks));
     }
     if (rounds <= 1) {
@@ -429,7 +453,7 @@ class Comparer {
     }
     along(longer.geometry.grid, axis) = blocks * rounds;
     longer.block_steps = side.block_steps / rounds + 30 * volume(side.geometry.block);
-    const std::int64_t tail = along(bench_.last_at_work(longer.geometry).block, axis) % blocks;
+    const std::int64_t tail = along(sampler_.last_at_work(longer.geometry).block, axis) % blocks;
     for (const std::int64_t position : std::set{std::int64_t{0}, tail, blocks - 1}) {
       const Dim3 block = ray.at(position).block;
       std::vector<Dim3> unrolled;
@@ -446,7 +470,7 @@ class Comparer {
     return true;
   }
 
-  Bench& bench_;
+  Sampler& sampler_;
   const ptx::ShapeUse& use_;
   Side old_;
   Side new_;
@@ -461,9 +485,9 @@ class Comparer {
 
 }  // namespace
 
-ResultComparison compare_launches(Bench& bench, const Side& old_side, const Side& new_side) {
-  return Comparer(bench, old_side, new_side)
-      .compare(threads_agree(bench.analysis.shape_use, old_side.geometry, new_side.geometry));
+ResultComparison compare_launches(Sampler& sampler, const Side& old_side, const Side& new_side) {
+  return Comparer(sampler, old_side, new_side)
+      .compare(threads_agree(sampler.analysis.shape_use, old_side.geometry, new_side.geometry));
 }
 
 }  // namespace smfit::checking

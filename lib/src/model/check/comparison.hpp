@@ -13,7 +13,7 @@ struct Side {
   std::int64_t block_steps = 0;
 };
 
-[[nodiscard]] ResultComparison compare_launches(Bench& bench, const Side& old_side,
+[[nodiscard]] ResultComparison compare_launches(Sampler& sampler, const Side& old_side,
                                                 const Side& new_side);
 
 }  // namespace smfit::checking

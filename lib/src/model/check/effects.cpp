@@ -29,16 +29,16 @@ bool is_result(std::uint64_t address, const ptx::Cell& cell) {
 
 /// Threads with nothing to do may still add their zero.
 bool is_unchanged(std::uint64_t address, const ptx::Cell& cell, int bytes) {
-  return cell.value.is(ptx::trait::printed) &&
-         cell.value.print == ptx::hashed(address, ptx::at(bytes));
+  return cell.value.is(ptx::trait::fingerprinted) &&
+         cell.value.fingerprint == ptx::hashed(address, ptx::at(bytes));
 }
 
 /// A search that finds nothing in some blocks tells nothing of the others.
 bool finds_nothing(const Trace& trace) {
-  bool is_blank = trace.sifts;
+  bool is_blank = trace.may_search;
   if (is_blank) {
     trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
-      is_blank &= !cell.is_written() || is_unchanged(address, cell, trace.global.grain_bytes()) ||
+      is_blank &= !cell.is_written() || is_unchanged(address, cell, trace.global.cell_bytes()) ||
                   (cell.value.bits == 0 && !cell.value.is(ptx::trait::data));
     });
   }
@@ -48,26 +48,26 @@ bool finds_nothing(const Trace& trace) {
 /// Adds what `trace` stores and `other` does not.
 void add_differences(const Trace& trace, const Trace& other, bool is_old, bool is_whole,
                      Difference& found) {
-  const int bytes = trace.global.grain_bytes();
+  const int bytes = trace.global.cell_bytes();
   trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
     if (!is_result(address, cell)) {
       return;
     }
     const ptx::Cell twin = other.global.find(address);
-    const Witness witness{address, cell.place, is_old};
+    const Witness witness{address, cell.pc, is_old};
     if (twin.is_written()) {
       const ptx::Likeness likeness = ptx::likeness(cell.value, twin.value, bytes);
       found.is_none &= likeness == ptx::Likeness::same;
       found.has_same_bits &=
           extended(cell.value.bits ^ twin.value.bits, ptx::Type{.bits = 8 * bytes}) == 0;
-      if (likeness == ptx::Likeness::different && !cell.is_elusive &&
+      if (likeness == ptx::Likeness::different && !cell.has_unknown_address &&
           (is_whole || !(cell.is_atomic || twin.is_atomic))) {
         keep_first(found.unlike, witness);
       }
     } else {
       const bool is_kept = is_unchanged(address, cell, bytes);
       found.is_none &= is_kept && other.global_accesses == 0;
-      if (!is_kept && !cell.is_elusive && !(cell.is_doubtful && trace.has_tickets)) {
+      if (!is_kept && !cell.has_unknown_address && !(cell.is_doubtful && trace.has_tickets)) {
         keep_first(is_whole ? found.unlike : found.lone, witness);
       }
     }
@@ -101,7 +101,8 @@ Difference difference_within(Trace& inner, Trace& outer, bool is_inner_old) {
   for (const std::uint64_t address : results_of(inner)) {
     const ptx::Cell cell = inner.global.find(address);
     const ptx::Cell twin = outer.global.find(address);
-    found.is_none &= twin.is_written() && !cell.is_atomic && !twin.is_atomic && !cell.is_elusive;
+    found.is_none &=
+        twin.is_written() && !cell.is_atomic && !twin.is_atomic && !cell.has_unknown_address;
   }
   return can_bear_witness(inner) && can_bear_witness(outer) ? found : Difference{found.is_none};
 }

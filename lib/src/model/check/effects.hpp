@@ -1,14 +1,14 @@
 // What two sets of runs did to memory, side by side.
 #pragma once
 
-#include "model/check/bench.hpp"
+#include "model/check/sampler.hpp"
 
 namespace smfit::checking {
 
 /// A cell that the two leave unlike.
 struct Witness {
   std::uint64_t address = 0;
-  std::size_t place = 0;
+  std::size_t pc = 0;
   bool is_of_old = false;  ///< if only one wrote it, which
 };
 

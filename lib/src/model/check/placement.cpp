@@ -60,14 +60,14 @@ bool rests_on_placement(const ptx::Analysis& analysis, const ptx::Inputs& inputs
     return a == no_home || b == no_home || a == b ? std::max(a, b) : several_homes;
   };
   for (bool has_changed = true; std::exchange(has_changed, false);) {
-    for (std::size_t place = 0; place < program.instructions.size(); ++place) {
-      const ptx::Instruction& in = program.instructions[place];
+    for (std::size_t pc = 0; pc < program.instructions.size(); ++pc) {
+      const ptx::Instruction& in = program.instructions[pc];
       const auto home_at = [&](std::size_t index) {
         const int reg = index < in.sources.size() ? in.sources[index].reg : ptx::no_register;
         return reg == ptx::no_register ? no_home : homes[at(reg)];
       };
       const Home any = joined(joined(home_at(0), home_at(1)), home_at(2));
-      const std::optional<Home> home = any == no_home || !analysis.flow.steps[place].decides
+      const std::optional<Home> home = any == no_home || !analysis.flow.steps[pc].decides
                                            ? no_home
                                            : home_of_result(in, home_at(0), home_at(1), any);
       if (!home) {

@@ -27,9 +27,9 @@ bool is_whole_run(const ptx::Analysis& analysis, const Survey& seen) {
     return false;
   }
   const std::vector<ptx::Instruction>& code = analysis.program.instructions;
-  for (std::size_t place = 0; place < code.size(); ++place) {
-    if ((code[place].is_approximate || code[place].mode == ptx::Mode::active_mask) &&
-        analysis.flow.steps[place].decides) {
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    if ((code[pc].is_approximate || code[pc].mode == ptx::Mode::active_mask) &&
+        analysis.flow.steps[pc].decides) {
       return false;
     }
   }
@@ -39,9 +39,9 @@ bool is_whole_run(const ptx::Analysis& analysis, const Survey& seen) {
 /// Shows the premises of the rule, or finds threads for which one fails.
 class Prover {
  public:
-  Prover(const Bench& bench, const ptx::Graph& graph, const Geometry& geometry, Proof& proof)
-      : program_(bench.analysis.program),
-        inputs_(bench.inputs),
+  Prover(const Sampler& sampler, const ptx::Graph& graph, const Geometry& geometry, Proof& proof)
+      : program_(sampler.analysis.program),
+        inputs_(sampler.inputs),
         geometry_(geometry),
         suspects_(proof.suspects),
         summary_(summarise(program_, graph, inputs_, geometry, {0, 0, 0}, geometry.grid, formulas_,
@@ -54,7 +54,7 @@ class Prover {
       is_shown &= is_impossible(mishap, 1);
     }
     for (const Action& action : summary_.actions) {
-      const ptx::Instruction& in = program_.instructions[action.place];
+      const ptx::Instruction& in = program_.instructions[action.pc];
       const Interval range = formulas_.range_of(action.address);
       const Space space = space_of(in, static_cast<std::uint64_t>(range.least));
       if (space != space_of(in, static_cast<std::uint64_t>(range.most))) {
@@ -100,7 +100,7 @@ class Prover {
 
   /// Of one buffer or array, and aligned.
   bool stays_inside(const Action& action, Space space, Interval range) {
-    const ptx::Instruction& in = program_.instructions[action.place];
+    const ptx::Instruction& in = program_.instructions[action.pc];
     const auto lowest = static_cast<std::uint64_t>(range.least);
     const ptx::Extent extent = extent_of(program_, inputs_, space, lowest);
     const bool is_one_place =
@@ -131,8 +131,8 @@ class Prover {
 
   /// In two threads, unless both read or both are atomic.
   bool never_meet(const Access& a, const Access& b) {
-    const ptx::Instruction& first = program_.instructions[a.action->place];
-    const ptx::Instruction& second = program_.instructions[b.action->place];
+    const ptx::Instruction& first = program_.instructions[a.action->pc];
+    const ptx::Instruction& second = program_.instructions[b.action->pc];
     budget_.spend(1);
     const Interval reach{1 - first.bytes, second.bytes - 1};
     const Interval from = formulas_.range_of(a.offset);
@@ -170,11 +170,11 @@ class Prover {
 
 }  // namespace
 
-Proof prove(const Bench& bench, const Geometry& geometry, const Survey& seen) {
-  Proof proof{is_whole_run(bench.analysis, seen)};
-  if (const std::optional<ptx::Graph>& graph = bench.analysis.graph; graph && !proof.holds) {
+Proof prove(const Sampler& sampler, const Geometry& geometry, const Survey& seen) {
+  Proof proof{is_whole_run(sampler.analysis, seen)};
+  if (const std::optional<ptx::Graph>& graph = sampler.analysis.graph; graph && !proof.holds) {
     try {
-      proof.holds = Prover(bench, *graph, geometry, proof)
+      proof.holds = Prover(sampler, *graph, geometry, proof)
                         .holds(seen.has_whole_block && is_flawless(seen.trace) &&
                                !seen.trace.reads_unwritten);
     } catch (const OutOfReach&) {
@@ -182,9 +182,9 @@ Proof prove(const Bench& bench, const Geometry& geometry, const Survey& seen) {
     }
   }
   proof.holds = proof.holds &&
-                std::ranges::none_of(bench.analysis.program.instructions,
+                std::ranges::none_of(sampler.analysis.program.instructions,
                                      &ptx::Instruction::is_beyond_proof) &&
-                !rests_on_placement(bench.analysis, bench.inputs);
+                !rests_on_placement(sampler.analysis, sampler.inputs);
   return proof;
 }
 

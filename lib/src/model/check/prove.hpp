@@ -11,6 +11,6 @@ struct Proof {
   std::vector<std::vector<Thread>> suspects;
 };
 
-[[nodiscard]] Proof prove(const Bench& bench, const Geometry& geometry, const Survey& seen);
+[[nodiscard]] Proof prove(const Sampler& sampler, const Geometry& geometry, const Survey& seen);
 
 }  // namespace smfit::checking

@@ -31,7 +31,7 @@ Geometry unblocked(const ptx::ShapeUse& use, Geometry geometry) {
   return geometry;
 }
 
-std::vector<Dim3> busy_extra_blocks(const Bench& bench, const Geometry& own,
+std::vector<Dim3> busy_extra_blocks(const Sampler& sampler, const Geometry& own,
                                     const Geometry& other) {
   std::vector<Dim3> busy;
   Dim3 end = own.grid;
@@ -39,7 +39,7 @@ std::vector<Dim3> busy_extra_blocks(const Bench& bench, const Geometry& own,
     Dim3 first{0, 0, 0};
     along(first, axis) = along(other.grid, axis);
     if (along(first, axis) < along(end, axis)) {
-      if (const Writer writer = Writers(bench, own, first, end).of_anything(); !writer.is_none) {
+      if (const Writer writer = Writers(sampler, own, first, end).of_anything(); !writer.is_none) {
         busy.push_back(writer.thread ? writer.thread->block : first);
       }
       along(end, axis) = along(first, axis);

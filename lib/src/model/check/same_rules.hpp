@@ -2,7 +2,7 @@
 // argument.
 #pragma once
 
-#include "model/check/bench.hpp"
+#include "model/check/sampler.hpp"
 
 namespace smfit::checking {
 
@@ -15,7 +15,7 @@ namespace smfit::checking {
 
 /// Blocks that `own` has and `other` lacks, and that may change memory. If there are none, all such
 /// blocks are proved to be idle.
-[[nodiscard]] std::vector<Dim3> busy_extra_blocks(const Bench& bench, const Geometry& own,
+[[nodiscard]] std::vector<Dim3> busy_extra_blocks(const Sampler& sampler, const Geometry& own,
                                                   const Geometry& other);
 
 /// Whether both run a grid-stride loop once for each of the same elements. The result is then the

@@ -20,18 +20,18 @@ enum class Depth { starts, threads, block };
 /// Tries other values of one argument, each with the grid that the kernel's guards then admit.
 class Stretcher {
  public:
-  Stretcher(Bench& bench, const Geometry& geometry, const Dim3& max_grid, std::size_t field)
-      : bench_(bench),
+  Stretcher(Sampler& sampler, const Geometry& geometry, const Dim3& max_grid, std::size_t field)
+      : sampler_(sampler),
         geometry_(geometry),
         max_grid_(max_grid),
-        value_(bench.inputs.fields[field].bits) {}
+        value_(sampler.inputs.fields[field].bits) {}
 
   /// Along the axes on which a guard ends the work.
   [[nodiscard]] std::array<std::optional<std::int64_t>, 3> ends_at(std::int64_t size) {
     value_ = static_cast<std::uint64_t>(size);
     std::array<std::optional<std::int64_t>, 3> ends;
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      ends.at(axis) = bench_.end_of_work(geometry_, ray(axis), 0);
+      ends.at(axis) = sampler_.end_of_work(geometry_, ray(axis), 0);
     }
     return ends;
   }
@@ -46,13 +46,14 @@ class Stretcher {
         return cause;
       }
     }
-    const Thread last = bench_.last_at_work(covering);
+    const Thread last = sampler_.last_at_work(covering);
     const auto fails = [&](const Thread& thread) {
-      Trace trace = depth == Depth::starts ? bench_.glance(covering, thread) : bench_.new_trace();
+      Trace trace =
+          depth == Depth::starts ? sampler_.run_briefly(covering, thread) : sampler_.new_trace();
       if (depth == Depth::threads) {
-        bench_.run_threads(covering, {&thread, 1}, trace);
+        sampler_.run_threads(covering, {&thread, 1}, trace);
       } else if (depth == Depth::block) {
-        bench_.run_blocks(covering, {&thread.block, 1}, trace);
+        sampler_.run_blocks(covering, {&thread.block, 1}, trace);
       }
       return overflows(trace);
     };
@@ -67,14 +68,14 @@ class Stretcher {
 
   /// What a thread past the end still does.
   void learn_idle(std::size_t axis, std::int64_t end) {
-    idle_accesses_.at(axis) = bench_.activity(geometry_, ray(axis).at(end));
+    idle_accesses_.at(axis) = sampler_.activity(geometry_, ray(axis).at(end));
   }
 
  private:
   [[nodiscard]] Ray ray(std::size_t axis) const {
     // A guard may leave out the border.
     const Thread start =
-        bench_.activity(geometry_, {}) > 0 ? Thread{} : middle_of({geometry_.block, {}});
+        sampler_.activity(geometry_, {}) > 0 ? Thread{} : middle_of({geometry_.block, {}});
     return {start, &Thread::block, axis};
   }
 
@@ -82,7 +83,7 @@ class Stretcher {
     const Ray line = ray(axis);
     // The first access tells a thread at work, and comes before any step of a loop.
     const auto works = [&](const Thread& thread) {
-      const Trace trace = bench_.glance(geometry_, thread, idle_accesses_.at(axis));
+      const Trace trace = sampler_.run_briefly(geometry_, thread, idle_accesses_.at(axis));
       return !trace.is_finished && !overflows(trace);
     };
     const std::int64_t limit = along(max_grid_, axis);
@@ -101,30 +102,31 @@ class Stretcher {
     along(covering.grid, axis) = end;
     Thread last = line.at(end - 1);
     along(last.index, axis) = along(geometry_.block, axis) - 1;
-    return works(last) && overflows(bench_.glance(geometry_, line.at(end), idle_accesses_.at(axis)))
+    return works(last) &&
+                   overflows(sampler_.run_briefly(geometry_, line.at(end), idle_accesses_.at(axis)))
                ? std::optional(SizeCause::index_overflow)
                : std::nullopt;
   }
 
-  Bench& bench_;
+  Sampler& sampler_;
   const Geometry& geometry_;
   Dim3 max_grid_;
   std::uint64_t& value_;
   std::array<std::int64_t, 3> idle_accesses_{};
 };
 
-std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const Dim3& max_grid,
+std::optional<SizeLimit> limit_of(Sampler& sampler, const Geometry& geometry, const Dim3& max_grid,
                                   std::size_t index) {
-  const ptx::Field& field = bench.analysis.program.fields[index];
-  const auto given = static_cast<std::int64_t>(bench.inputs.fields[index].bits);
+  const ptx::Field& field = sampler.analysis.program.fields[index];
+  const auto given = static_cast<std::int64_t>(sampler.inputs.fields[index].bits);
   const int value_bits =
-      field.type.bits - (bench.analysis.indexing.fields[index].is_signed ? 1 : 0);
+      field.type.bits - (sampler.analysis.indexing.fields[index].is_signed ? 1 : 0);
   const std::int64_t most =
       field.type.bits < 64 ? (std::int64_t{1} << value_bits) - 1 : largest_size;
   if (given < 1 || given > most) {
     return std::nullopt;
   }
-  Stretcher stretcher(bench, geometry, max_grid, index);
+  Stretcher stretcher(sampler, geometry, max_grid, index);
   const auto other = stretcher.ends_at(given > 4096 ? given / 2 : 4 * given + 2048);
   const auto own = stretcher.ends_at(given);
   std::array<bool, 3> grows{};
@@ -140,7 +142,7 @@ std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const 
   }
   Depth depth = Depth::starts;
   const auto is_right = [&](std::int64_t size) {
-    return bench.steps_left > 0 && size <= most && !stretcher.failure_at(size, grows, depth);
+    return sampler.steps_left > 0 && size <= most && !stretcher.failure_at(size, grows, depth);
   };
   std::int64_t low = given;
   while (is_right(2 * low)) {
@@ -161,14 +163,14 @@ std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const 
   const SizeCause cause = outgrows_grid ? SizeCause::grid_dimension : SizeCause::index_overflow;
   // A loop over this launch's grid takes one more step after its last element.
   for (std::size_t axis = 0; axis < 3 && !outgrows_grid; ++axis) {
-    if (grows.at(axis) && bench.analysis.shape_use.axes.at(axis).span) {
+    if (grows.at(axis) && sampler.analysis.shape_use.axes.at(axis).span) {
       const auto type_end =
           std::max(static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(broken - 1))),
                    std::int64_t{1} << 31);
       broken = std::min(broken, std::max(type_end - along(threads_of(geometry), axis), given + 1));
     }
   }
-  return bench.steps_left > 0 && broken > 1 && broken <= largest_size
+  return sampler.steps_left > 0 && broken > 1 && broken <= largest_size
              ? std::optional(SizeLimit{field.parameter, broken - 1, cause})
              : std::nullopt;
 }
@@ -176,26 +178,26 @@ std::optional<SizeLimit> limit_of(Bench& bench, const Geometry& geometry, const 
 }  // namespace
 
 std::vector<SizeLimit> Checker::size_limits(const Launch& launch, std::int64_t steps) const {
-  const ptx::Analysis& analysis = bench_.analysis;
+  const ptx::Analysis& analysis = sampler_.analysis;
   std::vector<SizeLimit> limits;
   std::int64_t steps_left = steps;
   for (std::size_t index = 0; index < analysis.program.fields.size() && steps_left > 0; ++index) {
     const ptx::Field& field = analysis.program.fields[index];
     const ptx::FieldUse& use = analysis.indexing.fields[index];
-    if (use.is_pointer || use.is_real || bench_.inputs.fields[index].traits != 0 ||
+    if (use.is_pointer || use.is_real || sampler_.inputs.fields[index].traits != 0 ||
         analysis.program.parameters[field.parameter].is_struct ||
         !analysis.flow.deciding_registers[ptx::at(field.reg)]) {
       continue;
     }
-    Bench bench(analysis, bench_.inputs);
-    std::ranges::for_each(bench.inputs.buffers,
+    Sampler sampler(analysis, sampler_.inputs);
+    std::ranges::for_each(sampler.inputs.buffers,
                           [](ptx::KnownBuffer& buffer) { buffer.bytes.reset(); });
-    const std::int64_t share = bench.steps_left = std::min(steps / 2, steps_left);
+    const std::int64_t share = sampler.steps_left = std::min(steps / 2, steps_left);
     if (const auto limit =
-            limit_of(bench, geometry_of(launch), device_.architecture.max_grid, index)) {
+            limit_of(sampler, geometry_of(launch), device_.architecture.max_grid, index)) {
       limits.push_back(*limit);
     }
-    steps_left -= share - bench.steps_left;
+    steps_left -= share - sampler.steps_left;
   }
   std::ranges::sort(limits, {}, &SizeLimit::argument);
   return limits;

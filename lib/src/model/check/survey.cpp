@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "model/check/writers.hpp"
 #include "model/geometry.hpp"
 
 namespace smfit::checking {
@@ -21,9 +22,11 @@ std::vector<std::int64_t> within(std::int64_t extent, std::vector<std::int64_t> 
 }
 
 /// Of a slow block of independent threads, only those at its edges.
-std::int64_t run_sample(Bench& bench, const Geometry& geometry, const Dim3& block, Survey& seen) {
-  if (!bench.analysis.shape_use.threads_are_independent || seen.block_steps <= whole_block_steps) {
-    const std::int64_t steps = bench.run_blocks(geometry, {&block, 1}, seen.trace);
+std::int64_t run_sample(Sampler& sampler, const Geometry& geometry, const Dim3& block,
+                        Survey& seen) {
+  if (!sampler.analysis.shape_use.threads_are_independent ||
+      seen.block_steps <= whole_block_steps) {
+    const std::int64_t steps = sampler.run_blocks(geometry, {&block, 1}, seen.trace);
     seen.block_steps = std::max(seen.block_steps, steps);
     return steps;
   }
@@ -39,11 +42,12 @@ std::int64_t run_sample(Bench& bench, const Geometry& geometry, const Dim3& bloc
   for (const Dim3& index : points_of(coordinates)) {
     threads.push_back({block, index});
   }
-  return bench.run_threads(geometry, threads, seen.trace);
+  return sampler.run_threads(geometry, threads, seen.trace);
 }
 
 /// The blocks in order of how likely each is to show a fault.
-std::vector<Dim3> sample_blocks(Bench& bench, const Geometry& geometry, const Dim3& last_at_work) {
+std::vector<Dim3> sample_blocks(Sampler& sampler, const Geometry& geometry,
+                                const Dim3& last_at_work) {
   constexpr std::int64_t most_turning_blocks = 8;
   const Dim3 last = per_axis(geometry.grid, {}, std::minus{});
   std::vector<Dim3> blocks{{0, 0, 0}, last_at_work, last};
@@ -53,7 +57,7 @@ std::vector<Dim3> sample_blocks(Bench& bench, const Geometry& geometry, const Di
     }
     blocks.push_back(middle_of(geometry).block);
   }
-  std::ranges::copy(thinned(points_of(bench.turning_blocks(geometry, {0, 0, 0}, geometry.grid)),
+  std::ranges::copy(thinned(points_of(sampler.turning_blocks(geometry, {0, 0, 0}, geometry.grid)),
                             most_turning_blocks),
                     std::back_inserter(blocks));
   std::vector<Dim3> distinct;
@@ -63,8 +67,8 @@ std::vector<Dim3> sample_blocks(Bench& bench, const Geometry& geometry, const Di
 }
 
 /// Where the launch has more threads than there are elements for them to update, runs so many.
-void crowd_scattered_updates(Bench& bench, const Geometry& geometry, const std::vector<Dim3>& done,
-                             Survey& seen) {
+void crowd_scattered_updates(Sampler& sampler, const Geometry& geometry,
+                             const std::vector<Dim3>& done, Survey& seen) {
   const auto is_short = [&](const auto& entry) {
     return entry.second.threads <= entry.second.elements &&
            entry.second.elements < volume(threads_of(geometry));
@@ -72,24 +76,25 @@ void crowd_scattered_updates(Bench& bench, const Geometry& geometry, const std::
   std::int64_t steps = 0;
   for (Dim3 block{0, 0, 0};
        block.x < geometry.grid.x && steps < 8 * sample_steps && seen.trace.is_finished &&
-       bench.analysis.shape_use.threads_are_independent && !seen.trace.has(ptx::Event::data_race) &&
+       sampler.analysis.shape_use.threads_are_independent &&
+       !seen.trace.has(ptx::Event::data_race) &&
        std::ranges::any_of(seen.trace.scattered_updates, is_short);
        ++block.x) {
     steps += std::ranges::count(done, block) == 0
-                 ? bench.run_blocks(geometry, {&block, 1}, seen.trace)
+                 ? sampler.run_blocks(geometry, {&block, 1}, seen.trace)
                  : 0;
   }
 }
 
 /// Sums past the end that an argument gives are padding, if none is lost once it spans the block.
-void excuse_padding(Bench& bench, const Geometry& geometry, Trace& trace) {
+void excuse_padding(Sampler& sampler, const Geometry& geometry, Trace& trace) {
   const auto lost = trace.findings.lower_bound({ptx::Event::lost_shared, 0});
-  for (ptx::Value& field : bench.inputs.fields) {
+  for (ptx::Value& field : sampler.inputs.fields) {
     if (trace.has(ptx::Event::lost_shared) && field.traits == 0 && field.bits > 0 &&
         std::cmp_less_equal(field.bits, lost->second.thread.index.x)) {
       const std::uint64_t given = std::exchange(field.bits, volume(geometry.block));
-      Trace fuller = bench.new_trace();
-      bench.run_blocks(geometry, {&lost->second.thread.block, 1}, fuller);
+      Trace fuller = sampler.new_trace();
+      sampler.run_blocks(geometry, {&lost->second.thread.block, 1}, fuller);
       field.bits = given;
       if (fuller.is_finished && !fuller.has(ptx::Event::lost_shared)) {
         std::erase_if(trace.findings,
@@ -101,14 +106,14 @@ void excuse_padding(Bench& bench, const Geometry& geometry, Trace& trace) {
 
 class LeftoverFinder {
  public:
-  LeftoverFinder(Bench& bench, const Geometry& geometry, Survey& seen)
-      : bench_(bench), geometry_(geometry), seen_(seen) {}
+  LeftoverFinder(Sampler& sampler, const Geometry& geometry, Survey& seen)
+      : sampler_(sampler), geometry_(geometry), seen_(seen) {}
 
   /// At most one for each.
   std::vector<Leftover> along_axes(bool needs_guard) {
     std::vector<Leftover> found;
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      const ptx::AxisUse& use = bench_.analysis.shape_use.axes.at(axis);
+      const ptx::AxisUse& use = sampler_.analysis.shape_use.axes.at(axis);
       std::optional<Leftover> one;
       std::array levels{std::pair(&Thread::block, use.block || use.global_index),
                         std::pair(&Thread::index, use.thread)};
@@ -132,10 +137,10 @@ class LeftoverFinder {
     const std::int64_t extent =
         along(ray.level == &Thread::block ? geometry_.grid : geometry_.block, ray.axis);
     std::int64_t first = extent;
-    if (bench_.activity(geometry_, ray.at(extent)) == 0) {
+    if (sampler_.activity(geometry_, ray.at(extent)) == 0) {
       const std::optional<Thread> resumed =
-          ray.level == &Thread::block && bench_.has_steady_turns()
-              ? bench_.resumption(geometry_, ray.at(extent), ray.axis)
+          ray.level == &Thread::block && sampler_.has_steady_turns()
+              ? sampler_.resumption(geometry_, ray.at(extent), ray.axis)
               : std::nullopt;
       if (!resumed) {
         return std::nullopt;
@@ -144,23 +149,23 @@ class LeftoverFinder {
       first = along(resumed->block, ray.axis);
       needs_guard = true;
     }
-    Leftover found{ray, 0, {}, bench_.end_of_work(geometry_, ray, first)};
+    Leftover found{ray, 0, {}, sampler_.end_of_work(geometry_, ray, first)};
     if ((!found.end && needs_guard) || is_guard_of_grid(found, first)) {
       return std::nullopt;
     }
-    std::set<std::size_t> idle_places;
+    std::set<std::size_t> idle_pcs;
     if (found.end) {
       trace_of(ray.at(*found.end)).global.for_each([&](auto /*address*/, const ptx::Cell& cell) {
-        idle_places.insert(cell.place);
+        idle_pcs.insert(cell.pc);
       });
     }
     const Trace outside = trace_of(ray.at(first));
     seen_.trace.is_finished &= !outside.has(ptx::Event::out_of_steps);
-    const ptx::ShapeUse& use = bench_.analysis.shape_use;
+    const ptx::ShapeUse& use = sampler_.analysis.shape_use;
     if (use.threads_are_independent && !seen_.is_whole) {
       take_in(trace_of(ray.at(first % extent)));  // which a loop would bring there
     }
-    if (!find_new_work(outside, idle_places, found)) {
+    if (!find_new_work(outside, idle_pcs, found)) {
       return std::nullopt;
     }
     // Without a loop over the grid, a thread that knows only its global index has work of its own.
@@ -170,7 +175,10 @@ class LeftoverFinder {
         seen_.block_steps <= whole_block_steps) {
       run_neighbours(ray);
     }
-    if (!seen_.trace.is_finished || !find_new_work(outside, idle_places, found) ||
+    if (find_new_work(outside, idle_pcs, found) && found.cell.is_written()) {
+      run_writer_of(found.address);
+    }
+    if (!seen_.trace.is_finished || !find_new_work(outside, idle_pcs, found) ||
         !is_work_of_longer_grid(found, first)) {
       return std::nullopt;
     }
@@ -190,14 +198,14 @@ class LeftoverFinder {
       return Thread{{index / geometry_.block.x, 0, 0}, {index % geometry_.block.x, 0, 0}};
     };
     if (!is_flat(work.size) || packs == 0 || work.size.x % items == 0 ||
-        bench_.activity(geometry_, thread(packs)) > 0) {
+        sampler_.activity(geometry_, thread(packs)) > 0) {
       return std::nullopt;
     }
     std::optional<Leftover> found;
     trace_of(thread(packs - 1)).global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
-      const std::uint64_t next = address + ptx::at(seen_.trace.global.grain_bytes());
+      const std::uint64_t next = address + ptx::at(seen_.trace.global.cell_bytes());
       const auto [offset, size, alignment] =
-          extent_of(bench_.analysis.program, bench_.inputs, ptx::Space::global, next);
+          extent_of(sampler_.analysis.program, sampler_.inputs, ptx::Space::global, next);
       // The packs fill the buffer from its start, so the rest of the problem follows them.
       if (cell.is_written() && !cell.is_doubtful && !cell.is_atomic &&
           offset % (packs * items) == 0 && offset < size.value_or(INT64_MAX) &&
@@ -215,15 +223,15 @@ class LeftoverFinder {
 
   /// At most so many elements of that buffer, or of any one.
   [[nodiscard]] double elements_reached(std::optional<std::uint64_t> buffer = {}) {
-    int narrowest_bytes = bench_.analysis.layout.global_grain;
-    for (const ptx::Instruction& in : bench_.analysis.program.instructions) {
+    int narrowest_bytes = sampler_.analysis.layout.global_cell_bytes;
+    for (const ptx::Instruction& in : sampler_.analysis.program.instructions) {
       narrowest_bytes =
           in.may_access_global() ? std::min(narrowest_bytes, in.type.bytes()) : narrowest_bytes;
     }
     double most_cells = 0;
     for (const Dim3& block : {Dim3{0, 0, 0}, middle_of(geometry_).block}) {
-      Trace trace = bench_.new_trace();
-      bench_.run_blocks(geometry_, {&block, 1}, trace);
+      Trace trace = sampler_.new_trace();
+      sampler_.run_blocks(geometry_, {&block, 1}, trace);
       std::map<std::uint64_t, double> cells;
       trace.global.for_each([&](std::uint64_t address, const ptx::Cell& /*cell*/) {
         most_cells = std::max(most_cells, buffer.value_or(address >> ptx::buffer_shift) ==
@@ -233,25 +241,25 @@ class LeftoverFinder {
       });
       most_cells = trace.is_finished ? most_cells : HUGE_VAL;
     }
-    return most_cells * bench_.analysis.layout.global_grain / narrowest_bytes *
+    return most_cells * sampler_.analysis.layout.global_cell_bytes / narrowest_bytes *
            real_volume(unrepeated(per_axis(seen_.last_at_work.block, {}, std::plus{})));
   }
 
   /// So many blocks, but for those that only do again what earlier ones did.
   [[nodiscard]] Dim3 unrepeated(Dim3 blocks) {
     std::set<std::int64_t> periods{1, geometry_.grid.x, geometry_.grid.y, geometry_.grid.z};
-    for (const ptx::Value& field : bench_.inputs.fields) {
+    for (const ptx::Value& field : sampler_.inputs.fields) {
       periods.insert(ptx::as_signed(field.bits));
     }
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const Ray ray{middle_of(geometry_), &Thread::block, axis};
       const std::int64_t last = along(blocks, axis) - 1;
       const auto of_thread = [&](std::int64_t position) {
-        return addresses_in(bench_.glance(geometry_, ray.at(position)));
+        return addresses_in(sampler_.run_briefly(geometry_, ray.at(position)));
       };
       const auto of_block = [&](std::int64_t position) {
-        Trace trace = bench_.new_trace();
-        bench_.run_blocks(geometry_, std::array{ray.at(position).block}, trace);
+        Trace trace = sampler_.new_trace();
+        sampler_.run_blocks(geometry_, std::array{ray.at(position).block}, trace);
         return trace.is_finished && trace.stored_buffers.any() ? addresses_in(trace)
                                                                : std::set<std::uint64_t>();
       };
@@ -276,8 +284,8 @@ class LeftoverFinder {
   }
 
   Trace trace_of(const Thread& thread) {
-    Trace trace = bench_.new_trace();
-    bench_.run_threads(geometry_, {&thread, 1}, trace);
+    Trace trace = sampler_.new_trace();
+    sampler_.run_threads(geometry_, {&thread, 1}, trace);
     return trace;
   }
 
@@ -287,7 +295,7 @@ class LeftoverFinder {
       Ray beside = found.ray;
       std::int64_t& block = along(beside.start.block, axis);
       block += block > 0 ? -1 : 1;
-      if (const auto end = bench_.end_of_work(geometry_, beside, 0);
+      if (const auto end = sampler_.end_of_work(geometry_, beside, 0);
           end && std::abs(*end - *found.end) == first) {
         return true;
       }
@@ -299,13 +307,13 @@ class LeftoverFinder {
   /// block has to lead to that work too.
   bool is_work_of_longer_grid(const Leftover& found, std::int64_t first) {
     if (found.ray.level != &Thread::block ||
-        !bench_.analysis.shape_use.axes.at(found.ray.axis).grid_size) {
+        !sampler_.analysis.shape_use.axes.at(found.ray.axis).grid_size) {
       return true;
     }
     Geometry longer = geometry_;
     along(longer.grid, found.ray.axis) = first + 1;
-    Trace trace = bench_.new_trace();
-    bench_.run_threads(longer, std::array{found.ray.at(first)}, trace);
+    Trace trace = sampler_.new_trace();
+    sampler_.run_threads(longer, std::array{found.ray.at(first)}, trace);
     bool leads_there = false;
     trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
       leads_there |= cell.is_written() == found.cell.is_written() && address <= found.address &&
@@ -317,17 +325,17 @@ class LeftoverFinder {
   std::optional<std::size_t> loose_parameter(std::int64_t extent, const Leftover& found) {
     const Dim3& block = geometry_.block;
     const std::array shares{std::int64_t{1}, block.x, block.y, block.z, volume(block) / warp_size};
-    for (std::size_t index = 0; index < bench_.inputs.fields.size(); ++index) {
-      std::uint64_t& bits = bench_.inputs.fields[index].bits;
+    for (std::size_t index = 0; index < sampler_.inputs.fields.size(); ++index) {
+      std::uint64_t& bits = sampler_.inputs.fields[index].bits;
       if (found.ray.level == &Thread::block && found.end == extent + 1 &&
           std::ranges::any_of(
               shares, [&](std::int64_t share) { return extent * share == ptx::as_signed(bits); })) {
         --bits;
-        const bool is_idle = bench_.activity(geometry_, found.ray.at(extent)) ==
-                             bench_.activity(geometry_, found.ray.at(extent + 1));
+        const bool is_idle = sampler_.activity(geometry_, found.ray.at(extent)) ==
+                             sampler_.activity(geometry_, found.ray.at(extent + 1));
         ++bits;
         if (is_idle) {
-          return bench_.analysis.program.fields[index].parameter;
+          return sampler_.analysis.program.fields[index].parameter;
         }
       }
     }
@@ -335,7 +343,7 @@ class LeftoverFinder {
   }
 
   /// A store that no thread makes; or, where results are gathered, an input that none reads.
-  bool find_new_work(const Trace& outside, const std::set<std::size_t>& idle_places,
+  bool find_new_work(const Trace& outside, const std::set<std::size_t>& idle_pcs,
                      Leftover& found) const {
     using enum ptx::Event;
     const bool strays = outside.has(outside_buffer) || outside.has(guess) ||
@@ -344,7 +352,7 @@ class LeftoverFinder {
     bool has_own_store = false;
     outside.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
       const ptx::Cell inside = seen_.trace.global.find(address);
-      if (cell.is_doubtful || idle_places.contains(cell.place)) {
+      if (cell.is_doubtful || idle_pcs.contains(cell.pc)) {
         return;
       }
       has_own_store |= cell.is_written() && !cell.is_atomic;
@@ -373,8 +381,18 @@ class LeftoverFinder {
     }
     for (const Dim3& block : points_of(coordinates)) {
       // Apart, or a block that is run twice would collide with itself.
-      Trace more = bench_.new_trace();
-      bench_.run_blocks(geometry_, {&block, 1}, more);
+      Trace more = sampler_.new_trace();
+      sampler_.run_blocks(geometry_, {&block, 1}, more);
+      take_in(more);
+    }
+  }
+
+  /// Any block may be the one, as where blocks are numbered in another order.
+  void run_writer_of(std::uint64_t address) {
+    if (const std::optional<Thread> writer =
+            Writers(sampler_, geometry_, {0, 0, 0}, geometry_.grid).of(address).thread) {
+      Trace more = sampler_.new_trace();
+      sampler_.run_blocks(geometry_, {&writer->block, 1}, more);
       take_in(more);
     }
   }
@@ -390,18 +408,19 @@ class LeftoverFinder {
   std::optional<std::size_t> offset_parameter(std::int64_t extent, const Leftover& found) {
     const std::int64_t threads = along(geometry_.block, found.ray.axis);
     const auto first_touch = [&](const Thread& thread) {
-      return addresses_in(bench_.glance(geometry_, thread));
+      return addresses_in(sampler_.run_briefly(geometry_, thread));
     };
     const std::set<std::uint64_t> outside = first_touch(found.ray.at(extent));
-    for (std::size_t index = 0; index < bench_.inputs.fields.size() && !outside.empty(); ++index) {
+    for (std::size_t index = 0; index < sampler_.inputs.fields.size() && !outside.empty();
+         ++index) {
       for (const std::int64_t shift : {extent, detail::capped_product(extent, threads)}) {
-        const ptx::Value given = bench_.inputs.fields[index];
-        bench_.inputs.fields[index].bits += static_cast<std::uint64_t>(shift);
-        const bool moves = !bench_.analysis.indexing.fields[index].is_pointer &&
+        const ptx::Value given = sampler_.inputs.fields[index];
+        sampler_.inputs.fields[index].bits += static_cast<std::uint64_t>(shift);
+        const bool moves = !sampler_.analysis.indexing.fields[index].is_pointer &&
                            first_touch(found.ray.at(0)) == outside;
-        bench_.inputs.fields[index] = given;
+        sampler_.inputs.fields[index] = given;
         if (moves) {
-          return bench_.analysis.program.fields[index].parameter;
+          return sampler_.analysis.program.fields[index].parameter;
         }
       }
     }
@@ -415,14 +434,14 @@ class LeftoverFinder {
     if (const std::int64_t threads = along(geometry_.block, ray.axis);
         ray.level == &Thread::block) {
       const std::int64_t used =
-          bench_.end_of_work(geometry_, {last, &Thread::index, ray.axis}, 0, threads - 1)
+          sampler_.end_of_work(geometry_, {last, &Thread::index, ray.axis}, 0, threads - 1)
               .value_or(threads);
       along(last.index, ray.axis) = used - 1;
-      needed -= bench_.analysis.shape_use.axes.at(ray.axis).global_index
+      needed -= sampler_.analysis.shape_use.axes.at(ray.axis).global_index
                     ? 1 - static_cast<double>(used) / static_cast<double>(threads)
                     : 0;
       trace_of(last).global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
-        if (cell.place == found.cell.place) {
+        if (cell.pc == found.cell.pc) {
           found.last_address = std::max(found.last_address.value_or(0), address);
         }
       });
@@ -430,37 +449,37 @@ class LeftoverFinder {
     found.reached_share = static_cast<double>(extent) / needed;
   }
 
-  Bench& bench_;
+  Sampler& sampler_;
   const Geometry& geometry_;
   Survey& seen_;
 };
 
 }  // namespace
 
-Survey survey(Bench& bench, const Geometry& geometry) {
-  Survey seen{bench.new_trace()};
-  seen.last_at_work = bench.last_at_work(geometry);
-  if (bench.analysis.shape_use.threads_are_independent) {
-    Trace scratch = bench.new_trace();
+Survey survey(Sampler& sampler, const Geometry& geometry) {
+  Survey seen{sampler.new_trace()};
+  seen.last_at_work = sampler.last_at_work(geometry);
+  if (sampler.analysis.shape_use.threads_are_independent) {
+    Trace scratch = sampler.new_trace();
     // By itself, a thread takes about five times the steps that it takes among others.
-    seen.block_steps =
-        bench.run_threads(geometry, {&seen.last_at_work, 1}, scratch) * volume(geometry.block) / 5;
+    seen.block_steps = sampler.run_threads(geometry, {&seen.last_at_work, 1}, scratch) *
+                       volume(geometry.block) / 5;
     if (!scratch.is_finished) {
       seen.trace = std::move(scratch);
       return seen;
     }
   }
-  bench.options.is_judging = true;
+  sampler.options.is_judging = true;
   std::vector<Dim3> done;
   std::int64_t steps = 0;
-  for (const Dim3& block : sample_blocks(bench, geometry, seen.last_at_work.block)) {
+  for (const Dim3& block : sample_blocks(sampler, geometry, seen.last_at_work.block)) {
     if (constexpr std::size_t least_blocks = 3;
         seen.trace.is_finished && (done.size() < least_blocks || steps < sample_steps)) {
-      steps += run_sample(bench, geometry, done.emplace_back(block), seen);
+      steps += run_sample(sampler, geometry, done.emplace_back(block), seen);
     }
   }
   seen.has_whole_block =
-      !bench.analysis.shape_use.threads_are_independent || seen.block_steps <= whole_block_steps;
+      !sampler.analysis.shape_use.threads_are_independent || seen.block_steps <= whole_block_steps;
   seen.is_whole =
       seen.has_whole_block &&
       (std::ssize(done) == volume(geometry.grid) ||
@@ -468,19 +487,19 @@ Survey survey(Bench& bench, const Geometry& geometry) {
   if (seen.is_whole && seen.trace.is_finished) {
     std::vector<Dim3> others = points_between({0, 0, 0}, geometry.grid);
     std::erase_if(others, [&](const Dim3& block) { return std::ranges::count(done, block) > 0; });
-    bench.run_blocks(geometry, others, seen.trace);
+    sampler.run_blocks(geometry, others, seen.trace);
   } else {
-    crowd_scattered_updates(bench, geometry, done, seen);
+    crowd_scattered_updates(sampler, geometry, done, seen);
   }
-  excuse_padding(bench, geometry, seen.trace);
-  bench.options.is_judging = false;
+  excuse_padding(sampler, geometry, seen.trace);
+  sampler.options.is_judging = false;
   return seen;
 }
 
-std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
+std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
                                      const std::optional<Work>& work, bool trusts_guards,
                                      Survey& seen) {
-  LeftoverFinder finder(bench, geometry, seen);
+  LeftoverFinder finder(sampler, geometry, seen);
   std::vector<Leftover> found = finder.along_axes(true);
   if (!trusts_guards && !found.empty() &&
       finder.elements_reached(found[0].address >> ptx::buffer_shift) >=
@@ -498,7 +517,7 @@ std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
       std::ranges::for_each(found, [&](Leftover& one) { one.reached_share = share; });
       seen.guess_falls_short =
           !trusts_guards && found.empty() && !is_declared &&
-          std::ranges::any_of(bench.analysis.indexing.grid_axes,
+          std::ranges::any_of(sampler.analysis.indexing.grid_axes,
                               [](const ptx::GridAxis& axis) { return axis.items_per_thread > 1; });
     }
   }

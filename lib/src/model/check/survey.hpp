@@ -3,7 +3,7 @@
 
 #include <smfit/query.hpp>
 
-#include "model/check/bench.hpp"
+#include "model/check/sampler.hpp"
 
 namespace smfit::checking {
 
@@ -17,7 +17,7 @@ struct Survey {
   bool guess_falls_short = false;
 };
 
-[[nodiscard]] Survey survey(Bench& bench, const Geometry& geometry);
+[[nodiscard]] Survey survey(Sampler& sampler, const Geometry& geometry);
 
 /// Work that a thread just outside the launch would do, and none inside it does.
 struct Leftover {
@@ -38,7 +38,7 @@ struct Leftover {
 
 /// With `work`, the problem's size stands in for a guard that the kernel lacks, and has to bear out
 /// one that is not trusted.
-[[nodiscard]] std::vector<Leftover> find_leftovers(Bench& bench, const Geometry& geometry,
+[[nodiscard]] std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
                                                    const std::optional<Work>& work,
                                                    bool trusts_guards, Survey& seen);
 

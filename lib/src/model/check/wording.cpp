@@ -36,9 +36,9 @@ struct Owner {
   std::optional<std::int64_t> bytes;
 };
 
-Owner owner_of(const Bench& bench, std::uint64_t address,
+Owner owner_of(const Sampler& sampler, std::uint64_t address,
                std::optional<std::int64_t> dynamic_bytes = {}) {
-  const ptx::Program& program = bench.analysis.program;
+  const ptx::Program& program = sampler.analysis.program;
   const auto space =
       static_cast<ptx::Space>(std::min<std::uint64_t>(address >> ptx::space_shift, 5));
   if (space == ptx::Space::shared) {
@@ -52,9 +52,9 @@ Owner owner_of(const Bench& bench, std::uint64_t address,
     return {"its stack", ptx::part_of(address, ptx::local_array_shift).offset};
   }
   const auto [index, offset] = ptx::part_of(address, ptx::buffer_shift);
-  if (index < bench.inputs.buffers.size()) {
-    return {fmt::format("argument {}", bench.inputs.buffers[index].parameter + 1), offset,
-            bench.inputs.buffers[index].bytes};
+  if (index < sampler.inputs.buffers.size()) {
+    return {fmt::format("argument {}", sampler.inputs.buffers[index].parameter + 1), offset,
+            sampler.inputs.buffers[index].bytes};
   }
   if (const std::size_t variable = index - ptx::first_variable;
       variable < program.variables.size()) {
@@ -76,8 +76,8 @@ std::optional<SourceLine> line_at(const ptx::Program& program, const ptx::Source
              : std::nullopt;
 }
 
-std::optional<SourceLine> line_of(const ptx::Program& program, std::size_t place) {
-  const ptx::Instruction& in = program.instructions[place];
+std::optional<SourceLine> line_of(const ptx::Program& program, std::size_t pc) {
+  const ptx::Instruction& in = program.instructions[pc];
   return line_at(program, in.helper.line > 0 ? in.helper : in.position);
 }
 
@@ -93,27 +93,27 @@ const char* deed_of(const ptx::Instruction& in) {
 }
 
 /// What would put the two accesses of a race in order.
-const char* ordering_advice(const Bench& bench, const Geometry& geometry,
+const char* ordering_advice(const Sampler& sampler, const Geometry& geometry,
                             const ptx::Finding& finding) {
-  const auto& [other_place, other] = finding.other.value();
-  const std::vector<ptx::Instruction>& code = bench.analysis.program.instructions;
+  const auto& [other_pc, other] = finding.other.value();
+  const std::vector<ptx::Instruction>& code = sampler.analysis.program.instructions;
   const auto warp_of = [&](const Thread& one) {
     return ((one.index.z * geometry.block.y + one.index.y) * geometry.block.x + one.index.x) /
            warp_size;
   };
-  const auto updates = [&](std::size_t place) {
-    return bench.analysis.layout.updates[place] != ptx::Update::none;
+  const auto updates = [&](std::size_t pc) {
+    return sampler.analysis.layout.updates[pc] != ptx::Update::none;
   };
-  if (code[finding.place].is_async || code[other_place].is_async) {
+  if (code[finding.pc].is_async || code[other_pc].is_async) {
     return "The thread that copies has to wait for its copy, and before the __syncthreads()";
   }
-  if (finding.place == other_place && updates(other_place)) {
+  if (finding.pc == other_pc && updates(other_pc)) {
     return "Make the update an atomic";
   }
   if (finding.thread.block != other.block) {
     return "No barrier orders blocks: use atomics for both, a second buffer or a second kernel";
   }
-  if (bench.analysis.shape_use.threads_are_independent && volume(geometry.grid) > 1) {
+  if (sampler.analysis.shape_use.threads_are_independent && volume(geometry.grid) > 1) {
     return "A barrier would order only one block: use atomics for both, a second buffer or a "
            "second kernel";
   }
@@ -124,12 +124,12 @@ const char* ordering_advice(const Bench& bench, const Geometry& geometry,
 
 }  // namespace
 
-std::optional<std::string> source_of(const ptx::Program& program, std::size_t place) {
-  const std::optional<SourceLine> where = line_at(program, program.instructions[place].position);
+std::optional<std::string> source_of(const ptx::Program& program, std::size_t pc) {
+  const std::optional<SourceLine> where = line_at(program, program.instructions[pc].position);
   return where ? std::optional(line_text(*where)) : std::nullopt;
 }
 
-std::string place_text(const Fault& fault) {
+std::string source_suffix(const Fault& fault) {
   if (!fault.line) {
     return "";
   }
@@ -140,15 +140,14 @@ std::string place_text(const Fault& fault) {
                          : "");
 }
 
-std::string describe_address(const Bench& bench, std::uint64_t address, std::size_t place) {
-  return element_of(owner_of(bench, address), bench.analysis.program.instructions[place]);
+std::string describe_address(const Sampler& sampler, std::uint64_t address, std::size_t pc) {
+  return element_of(owner_of(sampler, address), sampler.analysis.program.instructions[pc]);
 }
 
-Fault fault_at(const ptx::Program& program, std::size_t place, FaultCode code,
-               std::string message) {
+Fault fault_at(const ptx::Program& program, std::size_t pc, FaultCode code, std::string message) {
   Fault fault{code, std::move(message)};
-  if (const std::optional<SourceLine> where = line_of(program, place)) {
-    const ptx::Instruction& in = program.instructions[place];
+  if (const std::optional<SourceLine> where = line_of(program, pc)) {
+    const ptx::Instruction& in = program.instructions[pc];
     fault.file = where->file;
     fault.line = where->line;
     fault.call = in.helper.line > 0 && in.helper != in.position ? line_at(program, in.position)
@@ -157,13 +156,13 @@ Fault fault_at(const ptx::Program& program, std::size_t place, FaultCode code,
   return fault;
 }
 
-Fault fault_of(const Bench& bench, const Geometry& geometry, const ptx::Finding& finding) {
-  const ptx::Program& program = bench.analysis.program;
-  const ptx::Instruction& in = program.instructions[finding.place];
+Fault fault_of(const Sampler& sampler, const Geometry& geometry, const ptx::Finding& finding) {
+  const ptx::Program& program = sampler.analysis.program;
+  const ptx::Instruction& in = program.instructions[finding.pc];
   const bool is_shared =
       finding.event >= Event::outside_shared && finding.event <= Event::lost_shared;
   const Owner owner = owner_of(
-      bench,
+      sampler,
       is_shared ? (finding.detail & UINT32_MAX) | generic_base(ptx::Space::shared) : finding.detail,
       geometry.dynamic_shared_bytes);
   const std::string element = element_of(owner, in);
@@ -172,7 +171,7 @@ Fault fault_of(const Bench& bench, const Geometry& geometry, const ptx::Finding&
                              : owner.bytes    ? ", which has only " + text::bytes(*owner.bytes)
                                               : ", outside any buffer";
   const auto fault = [&](FaultCode code, const std::string& deed) {
-    Fault made = fault_at(program, finding.place, code,
+    Fault made = fault_at(program, finding.pc, code,
                           fmt::format("T{} {}", describe_thread(geometry, finding.thread), deed));
     made.other = finding.other ? line_of(program, finding.other->first) : std::nullopt;
     return made;
@@ -202,7 +201,7 @@ Fault fault_of(const Bench& bench, const Geometry& geometry, const ptx::Finding&
       return fault(data_race,
                    fmt::format("{}, and {} {} it, in no fixed order. {}", access, other,
                                deed_of(program.instructions[finding.other.value().first]),
-                               ordering_advice(bench, geometry, finding)));
+                               ordering_advice(sampler, geometry, finding)));
     case Event::outside_mask:
       return fault(
           threads_missing,
@@ -226,14 +225,14 @@ Fault fault_of(const Bench& bench, const Geometry& geometry, const ptx::Finding&
   }
 }
 
-Fault fault_of(const Bench& bench, const Geometry& geometry, const Leftover& leftover,
+Fault fault_of(const Sampler& sampler, const Geometry& geometry, const Leftover& leftover,
                const std::optional<Work>& work) {
-  const ptx::Instruction& in = bench.analysis.program.instructions[leftover.cell.place];
-  const Owner owner = owner_of(bench, leftover.address);
+  const ptx::Instruction& in = sampler.analysis.program.instructions[leftover.cell.pc];
+  const Owner owner = owner_of(sampler, leftover.address);
   const char* deed = leftover.cell.is_written() ? "written" : "read";
   const char axis = "xyz"[leftover.ray.axis];
   const bool is_grid = leftover.ray.level == &Thread::block;
-  const auto& used = bench.analysis.shape_use.axes;
+  const auto& used = sampler.analysis.shape_use.axes;
   const bool is_one_run = leftover.last_address > leftover.address && !owner.name.empty() &&
                           !used[0].sees_blocks() && !used[1].global_index &&
                           !used[1].sees_blocks() && !used[2].global_index && !used[2].sees_blocks();
@@ -246,8 +245,8 @@ Fault fault_of(const Bench& bench, const Geometry& geometry, const Leftover& lef
   } else if (is_one_run) {
     message = fmt::format(
         "Elements {} to {} of {} are never {}", text::number(owner.offset / in.type.bytes()),
-        text::number(owner_of(bench, *leftover.last_address).offset / in.type.bytes()), owner.name,
-        deed);
+        text::number(owner_of(sampler, *leftover.last_address).offset / in.type.bytes()),
+        owner.name, deed);
   } else if (leftover.end && is_grid) {
     message = fmt::format(
         "The kernel's guards admit {} along {}, and the grid has {}, so {} is never {}",
@@ -269,13 +268,13 @@ Fault fault_of(const Bench& bench, const Geometry& geometry, const Leftover& lef
                           text::percent(leftover.reached_share), text::dims(work.value().size),
                           element_of(owner, in), deed);
   }
-  return fault_at(bench.analysis.program, leftover.cell.place, FaultCode::work_left_undone,
-                  message);
+  return fault_at(sampler.analysis.program, leftover.cell.pc, FaultCode::work_left_undone, message);
 }
 
-std::string reason_of(const Bench& bench, const Geometry& geometry, const ptx::Finding& finding) {
-  const ptx::Program& program = bench.analysis.program;
-  const std::string where = place_text(fault_at(program, finding.place, {}, ""));
+std::string reason_of(const Sampler& sampler, const Geometry& geometry,
+                      const ptx::Finding& finding) {
+  const ptx::Program& program = sampler.analysis.program;
+  const std::string where = source_suffix(fault_at(program, finding.pc, {}, ""));
   const std::string thread = describe_thread(geometry, finding.thread);
   switch (finding.event) {
     case Event::race:
@@ -303,16 +302,16 @@ std::string reason_of(const Bench& bench, const Geometry& geometry, const ptx::F
                                        where);
     case Event::unknown_operation:
       return fmt::format("It has {}{}, which is not followed. Only a run can tell",
-                         text::printable(program.unknowns.at(finding.place)), where);
+                         text::printable(program.unknowns.at(finding.pc)), where);
     case Event::out_of_steps:
       return "Its threads run too long to be followed. A smaller problem may settle it";
     default: break;
   }
-  const Fault fault = fault_of(bench, geometry, finding);
+  const Fault fault = fault_of(sampler, geometry, finding);
   return fmt::format(
       "For some data or arguments, t{}{}. Whether yours are such is not known; compute-sanitizer "
       "tells",
-      fault.message.substr(1), place_text(fault));
+      fault.message.substr(1), source_suffix(fault));
 }
 
 }  // namespace smfit::checking

@@ -4,12 +4,13 @@
 
 namespace smfit::checking {
 
-Writers::Writers(const Bench& bench, const Geometry& geometry, const Dim3& first, const Dim3& end)
-    : program_(bench.analysis.program) {
+Writers::Writers(const Sampler& sampler, const Geometry& geometry, const Dim3& first,
+                 const Dim3& end)
+    : program_(sampler.analysis.program) {
   try {
-    if (const std::optional<ptx::Graph>& graph = bench.analysis.graph) {
+    if (const std::optional<ptx::Graph>& graph = sampler.analysis.graph) {
       summary_ =
-          summarise(program_, *graph, bench.inputs, geometry, first, end, formulas_, budget_);
+          summarise(program_, *graph, sampler.inputs, geometry, first, end, formulas_, budget_);
     }
   } catch (const summary::OutOfReach&) {
     summary_.reset();
@@ -32,7 +33,7 @@ Writer Writers::find(std::optional<std::uint64_t> address, std::span<const Dim3>
   std::ranges::transform(left_out, std::back_inserter(elsewhere),
                          [&](const Dim3& block) { return is_other_block(block); });
   for (const summary::Action& action : summary_->actions) {
-    const ptx::Instruction& in = program_.instructions[action.place];
+    const ptx::Instruction& in = program_.instructions[action.pc];
     if (in.op == ptx::Op::load || !in.may_access_global()) {
       continue;
     }

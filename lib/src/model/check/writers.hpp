@@ -1,7 +1,7 @@
 // Which threads of a launch may change global memory, by its summary.
 #pragma once
 
-#include "model/check/bench.hpp"
+#include "model/check/sampler.hpp"
 #include "summary/summary.hpp"
 
 namespace smfit::checking {
@@ -14,8 +14,8 @@ struct Writer {
 
 class Writers {
  public:
-  /// Among the blocks from `first` and before `end`. The bench must outlive it.
-  Writers(const Bench& bench, const Geometry& geometry, const Dim3& first, const Dim3& end);
+  /// Among the blocks from `first` and before `end`. The sampler must outlive it.
+  Writers(const Sampler& sampler, const Geometry& geometry, const Dim3& first, const Dim3& end);
 
   [[nodiscard]] Writer of_anything() { return find(std::nullopt, {}); }
   [[nodiscard]] Writer of(std::uint64_t address, std::span<const Dim3> left_out = {}) {

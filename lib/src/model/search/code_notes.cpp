@@ -19,8 +19,8 @@ using timing::WarpRequest;
 using Notes = std::vector<Note>;
 
 std::string describe_access(const ptx::Program& program, const Stream& stream) {
-  const ptx::Instruction& in = program.instructions[stream.place];
-  const std::optional<std::string> source = checking::source_of(program, stream.place);
+  const ptx::Instruction& in = program.instructions[stream.pc];
+  const std::optional<std::string> source = checking::source_of(program, stream.pc);
   const std::string kind = fmt::format("{}-byte {}", stream.bytes,
                                        in.op == ptx::Op::atomic ? "atomic"
                                        : stream.is_store        ? "store"

@@ -193,9 +193,9 @@ std::vector<Stream> streams_of(const ptx::Analysis& analysis, const ptx::SketchS
   using Key = std::tuple<std::uint64_t, bool, int, std::array<std::int64_t, 3>>;
   std::map<Key, Gathered> gathered;
   for (const ptx::Access& access : run.accesses) {
-    Stream stream{access.place, access.is_store, access.is_shared, access.is_data_dependent,
-                  analysis.program.instructions[access.place].bytes};
-    stream.is_atomic = analysis.program.instructions[access.place].op == ptx::Op::atomic;
+    Stream stream{access.pc, access.is_store, access.is_shared, access.is_data_dependent,
+                  analysis.program.instructions[access.pc].bytes};
+    stream.is_atomic = analysis.program.instructions[access.pc].op == ptx::Op::atomic;
     const std::size_t probe = ptx::first_of(access.probes);
     std::uint64_t origin = access.addresses[probe];
     std::array<std::int64_t, 3> strides{};

@@ -24,7 +24,7 @@ struct Series {
 
 /// A thread's accesses of one kind to one buffer, with the same slopes.
 struct Stream {
-  std::size_t place = 0;  ///< of the first one's instruction
+  std::size_t pc = 0;  ///< of the first one's instruction
   bool is_store = false;
   bool is_shared = false;
   bool is_data_dependent = false;

@@ -22,7 +22,7 @@ std::vector<Remark> remarks_on(const std::vector<Fault>& faults) {
   for (const Fault& fault : faults) {
     remarks.push_back(
         {"fault",
-         fmt::format("{}{} [{}]", fault.message, checking::place_text(fault), name(fault.code)),
+         fmt::format("{}{} [{}]", fault.message, checking::source_suffix(fault), name(fault.code)),
          Style::bad});
   }
   return remarks;

@@ -25,14 +25,14 @@ struct Ray {
   [[nodiscard]] Thread at(std::int64_t position) const;
 };
 
-class Bench {
+class Sampler {
  public:
   /// A thread that makes this many accesses is at work, however many more it would make.
   static constexpr std::int64_t busy_accesses = 48;
 
-  Bench(const ptx::Analysis& kernel, ptx::Inputs given);
-  Bench(const Bench&) = delete;
-  Bench& operator=(const Bench&) = delete;
+  Sampler(const ptx::Analysis& kernel, ptx::Inputs given);
+  Sampler(const Sampler&) = delete;
+  Sampler& operator=(const Sampler&) = delete;
 
   [[nodiscard]] Trace new_trace() const { return machine_.new_trace(); }
   /// Both return the steps taken.
@@ -40,8 +40,8 @@ class Bench {
   std::int64_t run_blocks(const Geometry& geometry, std::span<const Dim3> blocks, Trace& trace);
 
   /// The start of what one thread does by itself.
-  [[nodiscard]] Trace glance(const Geometry& geometry, const Thread& thread,
-                             std::int64_t most_accesses = busy_accesses);
+  [[nodiscard]] Trace run_briefly(const Geometry& geometry, const Thread& thread,
+                                  std::int64_t most_accesses = busy_accesses);
   /// Its accesses to global memory, or busy_accesses.
   [[nodiscard]] std::int64_t activity(const Geometry& geometry, const Thread& thread);
   /// Where a guard makes threads idle, between two positions; absent if it does not.

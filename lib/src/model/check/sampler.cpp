@@ -1,4 +1,4 @@
-#include "model/check/bench.hpp"
+#include "model/check/sampler.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -62,14 +62,14 @@ Thread middle_of(const Geometry& geometry) {
   return {per_axis(geometry.grid, {}, half), per_axis(geometry.block, geometry.grid, within)};
 }
 
-Bench::Bench(const ptx::Analysis& kernel, ptx::Inputs given)
+Sampler::Sampler(const ptx::Analysis& kernel, ptx::Inputs given)
     : analysis(kernel),
       inputs(std::move(given)),
       machine_(analysis, inputs),
       turn_finder_(analysis.program, inputs) {}
 
-std::int64_t Bench::run_threads(const Geometry& geometry, std::span<const Thread> threads,
-                                Trace& trace) {
+std::int64_t Sampler::run_threads(const Geometry& geometry, std::span<const Thread> threads,
+                                  Trace& trace) {
   const std::size_t batch = analysis.shape_use.threads_are_independent ? 256 : threads.size();
   const std::int64_t before = steps_left;
   for (std::size_t first = 0; first < threads.size() && trace.is_finished; first += batch) {
@@ -80,8 +80,8 @@ std::int64_t Bench::run_threads(const Geometry& geometry, std::span<const Thread
   return before - steps_left;
 }
 
-std::int64_t Bench::run_blocks(const Geometry& geometry, std::span<const Dim3> blocks,
-                               Trace& trace) {
+std::int64_t Sampler::run_blocks(const Geometry& geometry, std::span<const Dim3> blocks,
+                                 Trace& trace) {
   const std::vector<Dim3> indices = points_between({0, 0, 0}, geometry.block);
   std::vector<Thread> threads;
   std::int64_t steps = 0;
@@ -100,7 +100,8 @@ std::int64_t Bench::run_blocks(const Geometry& geometry, std::span<const Dim3> b
   return steps;
 }
 
-Trace Bench::glance(const Geometry& geometry, const Thread& thread, std::int64_t most_accesses) {
+Trace Sampler::run_briefly(const Geometry& geometry, const Thread& thread,
+                           std::int64_t most_accesses) {
   constexpr std::int64_t busy_steps = 50'000;
   Trace trace = new_trace();
   steps_left -= machine_.run(
@@ -109,23 +110,23 @@ Trace Bench::glance(const Geometry& geometry, const Thread& thread, std::int64_t
   return trace;
 }
 
-std::int64_t Bench::activity(const Geometry& geometry, const Thread& thread) {
-  const Trace trace = glance(geometry, thread);
+std::int64_t Sampler::activity(const Geometry& geometry, const Thread& thread) {
+  const Trace trace = run_briefly(geometry, thread);
   return trace.is_finished ? std::min(trace.global_accesses, busy_accesses) : busy_accesses;
 }
 
-std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const Ray& ray,
-                                               std::int64_t low, std::int64_t high) {
+std::optional<std::int64_t> Sampler::end_of_work(const Geometry& geometry, const Ray& ray,
+                                                 std::int64_t low, std::int64_t high) {
   const std::int64_t idle = low < high ? activity(geometry, ray.at(high)) : busy_accesses;
   const auto works = [&](std::int64_t position) {
-    return !glance(geometry, ray.at(position), idle).is_finished;
+    return !run_briefly(geometry, ray.at(position), idle).is_finished;
   };
   return idle < busy_accesses && works(low) ? std::optional(first_failing(low, high, works))
                                             : std::nullopt;
 }
 
-std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const Ray& ray,
-                                               std::int64_t low) {
+std::optional<std::int64_t> Sampler::end_of_work(const Geometry& geometry, const Ray& ray,
+                                                 std::int64_t low) {
   // Far enough to pass any guard on a 32-bit index, and no further than that index reaches.
   const std::int64_t farthest =
       INT32_MAX / (ray.level == &Thread::block ? along(geometry.block, ray.axis) : 2) - 1;
@@ -133,7 +134,7 @@ std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const R
   std::optional<std::int64_t> idle_at;
   for (std::int64_t high = low; high < farthest && least > 0;) {
     high = std::min(4 * high + 4, farthest);
-    const Trace trace = glance(geometry, ray.at(high));
+    const Trace trace = run_briefly(geometry, ray.at(high));
     if (trace.has(ptx::Event::overflow)) {
       break;
     }
@@ -159,19 +160,20 @@ std::optional<std::int64_t> Bench::end_of_work(const Geometry& geometry, const R
   return resumption(geometry, ray.at(*end + 1), ray.axis) ? std::nullopt : end;
 }
 
-std::int64_t Bench::horizon(const Geometry& geometry, std::size_t axis, std::int64_t block) const {
+std::int64_t Sampler::horizon(const Geometry& geometry, std::size_t axis,
+                              std::int64_t block) const {
   const std::int64_t most = INT32_MAX / along(geometry.block, axis) - 1;
   return has_steady_turns() ? most : std::min(most, 16 * block + 4096);
 }
 
-bool Bench::is_busier(const Geometry& geometry, const Thread& thread, std::int64_t accesses) {
-  const Trace trace = glance(geometry, thread, accesses);
+bool Sampler::is_busier(const Geometry& geometry, const Thread& thread, std::int64_t accesses) {
+  const Trace trace = run_briefly(geometry, thread, accesses);
   return accesses < busy_accesses && !trace.is_finished && !trace.has(ptx::Event::overflow) &&
          !trace.has(ptx::Event::outside_buffer) && !trace.data_steers;
 }
 
-std::optional<Thread> Bench::resumption(const Geometry& geometry, const Thread& idle,
-                                        std::size_t axis) {
+std::optional<Thread> Sampler::resumption(const Geometry& geometry, const Thread& idle,
+                                          std::size_t axis) {
   const std::int64_t farthest = horizon(geometry, axis, along(idle.block, axis));
   for (const std::int64_t turn : turn_finder_.turns(geometry, idle, axis, farthest, steps_left)) {
     const Thread thread = thread_at(geometry, idle, axis, turn);
@@ -182,7 +184,7 @@ std::optional<Thread> Bench::resumption(const Geometry& geometry, const Thread& 
   return std::nullopt;
 }
 
-Coordinates Bench::turning_blocks(const Geometry& geometry, const Dim3& first, const Dim3& end) {
+Coordinates Sampler::turning_blocks(const Geometry& geometry, const Dim3& first, const Dim3& end) {
   const Dim3 middle =
       per_axis(first, end, [](auto low, auto high) { return (low + high - 1) / 2; });
   Coordinates blocks;
@@ -199,7 +201,7 @@ Coordinates Bench::turning_blocks(const Geometry& geometry, const Dim3& first, c
   return blocks;
 }
 
-Thread Bench::last_at_work(const Geometry& geometry) {
+Thread Sampler::last_at_work(const Geometry& geometry) {
   // A guard may leave out the border. If none does, a block's first thread is the last to go idle.
   const Thread middle = middle_of(geometry);
   Thread inner;
