@@ -20,11 +20,11 @@ void Console::progress(std::string_view step) const {
 }
 
 std::vector<Command> all_commands() {
-  return {query_command(),    recommend_command(), sweep_command(),
-          devices_command(),  place_command(),
+  return {query_command(),    recommend_command(), sweep_command(),     devices_command(),
+          place_command(),
 #if SMFIT_WITH_INSPECT
-          check_command(),    bounds_command(),    inspect_command(),
-          diff_command(),     record_command(),    tune_command(),
+          check_command(),    bounds_command(),    inspect_command(),   diff_command(),
+          record_command(),   tune_command(),      run_command(),
 #endif
           validate_command(), bench_command(),     completion_command()};
 }

@@ -8,6 +8,7 @@ namespace smfit::cli {
 
 [[nodiscard]] Command tune_command();
 [[nodiscard]] Command record_command();
+[[nodiscard]] Command run_command();
 [[nodiscard]] Command query_command();
 [[nodiscard]] Command check_command();
 [[nodiscard]] Command recommend_command();

@@ -100,7 +100,7 @@ void check_output_path(const std::string& path, const std::vector<std::string>& 
   }
 }
 
-void check_recording_path(const std::string& path) {
+void check_path_of_kind(const std::string& path, std::string_view kind, std::string_view mark) {
   std::error_code ignored;
   const fs::path folder = fs::absolute(path).parent_path();
   if (fs::is_directory(path, ignored) ||
@@ -110,8 +110,9 @@ void check_recording_path(const std::string& path) {
   std::string start(100, ' ');
   if (fs::is_regular_file(path, ignored) && !is_descriptor(path) && !fs::is_empty(path, ignored) &&
       (std::ifstream(path).read(start.data(), std::ssize(start)),
-       start.find("\"recording_version\"") == std::string::npos)) {
-    throw InputError(path + " exists and is no recording; name another file to write");
+       start.find(mark) == std::string::npos)) {
+    throw InputError(path + " exists and is no " + std::string(kind) +
+                     "; name another file to write");
   }
 }
 

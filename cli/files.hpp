@@ -14,9 +14,9 @@ void check_output_path(const std::string& path, const std::vector<std::string>& 
 /// Throws InputError if a page or chart would replace a file of another kind.
 void check_chart_path(const std::string& path);
 
-/// Throws InputError if a recording could not be written there, or would replace another kind of
-/// file.
-void check_recording_path(const std::string& path);
+/// Throws InputError if a file could not be written there, or would replace one of another kind.
+/// Those of this kind have `mark` near their start.
+void check_path_of_kind(const std::string& path, std::string_view kind, std::string_view mark);
 
 /// Replaces the file in one step, so that a failure (an InputError) leaves the old one intact.
 /// A device, pipe or descriptor is added to instead.

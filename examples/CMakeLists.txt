@@ -16,7 +16,7 @@ endif()
 if(SMFIT_HAS_CUDA)
   add_executable(example_pipeline pipeline.cu)
   smfit_configure_target(example_pipeline)
-  set_target_properties(example_pipeline PROPERTIES CUDA_RUNTIME_LIBRARY Shared
+  set_target_properties(example_pipeline PROPERTIES
                         CUDA_ARCHITECTURES "${SMFIT_TEST_CUDA_ARCHITECTURES}")
 
   add_executable(example_launch launch.cu)

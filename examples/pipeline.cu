@@ -1,5 +1,5 @@
 // A program to try `smfit tune` on: it blurs an image, brightens it, and sums each row.
-//   nvcc -g -arch=sm_90 -cudart shared pipeline.cu -o pipeline && smfit tune -- ./pipeline
+//   nvcc -g -arch=sm_90 pipeline.cu -o pipeline && smfit tune --patch tuned.patch -- ./pipeline
 #include <cmath>
 #include <cstdio>
 #include <vector>

@@ -52,6 +52,7 @@ struct Caller {
 struct Row {
   Slice<char> kernel;
   Slice<char> module;
+  std::uint64_t definition = 0;  ///< the address there of the kernel's host function
   Slice<char> gpu;
   int sm_count = 0;
   int major = 0;
@@ -67,21 +68,25 @@ struct Row {
   Slice<std::byte> arguments;  ///< one after another
   Slice<std::uint32_t> argument_sizes;
   Slice<Span> buffers;
-  Slice<Caller> callers;  ///< the innermost first; only in a whole run
+  Slice<Caller> callers;  ///< the innermost first
 
   std::int64_t count = 0;
   std::int64_t unlike_count = 0;  ///< those of them with other arguments, which got no row
   std::int64_t timed_count = 0;
   double timed_us = 0;
   double first_us = 0;
+  // Of a captured launch: how often its graph ran, and an even share of that graph's time.
+  std::int64_t graph_count = 0;
+  double graph_share_us = 0;
   bool is_whole = false;
 };
 
 /// A kernel, or another build of it.
 struct Build {
   Slice<char> kernel;
-  Slice<char> cubin;             ///< empty for the program's own code
-  Slice<Slice<char>> variables;  ///< those that its code names
+  Slice<char> cubin;                   ///< empty for the program's own code
+  Slice<Slice<char>> variables;        ///< those that its code names
+  std::uint64_t device_code_hash = 0;  ///< for `smfit run`: of the binary that was tuned
 };
 
 struct Entrant {
@@ -129,6 +134,8 @@ struct PostedRule {
   std::atomic<std::int64_t> launches;
   std::atomic<std::int64_t> unrecorded_launches;  ///< with no row of their own, and no proof
   std::atomic<std::int64_t> refused_launches;
+  std::atomic<bool> is_in_graph;  ///< so its time includes all of that graph's
+  std::atomic<bool> saw_other_code;
 };
 
 /// What a program can learn of the GPU's work.
@@ -152,6 +159,12 @@ struct Result {
   Slice<std::byte> content;  ///< empty once there is no more room
 };
 
+/// A static runtime that could not be redirected.
+struct UnseenRuntime {
+  Slice<char> module;
+  Slice<char> wanted_library;  ///< empty unless the cause is that this was not found
+};
+
 struct Board {
   // Set by smfit.
   bool is_whole_run = false;  ///< all of the GPU's work is timed
@@ -162,6 +175,9 @@ struct Board {
   std::size_t most_argument_sets = 0;
   Slice<Trial> trials;
   Slice<PostedRule> rules;
+  /// For `smfit run`: the rules are applied on GPUs of this name, and nothing is recorded.
+  Slice<char> tuned_gpu;
+  Slice<Slice<char>> runtime_folders;  ///< where else than the loader to look for libcudart
 
   std::atomic<bool> saw_runtime;
   std::atomic<bool> saw_two_runtimes;
@@ -169,7 +185,9 @@ struct Board {
   std::atomic<bool> left_work_running;    ///< which was then neither timed nor compared
   std::atomic<double> busy_us;            ///< in which the GPU had work, of any kind
   std::atomic<double> seen_us;            ///< in which it ran launches and graphs that were seen
-  Slice<char> unwatched_copy;             ///< a function by which results left the GPU unseen
+  UnseenRuntime unseen_runtime;
+  Slice<char> other_gpu;       ///< that `smfit run` met
+  Slice<char> unwatched_copy;  ///< a function by which results left the GPU unseen
   Slice<char> libraries;  ///< those of NVIDIA's that launch kernels unseen, with spaces between
   std::atomic<std::int64_t> dropped_launches;
   std::atomic<std::int64_t> dropped_results;
@@ -182,6 +200,7 @@ struct Board {
   std::array<Result, most_results> results;
   alignas(8) std::array<std::byte, heap_bytes> heap;
 
+  [[nodiscard]] bool only_applies_rules() const { return tuned_gpu.count > 0; }
   [[nodiscard]] bool keeps_results() const { return is_whole_run && !is_quiet; }
 
   /// Empty if there is no room.

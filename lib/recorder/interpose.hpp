@@ -30,8 +30,21 @@
 namespace smfit::recorder {
 
 /// Whether the call under way is the program's, under smfit.
-[[nodiscard]] inline bool is_watched() {
+[[nodiscard]] inline bool is_programs_call() {
   return !OwnCalls::are_under_way() && board() != nullptr;
+}
+
+/// And is to be recorded.
+[[nodiscard]] inline bool is_watched() {
+  return is_programs_call() && !board()->only_applies_rules();
+}
+
+/// Whether a null stream is the legacy one, or the thread's own, as for a function's _ptsz twin.
+enum class DefaultStream { legacy, per_thread };
+
+[[nodiscard]] inline cudaStream_t named_stream(cudaStream_t stream, DefaultStream default_stream) {
+  return stream == nullptr && default_stream == DefaultStream::per_thread ? cudaStreamPerThread
+                                                                          : stream;
 }
 
 /// A trial has the GPU to itself.

@@ -144,7 +144,6 @@ SMFIT_BOTH_BY_WORDS(cudaMemcpyBatchAsync,
 SMFIT_BOTH_BY_WORDS(cudaMemcpy3DBatchAsync, Results::note_unwatched("cudaMemcpy3DBatchAsync"))
 SMFIT_BOTH_BY_WORDS(cudaStreamBeginCapture, ++lasting<Results>().live_captures)
 SMFIT_BOTH_BY_WORDS(cudaStreamBeginCaptureToGraph, ++lasting<Results>().live_captures)
-SMFIT_BOTH_BY_WORDS(cudaStreamEndCapture, --lasting<Results>().live_captures)
 SMFIT_BY_WORDS(cudaGraphAddMemcpyNode, , note(static_cast<cudaMemcpy3DParms*>(e)->dstPtr.ptr))
 SMFIT_BY_WORDS(cudaGraphAddMemcpyNode1D, , note(e))
 SMFIT_BY_WORDS(cudaGraphAddMemcpyNodeFromSymbol, , note(e))

@@ -12,13 +12,6 @@
 namespace smfit::recorder {
 namespace {
 
-enum class DefaultStream { legacy, per_thread };
-
-cudaStream_t named_stream(cudaStream_t stream, DefaultStream default_stream) {
-  return stream == nullptr && default_stream == DefaultStream::per_thread ? cudaStreamPerThread
-                                                                          : stream;
-}
-
 /// Where this thread's <<<>>> expressions are. An argument of one may hold another.
 struct Chevrons {
   std::array<const void*, 8> pushed{};
@@ -39,16 +32,34 @@ void prepare_for_exit() {
   }();
 }
 
+/// For `smfit run`. A build that cannot be loaded leaves the launch as it is.
+template <class Launch>
+cudaError_t launch_by_rule(const LaunchCall& call, const Launch& launch) {
+  const OwnCalls own;
+  const std::optional<Entry> entry = lasting<Rules>().tuned_kernel(call.function);
+  const RuledLaunch ruled = entry ? lasting<Rules>().prepare(call, *entry) : RuledLaunch{};
+  if (ruled.function == nullptr) {
+    ruled.finish(call, cudaErrorInvalidDeviceFunction);
+    return launch();
+  }
+  const cudaError_t status = call.launch(ruled.function, ruled.shape);
+  ruled.finish(call, status);
+  return status;
+}
+
 template <class Launch>
 cudaError_t record_launch(LaunchCall call, DefaultStream default_stream, const Launch& launch) {
-  if (!is_watched()) {
+  if (!is_programs_call()) {
     return launch();
+  }
+  call.config.stream = named_stream(call.config.stream, default_stream);
+  if (board()->only_applies_rules()) {
+    return launch_by_rule(call, launch);
   }
   if (const void* const site = std::exchange(chevrons.popped, nullptr)) {
     call.caller = site;
     call.has_chevrons = true;
   }
-  call.config.stream = named_stream(call.config.stream, default_stream);
   const OwnCalls own;
   Entry entry;
   RuledLaunch ruled;
@@ -71,6 +82,12 @@ cudaError_t record_launch(LaunchCall call, DefaultStream default_stream, const L
       ruled.is_changed() ? call.launch(ruled.function, ruled.shape) : launch();
   lasting<Timeline>().stop(timing, status);
   ruled.finish(call, status);
+  if (status == cudaSuccess && entry.is_captured) {
+    lasting<Graphs>().capture(call, entry, ruled.rule);
+    if (ruled.rule != nullptr) {
+      --ruled.rule->launches;  // it is counted whenever its graph runs
+    }
+  }
   if (status == cudaSuccess) {
     lasting<Journal>().count(entry);
     lasting<Results>().note_launch(entry.row, call.config.stream);
@@ -79,18 +96,25 @@ cudaError_t record_launch(LaunchCall call, DefaultStream default_stream, const L
 }
 
 template <class Launch>
-cudaError_t time_graph(cudaStream_t stream, const Launch& launch) {
-  if (!is_watched() || !board()->is_whole_run) {
-    return watch(launch, [] {});
+cudaError_t record_graph(cudaGraphExec_t handle, cudaStream_t stream, const Launch& launch) {
+  if (!is_watched()) {
+    return launch();
   }
   const OwnCalls own;
+  std::shared_lock turn(gpu_turns());
+  Graph graph;
   Timing timing;
   if (const Unnoticed unnoticed; !is_capturing(stream)) {
     prepare_for_exit();
-    timing = lasting<Timeline>().start({stream});
+    graph = lasting<Graphs>().find(handle);
+    timing = lasting<Timeline>().start({.stream = stream, .graph = graph});
   }
   const cudaError_t status = launch();
   lasting<Timeline>().stop(timing, status);
+  turn.unlock();
+  if (graph && status == cudaSuccess) {
+    after_graph_launch(graph, stream);
+  }
   return status;
 }
 
@@ -170,10 +194,13 @@ extern "C" cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block,
   return SMFIT_REAL(__cudaPopCallConfiguration)(grid, block, shared_bytes, stream);
 }
 
-#define SMFIT_GET_KERNEL(name)                                               \
-  extern "C" cudaError_t name(cudaKernel_t* handle, const void* function) {  \
-    return watch([&] { return SMFIT_REAL(name)(handle, function); },         \
-                 [&] { lasting<Journal>().add_handle(*handle, function); }); \
+#define SMFIT_GET_KERNEL(name)                                              \
+  extern "C" cudaError_t name(cudaKernel_t* handle, const void* function) { \
+    const cudaError_t status = SMFIT_REAL(name)(handle, function);          \
+    if (status == cudaSuccess && is_programs_call()) {                      \
+      lasting<Journal>().add_handle(*handle, function);                     \
+    }                                                                       \
+    return status;                                                          \
   }
 
 SMFIT_GET_KERNEL(__cudaGetKernel)
@@ -181,20 +208,20 @@ SMFIT_GET_KERNEL(cudaGetKernel)
 
 extern "C" cudaError_t cudaPeekAtLastError() {
   const cudaError_t error = SMFIT_REAL(cudaPeekAtLastError)();
-  return error == cudaSuccess && is_watched() ? Unnoticed::held_error() : error;
+  return error == cudaSuccess && is_programs_call() ? Unnoticed::held_error() : error;
 }
 
 extern "C" cudaError_t cudaGetLastError() {
   const cudaError_t error = SMFIT_REAL(cudaGetLastError)();
   const cudaError_t held =
-      is_watched() ? std::exchange(Unnoticed::held_error(), cudaSuccess) : cudaSuccess;
+      is_programs_call() ? std::exchange(Unnoticed::held_error(), cudaSuccess) : cudaSuccess;
   return error == cudaSuccess ? held : error;
 }
 
 #define SMFIT_ON_STREAM(suffix, default_stream)                                                \
   extern "C" cudaError_t cudaGraphLaunch##suffix(cudaGraphExec_t graph, cudaStream_t stream) { \
-    return time_graph(named_stream(stream, DefaultStream::default_stream),                     \
-                      [&] { return SMFIT_REAL(cudaGraphLaunch##suffix)(graph, stream); });     \
+    return record_graph(graph, named_stream(stream, DefaultStream::default_stream),            \
+                        [&] { return SMFIT_REAL(cudaGraphLaunch##suffix)(graph, stream); });   \
   }                                                                                            \
   extern "C" cudaError_t cudaStreamSynchronize##suffix(cudaStream_t stream) {                  \
     return wait_for_work(named_stream(stream, DefaultStream::default_stream),                  \

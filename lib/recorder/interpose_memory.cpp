@@ -111,8 +111,10 @@ extern "C" cudaError_t cudaDeviceReset() {
   if (is_watched() && SMFIT_REAL(cudaDeviceReset) != nullptr &&
       cudaGetDevice(&gpu) == cudaSuccess) {
     end_gpu_work(gpu);
-    lasting<Rules>().forget_builds();
     lasting<MemoryMap>().remove_gpu(gpu);
+  }
+  if (is_programs_call()) {
+    lasting<Rules>().forget_builds();
   }
   return SMFIT_REAL(cudaDeviceReset)();
 }
@@ -139,6 +141,7 @@ extern "C" void __cudaRegisterManagedVar(void** module, void** symbol, char* add
 
 extern "C" void __cudaUnregisterFatBinary(void** module) {
   lasting<MemoryMap>().remove_module(module);
+  board() != nullptr ? lasting<Rules>().forget_kernels() : void();
   lasting<Journal>().forget_kernels();
   SMFIT_REAL(__cudaUnregisterFatBinary)(module);
 }

@@ -1,9 +1,7 @@
 #include "journal.hpp"
 
 #include <cstring>
-#include <filesystem>
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
 
@@ -12,20 +10,10 @@
 namespace smfit::recorder {
 namespace {
 
-const link_map* owner_of(const void* address) {
-  Dl_info symbol{};
-  void* owner = nullptr;
-  return dladdr1(address, &symbol, &owner, RTLD_DL_LINKMAP) == 0
-             ? nullptr
-             : static_cast<const link_map*>(owner);
-}
-
-std::string module_of(const void* address) {
+/// As the file of its module has it.
+std::uint64_t address_in_file(const void* address) {
   const link_map* const owner = owner_of(address);
-  std::error_code ignored;
-  return owner == nullptr ? ""
-                          : std::filesystem::canonical(
-                                *owner->l_name != '\0' ? owner->l_name : "/proc/self/exe", ignored);
+  return reinterpret_cast<std::uintptr_t>(address) - (owner != nullptr ? owner->l_addr : 0);
 }
 
 /// Returns whether the runtime knows the function. Asking also loads it, which keeps that out of
@@ -51,6 +39,7 @@ bool describe_function(const void* function, Row& row) {
   static_cast<void>(cudaGetLastError());
   row.kernel = board()->store(std::string_view(name));
   row.module = board()->store(module_of(function));
+  row.definition = address_in_file(function);
   row.registers = attributes.facts.numRegs;
   row.static_shared_bytes = attributes.facts.sharedSizeBytes;
   row.has_arguments = get_parameter != nullptr;
@@ -96,14 +85,6 @@ Row* add_row(const Row& facts, const Entry& entry, bool is_first_of_shape) {
   return &row;
 }
 
-/// An address may since have been freed, and given to a buffer of another size.
-bool has_same_buffers(const Row& row) {
-  return std::ranges::all_of((*board())[row.buffers], [](const Span& buffer) {
-    const std::optional<Block> block = lasting<MemoryMap>().use(buffer.address);
-    return block && block->address() == buffer.address && block->bytes == buffer.bytes;
-  });
-}
-
 template <class... Parts>
 std::string key_of(const Parts&... parts) {
   std::string key;
@@ -124,6 +105,13 @@ void set_manner(const LaunchCall& call, Row& row) {
 }
 
 }  // namespace
+
+bool has_same_buffers(const Row& row) {
+  return std::ranges::all_of((*board())[row.buffers], [](const Span& buffer) {
+    const std::optional<Block> block = lasting<MemoryMap>().use(buffer.address);
+    return block && block->address() == buffer.address && block->bytes == buffer.bytes;
+  });
+}
 
 LaunchShape LaunchCall::shape() const {
   const auto extents = [](const dim3& dims) { return Dim3{dims.x, dims.y, dims.z}; };
@@ -182,6 +170,16 @@ Journal::Kernel* Journal::kernel_of(const void* handle, int gpu) {
   return &(kernels_[{handle, gpu}] = {facts, function});
 }
 
+Entry Journal::identify(const void* handle, int gpu) {
+  const std::lock_guard lock(mutex_);
+  const Kernel* const kernel = kernel_of(handle, gpu);
+  return kernel == nullptr ? Entry{}
+                           : Entry{.function = kernel->function,
+                                   .facts = &kernel->facts,
+                                   .kernel = board()->text(kernel->facts.kernel),
+                                   .gpu = gpu};
+}
+
 Entry Journal::find(const LaunchCall& call) {
   Entry entry;
   entry.is_captured = is_capturing(call.config.stream);
@@ -200,9 +198,8 @@ Entry Journal::find(const LaunchCall& call) {
   Row facts = kernel->facts;
   set_manner(call, facts);
   facts.is_captured = entry.is_captured;
-  const void* const caller = board()->is_whole_run ? call.caller : nullptr;
   const std::string shape =
-      key_of(facts.shape, facts.cluster, facts.is_cooperative, facts.is_captured, caller);
+      key_of(facts.shape, facts.cluster, facts.is_cooperative, facts.is_captured, call.caller);
   if (kernel->rows_by_shape.size() >= most_shapes_per_kernel &&
       !kernel->rows_by_shape.contains(shape)) {
     return entry;
@@ -214,7 +211,7 @@ Entry Journal::find(const LaunchCall& call) {
     return entry;
   }
   if (rows.count < board()->most_argument_sets) {
-    facts.callers = caller != nullptr ? callers_of(call) : Slice<Caller>{};
+    facts.callers = callers_of(call);
     entry.row = add_row(facts, entry, rows.count == 0);
   }
   if (entry.row != nullptr) {
@@ -243,15 +240,17 @@ Slice<Caller> Journal::callers_of(const LaunchCall& call) {
   if (is_new) {
     std::vector<Caller> callers;
     for (const void* const address : addresses) {
-      const link_map* const owner = owner_of(address);
       // One before the return address lies in the call itself.
-      callers.push_back(
-          {board()->store(module_of(address)),
-           reinterpret_cast<std::uintptr_t>(address) - 1 - (owner != nullptr ? owner->l_addr : 0)});
+      callers.push_back({board()->store(module_of(address)), address_in_file(address) - 1});
     }
     known->second = board()->store(callers);
   }
   return known->second;
+}
+
+void Journal::count_graph_launch(Row& captured) {
+  const std::lock_guard lock(mutex_);
+  ++captured.graph_count;
 }
 
 void Journal::count(const Entry& entry) {

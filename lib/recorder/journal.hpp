@@ -29,11 +29,15 @@ struct Entry {
   Row* row = nullptr;              ///< null if it could get none
   bool is_unlike = false;          ///< the row has other arguments
   const void* function = nullptr;  ///< as the program declared it
+  const Row* facts = nullptr;      ///< of the kernel and its GPU
   std::string_view kernel;
   std::string arguments;
   int gpu = 0;
   bool is_captured = false;
 };
+
+/// An address may since have been freed, and given to a buffer of another size.
+[[nodiscard]] bool has_same_buffers(const Row& row);
 
 class Journal {
  public:
@@ -41,9 +45,12 @@ class Journal {
   void add_handle(cudaKernel_t handle, const void* function);
   void forget_kernels();
 
+  /// With only the kernel and its GPU, or nothing if the runtime does not know them.
+  [[nodiscard]] Entry identify(const void* handle, int gpu);
   [[nodiscard]] Entry find(const LaunchCall& call);
   /// After a launch that the runtime accepted.
   void count(const Entry& entry);
+  void count_graph_launch(Row& captured);
 
  private:
   struct ShapeRows {

@@ -19,6 +19,7 @@ class Rebuilt {
   /// Null if it could not be loaded.
   [[nodiscard]] const void* function() const { return function_; }
 
+  [[nodiscard]] bool has_variables() const { return !twins_.empty(); }
   /// It has variables of its own, which stand in for the program's around each launch.
   [[nodiscard]] cudaError_t take_variables(cudaStream_t stream) const;
   [[nodiscard]] cudaError_t return_variables(cudaStream_t stream) const;

@@ -1,6 +1,7 @@
 #include "runtime.hpp"
 
 #include <cstdlib>
+#include <filesystem>
 #include <string_view>
 
 #include <dlfcn.h>
@@ -41,6 +42,22 @@ std::vector<std::string> loaded_libraries(std::string_view part) {
     return path.find(part, path.rfind('/') + 1) == std::string::npos;
   });
   return paths;
+}
+
+const link_map* owner_of(const void* address) {
+  Dl_info symbol{};
+  void* owner = nullptr;
+  return dladdr1(address, &symbol, &owner, RTLD_DL_LINKMAP) == 0
+             ? nullptr
+             : static_cast<const link_map*>(owner);
+}
+
+std::string module_of(const void* address) {
+  const link_map* const owner = owner_of(address);
+  std::error_code ignored;
+  return owner == nullptr ? ""
+                          : std::filesystem::canonical(
+                                *owner->l_name != '\0' ? owner->l_name : "/proc/self/exe", ignored);
 }
 
 Board* board() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <cuda_runtime_api.h>
+#include <link.h>
 
 #include "board.hpp"
 
@@ -19,6 +20,11 @@ namespace smfit::recorder {
 
 /// The paths of the loaded libraries that have this part.
 [[nodiscard]] std::vector<std::string> loaded_libraries(std::string_view part);
+
+/// The program or library that an address lies in; null if there is none.
+[[nodiscard]] const link_map* owner_of(const void* address);
+/// Its path, or nothing.
+[[nodiscard]] std::string module_of(const void* address);
 
 /// A newer runtime may fill in more than this header knows of.
 template <class Facts>

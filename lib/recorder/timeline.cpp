@@ -183,6 +183,16 @@ void Timeline::cover(const Timing& timing, double time_us) {
   if (PostedRule* const rule = timing.work.rule) {
     add(gpu.by_rule[rule], start_us, rule->time_us);
   }
+  if (const Graph& graph = timing.work.graph) {
+    for (const CapturedLaunch& launch : *graph) {
+      if (launch.rule != nullptr) {
+        add(gpu.by_rule[launch.rule], start_us, launch.rule->time_us);
+      }
+      if (launch.entry.row != nullptr) {
+        launch.entry.row->graph_share_us += time_us / static_cast<double>(graph->size());
+      }
+    }
+  }
   gpu.anchor_us = stop_us;
 }
 

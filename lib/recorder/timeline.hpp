@@ -7,7 +7,7 @@
 #include <mutex>
 #include <optional>
 
-#include "runtime.hpp"
+#include "graphs.hpp"
 
 namespace smfit::recorder {
 
@@ -17,6 +17,7 @@ struct Work {
   Row* row = nullptr;
   PostedRule* rule = nullptr;
   bool is_mark = false;  ///< it is no work, and only waits for what is before it
+  Graph graph;
 };
 
 struct Timing {

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <filesystem>
 #include <limits>
-#include <numeric>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -112,7 +111,7 @@ struct Executable {
 };
 
 Executable as_written(const std::string& name) {
-  return {name, name, "'" + source_of(name) + "'"};
+  return {name, name, "programs/" + name + ".cu"};
 }
 
 Executable with_block(const std::string& name, const std::string& block) {
@@ -121,8 +120,7 @@ Executable with_block(const std::string& name, const std::string& block) {
 }
 
 Executable as_patched(const std::string& name) {
-  return {name + "-patched", name,
-          "-I'" + source_path("tests/tune/programs") + "' " + name + "-patched.cu"};
+  return {name + "-patched", name, "patched/programs/" + name + ".cu"};
 }
 
 /// Commands that make a folder with only the executable in it, and go there.
@@ -136,9 +134,9 @@ void compile_all(const Shell& shell, const std::vector<Executable>& executables)
   std::ostringstream script;
   script << "mkdir -p bin\n";
   for (const Executable& executable : executables) {
-    script << "nvcc -g -arch=sm_" << capability.major << capability.minor
-           << " --extended-lambda -cudart shared " << executable.nvcc_arguments << " -o bin/"
-           << executable.id << " || echo " << executable.id << " &\n";
+    script << "nvcc -g -arch=sm_" << capability.major << capability.minor << " --extended-lambda "
+           << executable.nvcc_arguments << " -o bin/" << executable.id << " || echo "
+           << executable.id << " &\n";
   }
   const Outcome outcome = shell.run(script.str() + "wait");
   const std::string& not_compiled = outcome.out;
@@ -170,6 +168,7 @@ const Shell& prepared_shell() {
   if (std::exchange(is_prepared, true)) {
     return shell;
   }
+  std::filesystem::copy(source_path("tests/tune/programs"), shell.folder.path("programs"));
   std::vector<Executable> executables;
   for (const TunedProgram& program : tuned_programs()) {
     executables.push_back(as_written(program.name));
@@ -251,72 +250,13 @@ void check_same_files(const Shell& shell, const Executable& plain, const std::st
   CHECK(difference.out.empty());
 }
 
-/// The name of a kernel in the global namespace: `blur` of `_Z4blurPf`.
-std::string source_name(const std::string& mangled) {
-  std::size_t digits = 0;
-  const std::size_t length = std::stoul(mangled.substr(2), &digits);
-  return mangled.substr(2 + digits, length);
-}
-
-void replace_once(std::string& code, const std::string& old_part, const std::string& new_part) {
-  const std::size_t position = code.find(old_part);
-  if (position == std::string::npos) {
-    throw std::runtime_error("no `" + old_part + "` to replace in: " + code);
-  }
-  code.replace(position, old_part.size(), new_part);
-}
-
-/// Each site's line takes the rule's statements before it, so later sites keep their numbers.
-void apply_launch_rule(const nlohmann::json& rule, const std::string& name,
-                       std::vector<std::string>& lines) {
-  std::string statements;
-  for (const nlohmann::json& statement : rule.at("lines")) {
-    statements += statement.get<std::string>() + "\n";
-  }
-  // They end with a comment such as `// Launch it with <<<tuned_grid2, tuned_block2>>>`.
-  const std::string launch = statements.substr(statements.rfind("<<<"));
-  const std::string grid_and_block =
-      launch.substr(0, launch.find_first_of(",>", launch.find(',') + 1));
-  CHECK(!rule.at("sites").empty());
-  for (const nlohmann::json& site : rule.at("sites")) {
-    CHECK(std::filesystem::path(site.at("file").get<std::string>()).stem() == name);
-    std::string& line = lines.at(site.at("line").get<std::size_t>() - 1);
-    replace_once(line, "<<<grid, block", grid_and_block);
-    line.insert(0, statements);
-  }
-}
-
-void apply_bound(const nlohmann::json& rule, std::string& code) {
-  const std::string kernel = source_name(rule.at("kernels").at(0)) + "(";
-  const std::string bound = rule.at("lines").at(0);
-  replace_once(code, "__global__ void " + kernel, "__global__ void " + bound + " " + kernel);
-}
-
-/// The program's source, as a user would have it after following the report.
-std::string patched_source(const std::string& name, const nlohmann::json& rules) {
-  std::vector<std::string> lines;
-  std::istringstream source(read_text(source_of(name)));
-  for (std::string line; std::getline(source, line);) {
-    lines.push_back(line + "\n");
-  }
-  for (const nlohmann::json& rule : rules) {
-    if (rule.at("min_blocks").is_null()) {
-      apply_launch_rule(rule, name, lines);
-    }
-  }
-  std::string code = std::accumulate(lines.begin(), lines.end(), std::string());
-  for (const nlohmann::json& rule : rules) {
-    if (!rule.at("min_blocks").is_null()) {
-      apply_bound(rule, code);
-    }
-  }
-  return code;
-}
-
 void check_rules(const TunedProgram& program, const nlohmann::json& answer) {
   const nlohmann::json& rules = answer.at("rules");
   if (program.expect == Expect::gain || program.expect == Expect::one_shared_rule) {
     CHECK(!rules.empty());
+  }
+  for (const nlohmann::json& rule : rules) {
+    CHECK(rule.at("patched") == true);
   }
   if (!rules.empty()) {
     CHECK(answer.at("before_us").get<double>() > answer.at("after_us").get<double>());
@@ -359,11 +299,26 @@ void check_no_slower(const Shell& shell, const Report& report) {
         1 - patched_ms / plain_ms + 0.05);
 }
 
+/// smfit runs above the sources, and the program in a folder of its own.
 Report tune_plainly(const Shell& shell, const std::string& name) {
   const Executable executable = as_written(name);
   return report_from(shell, name,
-                     enter_new_folder("tuned/" + name, executable) + piped_numbers + limited_smfit +
-                         "tune --json -- " + executable.command());
+                     "(" + enter_new_folder("tuned/" + name, executable) + "true) && " +
+                         piped_numbers + limited_smfit + "tune --json --patch " + name +
+                         ".patch -- sh -c 'cd tuned/" + name + "; exec " + executable.command() +
+                         "'");
+}
+
+void check_under_run(const Shell& shell, const Report& report) {
+  const Executable executable = as_written(report.name);
+  const std::string rules = shell.folder.write(report.name + ".json", report.answer.dump());
+  const Outcome outcome =
+      shell.run(enter_new_folder("ruled/" + report.name, executable) + piped_numbers +
+                limited_smfit + "run --from '" + rules + "' -- " + executable.command());
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out == shell.text(report.name + ".out"));
+  CHECK_THAT(outcome.err, !has_text("smfit:"));
+  check_same_files(shell, executable, "ruled/" + report.name);
 }
 
 Report tune_by_trying(const Shell& shell, const TriedProgram& program) {
@@ -378,7 +333,7 @@ Report tune_by_trying(const Shell& shell, const TriedProgram& program) {
 
 }  // namespace
 
-TEST_CASE("tune leaves a misleading program's files alone, and its lines keep the results",
+TEST_CASE("tune leaves a misleading program's files alone, and its patch and run keep the results",
           "[gpu]") {
   if (lacks_nvcc()) {
     return;
@@ -394,7 +349,11 @@ TEST_CASE("tune leaves a misleading program's files alone, and its lines keep th
       check_same_files(shell, as_written(name), "tuned/" + name);
       check_rules(program, report.answer);
       if (const nlohmann::json& rules = report.answer.at("rules"); !rules.empty()) {
-        shell.folder.write(name + "-patched.cu", patched_source(name, rules));
+        CHECK(shell
+                  .run("mkdir -p patched && cp -rn programs patched; cd patched && patch -p1 <../" +
+                       name + ".patch")
+                  .status == 0);
+        check_under_run(shell, report);
         patched.push_back(as_patched(name));
         changed.emplace_back(program.expect, report);
       } else if (program.expect == Expect::no_slower) {

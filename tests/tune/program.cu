@@ -1,6 +1,7 @@
 // A program to record and tune. Each argument is a step, and it prints a checksum at the end.
 // stand_in_runtime.cpp has a twin of each kernel.
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -212,6 +213,30 @@ void capture_a_launch() {
   std::printf("capture %d\n", cudaStreamEndCapture(stream, &graph));
 }
 
+void add_in_a_graph() {
+  cudaStream_t stream = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t made = nullptr;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  add_with(add_one, element_count, stream);
+  add_offset<<<blocks_for(element_count), block_threads, 0, stream>>>(elements, element_count);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&made, graph);
+  repeat(100, [&](int /*round*/) { cudaGraphLaunch(made, stream); });
+}
+
+void print_time_of_a_launch() {
+  std::array<cudaEvent_t, 2> events{};
+  std::ranges::for_each(events, [](cudaEvent_t& event) { cudaEventCreate(&event); });
+  cudaEventRecord(events[0]);
+  add_with(add_one);
+  cudaEventRecord(events[1]);
+  float time_ms = 0;
+  cudaEventElapsedTime(&time_ms, events[0], events[1]);
+  std::printf("took %.0f us\n", 1000 * time_ms);
+}
+
 void launch_on_host_memory() {
   float* pinned = nullptr;
   cudaMallocHost(&pinned, 4096);
@@ -264,6 +289,8 @@ void take_step(const std::string& step) {
        [] { repeat(2100, [](int round) { add_one<<<37, 32>>>(elements + round, 1180); }); }},
       {"streams", add_in_streams},
       {"graph", launch_a_graph},
+      {"captured-graph", add_in_a_graph},
+      {"timed", print_time_of_a_launch},
       {"unseen", [] { cudaMemsetAsync(elements, 0, 0); }},
       {"3d", copy_in_3d},
       {"managed", add_in_managed_memory},

@@ -57,7 +57,42 @@ TEST_CASE("every way to launch is recorded, unnoticed by the program") {
 }
 
 TEST_CASE("every way to launch is recorded with the real runtime", "[gpu]") {
-  check_every_way_to_launch(Shell("cudart"));
+  check_every_way_to_launch(Shell(GENERATE("cudart", "cudart_static")));
+}
+
+TEST_CASE("a static runtime is redirected, in a program or a library, and under a script") {
+  const Shell shell(GENERATE("cudart_stand_in_static", "library"));
+  const std::string with_runtime =
+      "cp '" SMFIT_STAND_IN "' libcudart.so.13; export LD_LIBRARY_PATH=$PWD; ";
+  const nlohmann::json tuned =
+      shell.json_from(with_runtime + "smfit tune --json -- sh -c './app add add offset'");
+  CHECK(tuned.at("rules").size() == 2);
+  CHECK(tuned.at("saved_us").get<double>() == Approx(3 * 300));
+  CHECK(shell.text("sums.txt") == "3145728\n");
+}
+
+TEST_CASE("NVIDIA's static runtime gets its shared one, and no other that lacks a function") {
+  const Shell shell("cudart_static");
+  CHECK_THAT(unwrapped(shell.run("smfit record -o run.json -- ./app").err),
+             !has_text("static CUDA runtime"));
+  const Outcome outcome = shell.run(
+      "smfit record -o run.json -- sh -c 'LD_PRELOAD=$LD_PRELOAD:" SMFIT_STAND_IN " ./app'");
+  CHECK_THAT(unwrapped(outcome.err),
+             has_text("program_with_cudart_static has the static CUDA runtime") &&
+                 has_text("LD_LIBRARY_PATH"));
+}
+
+TEST_CASE("a recording has each launch's line, and a fault names it") {
+  const Shell shell;
+  const nlohmann::json site = shell.record("./app chunks").at(0).at("sites").at(0);
+  CHECK(site.at("file") == source_path("tests/tune/program.cu"));
+  std::string source = read_text(site.at("file"));
+  for (int line = 1; line < site.at("line"); ++line) {
+    source.erase(0, source.find('\n') + 1);
+  }
+  CHECK(source.starts_with("    add_one<<<blocks_for(length)"));
+  CHECK_THAT(shell.run("smfit check --from run.json").out,
+             has_text("program.cu:" + site.at("line").dump()));
 }
 
 TEST_CASE("children are recorded, and the program's words reach it as they are") {
@@ -122,9 +157,11 @@ TEST_CASE("two major versions of the runtime in one process are refused") {
 TEST_CASE("what cannot be recorded is named before anything runs") {
   const Shell with_static("cudart_static");
   for (const std::string command : {"record -o run.json", "tune"}) {
-    const Outcome outcome = with_static.run("smfit " + command + " -- ./app add");
+    const Outcome outcome =
+        with_static.run("strip -o bare app; smfit " + command + " -- ./bare add");
     CHECK(outcome.status == 2);
-    CHECK_THAT(outcome.err, has_text("-cudart shared") && has_text("CMAKE_CUDA_RUNTIME_LIBRARY"));
+    CHECK_THAT(outcome.err, has_text("is stripped") && has_text("-cudart shared") &&
+                                has_text("CMAKE_CUDA_RUNTIME_LIBRARY"));
   }
   const Shell shell;
   CHECK_THAT(shell.run("smfit record -o run.json -- app").err, has_text("write ./app"));

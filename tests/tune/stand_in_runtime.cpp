@@ -11,11 +11,22 @@
 #include <mutex>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <cuda_runtime_api.h>
 
 struct CUevent_st {  // NOLINT(readability-identifier-naming)
   double time_us = 0;
+};
+
+struct CUgraph_st {  // NOLINT(readability-identifier-naming)
+  struct Launch {
+    const void* function;
+    cudaLaunchConfig_t config;
+    float* data;
+    int count;
+  };
+  std::vector<Launch> launches;
 };
 
 struct CUstream_st {  // NOLINT(readability-identifier-naming)
@@ -31,6 +42,7 @@ std::map<const char*, std::size_t> device_memory;
 std::atomic<bool> has_faulted;
 thread_local cudaError_t last_error = cudaSuccess;
 thread_local cudaStream_t captured_stream = nullptr;
+thread_local CUgraph_st* captured_graph = nullptr;
 thread_local cudaLaunchConfig_t pushed;
 float offset_total = 0;
 
@@ -87,6 +99,8 @@ cudaError_t run_twin(const void* function, const cudaLaunchConfig_t& config, voi
     return fail(cudaErrorInvalidValue);
   }
   if (config.stream != nullptr && config.stream == captured_stream) {
+    captured_graph->launches.push_back(
+        {function, config, *static_cast<float**>(arguments[0]), *static_cast<int*>(arguments[1])});
     return cudaSuccess;
   }
   has_faulted = has_faulted || (name == "fragile" && block == 256);
@@ -186,7 +200,9 @@ cudaError_t cudaGetDevice(int* ordinal) {
 }
 #undef cudaGetDeviceProperties
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
-  return give(properties, {"NVIDIA H100 80GB HBM3"});
+  return give(properties, std::getenv("STAND_IN_IS_H200") != nullptr
+                              ? cudaDeviceProp{"NVIDIA H200"}
+                              : cudaDeviceProp{"NVIDIA H100 80GB HBM3"});
 }
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
   return give(value, attribute == cudaDevAttrMultiProcessorCount      ? 132
@@ -280,17 +296,27 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return cudaSuccess;
 }
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
+  captured_graph = new CUgraph_st;
   return give(&captured_stream, stream);
 }
-cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t*) {
+cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t* graph) {
+  *graph = captured_graph;
   return std::exchange(captured_stream, nullptr) != nullptr ? cudaSuccess
                                                             : cudaErrorStreamCaptureInvalidated;
 }
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t*, cudaGraph_t, unsigned long long) {
-  return cudaSuccess;
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* made, cudaGraph_t graph, unsigned long long) {
+  return give(made, reinterpret_cast<cudaGraphExec_t>(graph != nullptr ? new CUgraph_st(*graph)
+                                                                       : new CUgraph_st));
 }
-cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t stream) {
-  take_time(stream, 1000, true);
+// A graph that was not captured stands for one that was built node by node.
+cudaError_t cudaGraphLaunch(cudaGraphExec_t made, cudaStream_t stream) {
+  std::vector<CUgraph_st::Launch>& launches = reinterpret_cast<CUgraph_st*>(made)->launches;
+  take_time(stream, launches.empty() ? 1000 : 0, true);
+  for (CUgraph_st::Launch& launch : launches) {
+    void* arguments[] = {static_cast<void*>(&launch.data), &launch.count};
+    launch.config.stream = stream;
+    run_twin(launch.function, launch.config, static_cast<void**>(arguments));
+  }
   return cudaSuccess;
 }
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* capture) {

@@ -54,6 +54,95 @@ TEST_CASE("tune finds the fastest launch, and leaves the program's results alone
       has_text("block 256"));
 }
 
+TEST_CASE("launches that are only in a graph are timed and tuned") {
+  const Shell shell;
+  const nlohmann::json answer = shell.json_from("smfit tune --json -- ./app captured-graph");
+  CHECK(answer.at("before_us").get<double>() == Approx(200 * 400));
+  CHECK(answer.at("after_us").get<double>() == Approx(200 * 100));
+  REQUIRE(answer.at("rules").size() == 2);
+  CHECK(answer.at("rules").at(0).at("in_graph") == true);
+  CHECK(answer.at("rules").at(0).at("count") == 100);
+  CHECK(shell.record("./app captured-graph").at(0).at("count") == 100);
+}
+
+TEST_CASE("launches that are only in a graph are tuned with the real runtime", "[gpu]") {
+  const nlohmann::json answer =
+      Shell("cudart_static").json_from("smfit tune --json -- ./app captured-graph");
+  INFO(answer.at("notes") << answer.at("kernels").at(0).at("notes"));
+  CHECK(answer.at("rules").size() == 2);
+}
+
+TEST_CASE("a kernel with no gain says what limits it, and so does a run with nothing to try") {
+  const Shell shell;
+  const nlohmann::json notes =
+      shell.json_from("smfit tune --json -- ./app managed").at("kernels").at(0).at("notes");
+  CHECK(notes.back().at("code") == "kernel_limit");
+  // 128 blocks of one warp, where 132 SMs hold 32 each.
+  CHECK_THAT(notes.back().at("message").get<std::string>(),
+             has_text("128 blocks fill only 3% of the GPU") && has_text("--try BLOCK=32,"));
+  CHECK_THAT(unwrapped(shell.run("smfit tune -- sh -c './app host >/dev/null'").out),
+             Catch::Matchers::StartsWith("Nothing could be tried. add_one: The kernel writes"));
+}
+
+TEST_CASE("run applies the rules, but only to the code, the GPU and the sizes that were tuned") {
+  const Shell shell;
+  CHECK(shell.run("smfit tune --json -- ./app add >tuned.json").status == 0);
+  const std::string run = "smfit run --from tuned.json -- ";
+  const Outcome faster = shell.run(run + "./app timed refused fail");
+  CHECK(faster.out == "took 100 us\nerror 1\n");
+  CHECK(faster.err.empty());
+  CHECK(faster.status == 7);
+
+  const Outcome elsewhere = shell.run("STAND_IN_IS_H200=1 " + run + "./app timed");
+  CHECK_THAT(elsewhere.out, has_text("took 400 us"));
+  CHECK_THAT(unwrapped(elsewhere.err), has_text("No launch was changed on the NVIDIA H200"));
+  CHECK_THAT(unwrapped(shell.run(run + "./app add-few").err), has_text("changed nothing"));
+
+  std::string program = read_text(shell.folder.path("app"));
+  program[program.find("\x50\xED\x55\xBA") + 100] ^= 1;  // within its fat binary
+  shell.folder.write("other", program);
+  const Outcome rebuilt = shell.run("chmod +x other; " + run + "./other timed");
+  CHECK_THAT(rebuilt.out, has_text("took 400 us"));
+  CHECK_THAT(unwrapped(rebuilt.err), has_text("device code differs"));
+}
+
+TEST_CASE("run and --patch refuse a file that is not theirs, before the program runs") {
+  const Shell shell;
+  CHECK(shell.run("smfit tune --json -- ./app add >tuned.json; rm sums.txt").status == 0);
+  const auto [change, message] = GENERATE(
+      table<std::string, std::string>({{"s/tune_version/recording_version/", "smfit tune --json"},
+                                       {R"(s/"per": 8/"per": 0/)", "rule 1"},
+                                       {R"(s/"codes"/"other"/)", "tune the program again"},
+                                       {"20,$d", "not valid JSON"}}));
+  const Outcome outcome =
+      shell.run("sed '" + change + "' tuned.json >bad.json; smfit run --from bad.json -- ./app");
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, has_text("bad.json") && has_text(message));
+  CHECK_THAT(shell.run("smfit tune --patch tuned.json -- ./app").err, has_text("is no patch"));
+  CHECK_FALSE(std::filesystem::exists(shell.folder.path("sums.txt")));
+}
+
+TEST_CASE("--patch has the launches that it can change, and says why not of the others") {
+  const Shell shell;
+  const std::string here = shell.folder.path();
+  const nlohmann::json rules =
+      shell
+          .json_from("cd '" + source_path("tests") + "'; smfit tune --json --patch '" + here +
+                     "/tuned.patch' -- sh -c 'cd \"" + here + "\"; ./app add add offset'")
+          .at("rules");
+  CHECK(rules.at(0).at("patched") == true);
+  CHECK_THAT(rules.at(1).at("why_not_patched").get<std::string>(),
+             has_text("tune/program.cu:") && has_text("inside a macro"));
+  CHECK(shell
+            .run("mkdir tune; cp '" + source_path("tests/tune/program.cu") +
+                 "' tune; git apply tuned.patch")
+            .status == 0);
+  CHECK_THAT(shell.text("tune/program.cu"),
+             has_text("  kernel<<<tuned_grid, tuned_block, 0, stream>>>(elements, count);"));
+  CHECK_THAT(unwrapped(shell.run("smfit tune --patch tuned.patch -- ./app add").out),
+             has_text("The patch is empty") && has_text("not below the current directory"));
+}
+
 TEST_CASE("a winner has to pass both the checker and the comparison") {
   const Shell shell;
   const nlohmann::json answer = shell.json_from("smfit tune --json -- ./app deceitful by-block");

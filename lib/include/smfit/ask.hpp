@@ -159,7 +159,8 @@ struct CheckResult {
   std::string kernel;  ///< as in the file
   std::string label;   ///< demangled, and short
   Check check;
-  std::int64_t launches = 0;  ///< how often it was recorded
+  std::int64_t launches = 0;      ///< how often it was recorded
+  std::vector<LaunchSite> sites;  ///< and where
 
   [[nodiscard]] bool is_right() const {
     return check.verdict == Verdict::ok &&

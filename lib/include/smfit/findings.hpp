@@ -112,6 +112,8 @@ enum class NoteCode {
   assumes_lockstep,
   interrupted,
   builds_identical,
+  kernel_limit,
+  rules_not_applied,
 };
 
 enum class Severity { info, warning };

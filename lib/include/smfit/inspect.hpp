@@ -65,6 +65,16 @@ struct TunedLaunch {
   friend bool operator==(const TunedLaunch&, const TunedLaunch&) = default;
 };
 
+/// A place in the host code that launches a kernel.
+struct LaunchSite {
+  std::string function;  ///< empty in a stripped program
+  /// Both need host debug information.
+  std::optional<std::string> file;
+  std::optional<int> line;
+
+  friend auto operator<=>(const LaunchSite&, const LaunchSite&) = default;
+};
+
 /// One shape at which a profiler saw a kernel launched.
 struct ProfiledLaunch {
   Dim3 block;
@@ -97,6 +107,8 @@ struct ProfiledLaunch {
   /// Only from `smfit tune`: a better launch, if it found one, and its notes' messages.
   std::optional<TunedLaunch> best;
   std::vector<std::string> tuning_notes;
+
+  std::vector<LaunchSite> sites;  ///< only from a recording
 
   friend bool operator==(const ProfiledLaunch&, const ProfiledLaunch&) = default;
 };

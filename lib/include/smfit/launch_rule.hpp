@@ -97,9 +97,17 @@ struct LaunchRule {
   }
 };
 
-/// C++ to put before the launch. It reads `grid` and `block`, and `shared_bytes` if that changes,
-/// and declares `tuned_grid` and so on, each with the suffix.
+/// The expressions between a launch's <<< and >>>.
+struct LaunchText {
+  std::string grid = "grid";
+  std::string block = "block";
+  std::string shared_bytes = "shared_bytes";
+};
+
+/// C++ to put before the launch. It reads the old grid and block, and the shared bytes if those
+/// change, and declares `tuned_grid` and so on, each with the suffix. The last line is a comment.
 [[nodiscard]] std::vector<std::string> source_lines(const LaunchRule& rule,
-                                                    const std::string& suffix = {});
+                                                    const std::string& suffix = {},
+                                                    const LaunchText& old = {});
 
 }  // namespace smfit

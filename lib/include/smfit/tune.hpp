@@ -1,7 +1,7 @@
-// The questions that run a program: record, tune and tune --try. Link smfit::tune. The program has
-// to use the shared CUDA runtime. While one is asked, SIGINT, SIGTERM and SIGHUP go to the program,
-// and the answer has what was seen until then. tune leaves no process behind, so meanwhile the
-// caller must start none of its own. docs/tune.md has the rest.
+// The questions that run a program: record, tune, tune --try and run. Link smfit::tune. While one
+// is asked, SIGINT, SIGTERM and SIGHUP go to the program, and the answer has what was seen until
+// then. tune leaves no process behind, so meanwhile the caller must start none of its own.
+// docs/tune.md has the rest.
 #pragma once
 
 #include <smfit/launch_rule.hpp>
@@ -52,6 +52,7 @@ struct TuneQuestion {
   /// For sh, after a whole run. If it is given, its status says whether that run's results are
   /// right, in place of smfit's comparison.
   std::string verify_command;
+  bool makes_patch = false;  ///< of the sources below the current directory
 };
 
 struct TunedOption {
@@ -65,14 +66,12 @@ struct TunedOption {
   std::vector<std::string> lines;  ///< to write in the source; only the best has any
 };
 
-/// A place in the host code that launches a kernel.
-struct LaunchSite {
-  std::string function;  ///< empty in a stripped program
-  /// Both need host debug information.
-  std::optional<std::string> file;
-  std::optional<int> line;
-
-  friend auto operator<=>(const LaunchSite&, const LaunchSite&) = default;
+/// What `smfit run` needs to apply a rule to one kernel.
+struct RuledCode {
+  std::uint64_t device_code_hash = 0;  ///< of the binary that it was tuned in
+  /// For a bound: the kernel as it was assembled again, and the variables that it names.
+  std::string cubin;
+  std::vector<std::string> variables;
 };
 
 /// A change to the source, as it was applied to a whole run that gave the same results.
@@ -86,6 +85,12 @@ struct TunedRule {
   std::int64_t count = 0;
   double before_us = 0;
   double after_us = 0;
+  bool is_in_graph = false;  ///< those times then include all of its graphs
+
+  std::vector<RuledCode> codes;  ///< by kernel
+  LaunchSite definition;         ///< of the first kernel
+  /// If a patch was asked for: why it lacks this change, or nothing if it has it.
+  std::optional<std::string> why_not_patched;
 };
 
 struct TunedKernel {
@@ -116,11 +121,26 @@ struct TuneAnswer {
   /// From start to end, with what smfit does in the program.
   double wall_us = 0;
   std::optional<double> wall_after_us;
+  std::optional<std::string> patch;  ///< a unified diff, if it was asked for; it may be empty
 };
 
 /// It runs the program as it is, and then again unseen: for trials, with the winners, and as it is.
 /// The program's files are left as the first run left them. Throws InputError if no launch is seen.
 [[nodiscard]] TuneAnswer ask(const TuneQuestion& question, const Environment& environment);
+
+struct RunQuestion {
+  ProgramOptions program;
+  Input tuned;  ///< the JSON of a TuneAnswer
+};
+
+struct RunAnswer {
+  int status = 0;  ///< the program's, as a shell gives it
+  std::int64_t changed_launches = 0;
+  std::vector<Note> notes;  ///< why rules were not applied
+};
+
+/// Runs the program with the rules applied, to the code and on the GPU that they were found for.
+[[nodiscard]] RunAnswer ask(const RunQuestion& question);
 
 struct BuiltKernel {
   std::string label;  ///< without template values, so that it is the same in every build
@@ -168,6 +188,8 @@ void write_json(std::ostream& out, const TuneAnswer& answer);
 void write_json(std::ostream& out, const BuildsAnswer& answer);
 void write_text(std::ostream& out, const RecordAnswer& answer, const TextLayout& layout = {});
 void write_text(std::ostream& out, const TuneAnswer& answer, const TextLayout& layout = {});
+/// Nothing, unless a rule was not applied.
+void write_text(std::ostream& out, const RunAnswer& answer, const TextLayout& layout = {});
 void write_text(std::ostream& out, const BuildsAnswer& answer, const TextLayout& layout = {});
 [[nodiscard]] std::string to_html(const TuneAnswer& answer);
 [[nodiscard]] std::string to_html(const BuildsAnswer& answer);

@@ -26,8 +26,10 @@ CheckResult checked_launch(const CheckQuestion& question, const KernelSource& so
   }
   CheckResult result{source.device, source.compiled.name, inspect::kernel_label(source.compiled),
                      check(source.device, query, old)};
-  result.launches =
-      source.compiled.profile && is_as_recorded ? source.compiled.profile->launches : 0;
+  if (source.compiled.profile && is_as_recorded) {
+    result.launches = source.compiled.profile->launches;
+    result.sites = source.compiled.profile->sites;
+  }
   std::ranges::copy_if(source.notes, std::back_inserter(result.check.notes), [](const Note& note) {
     return note.severity == Severity::warning && note.code != NoteCode::dynamic_shared_assumed;
   });

@@ -92,6 +92,8 @@ std::string_view name(NoteCode code) {
     case NoteCode::assumes_lockstep: return "assumes_lockstep";
     case NoteCode::interrupted: return "interrupted";
     case NoteCode::builds_identical: return "builds_identical";
+    case NoteCode::kernel_limit: return "kernel_limit";
+    case NoteCode::rules_not_applied: return "rules_not_applied";
     case NoteCode::bound_ignored: return "bound_ignored";
   }
   return {};

@@ -210,6 +210,7 @@ class Admission {
                                           std::span<const Recorded> launches) const {
     const recorder::PostedRule& rule = run.board()[run.board().rules][index_of(offer)];
     offer.count = rule.launches;
+    offer.is_in_graph = rule.is_in_graph;
     return rule.refused_launches > 0 ? "in a whole run the GPU refused a launch with it"
            : rule.unrecorded_launches > 0 || !is_checked_for(offer, launches)
                ? "in a whole run it also changed launches that could not be checked"
@@ -242,9 +243,14 @@ class Admission {
   [[nodiscard]] Gain gain_of(const Batch& batch, const RunTimes& times) const {
     Gain gain{accepted_times_.value_or(plain_times_).gpu_us() - times.gpu_us(), 0,
               plain_times_.spread_us()};
+    // Those in one graph all show its gain.
+    double graph_us = 0;
     for (const Offer* const offer : batch) {
-      gain.own_us += plain_times_.rule_us(index_of(*offer)) - times.rule_us(index_of(*offer));
+      const double own_us =
+          plain_times_.rule_us(index_of(*offer)) - times.rule_us(index_of(*offer));
+      offer->is_in_graph ? graph_us = std::max(graph_us, own_us) : gain.own_us += own_us;
     }
+    gain.own_us += graph_us;
     return gain;
   }
 

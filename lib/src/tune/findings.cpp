@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "host_binary.hpp"
 #include "kernels/names.hpp"
+#include "model/search/code_notes.hpp"
 #include "support/text.hpp"
+#include "tune/sites.hpp"
 
 namespace smfit::tuning {
 namespace {
@@ -119,6 +122,42 @@ void add_notes(const Plan& plan, const ProgramKernel& kernel, std::span<const Of
   }
 }
 
+void add_kernel_to(TunedRule& rule, const Offer& offer, ProgramKernel& kernel) {
+  const std::string& module = kernel.compiled().profile->module;
+  rule.kernels.push_back(kernel.compiled());
+  RuledCode& code =
+      rule.codes.emplace_back(recorder::HostBinary(module.c_str()).device_code_hash());
+  if (offer.change().bound) {
+    code.cubin = *offer.change().cubins.at(&kernel);
+    std::ranges::transform(kernel.code().analysis->program.variables,
+                           std::back_inserter(code.variables), &ptx::Array::name);
+    if (rule.kernels.size() == 1) {
+      rule.definition = SiteFinder().site_at({module, kernel.launches[0].definition});
+    }
+  }
+  for (const Recorded& recorded : kernel.launches) {
+    // Instances of a template are several functions on one line.
+    std::ranges::copy_if(
+        recorded.launch().sites, std::back_inserter(rule.sites), [&](const LaunchSite& site) {
+          return offer.takes(recorded) &&
+                 std::ranges::none_of(rule.sites, [&](const LaunchSite& other) {
+                   return site == other ||
+                          (site.file && site.file == other.file && site.line == other.line);
+                 });
+        });
+  }
+}
+
+/// What holds back a kernel that no launch made faster.
+void add_limit(ProgramKernel& kernel, const Recorded& recorded, TunedKernel& tuned) try {
+  if (tuned.old.time_us && kernel.code().analysis && recorded.launch().arguments) {
+    search::Subject subject(kernel.source->device, kernel.request_at(recorded));
+    tuned.notes.push_back(limit_note(subject, *subject.request.old_launch, *tuned.old.time_us));
+  }
+} catch (const InputError&) {
+  return;  // its first note has said why it could not be looked at
+}
+
 }  // namespace
 
 std::vector<std::pair<const Offer*, TunedRule>> rules_of(std::span<const Offer> offers) {
@@ -130,21 +169,14 @@ std::vector<std::pair<const Offer*, TunedRule>> rules_of(std::span<const Offer> 
                            [](const Offer* offer) { return offer->after_us - offer->before_us; });
   std::vector<std::pair<const Offer*, TunedRule>> rules;
   for (const Offer* const offer : standing) {
-    TunedRule rule{
-        .count = offer->count, .before_us = offer->before_us, .after_us = offer->after_us};
-    for (const ProgramKernel* const kernel : offer->plan->kernels) {
-      if (!changes(*offer, *kernel)) {
-        continue;
+    TunedRule rule{.count = offer->count,
+                   .before_us = offer->before_us,
+                   .after_us = offer->after_us,
+                   .is_in_graph = offer->is_in_graph};
+    for (ProgramKernel* const kernel : offer->plan->kernels) {
+      if (changes(*offer, *kernel)) {
+        add_kernel_to(rule, *offer, *kernel);
       }
-      rule.kernels.push_back(kernel->compiled());
-      // Instances of a template are several functions on one line.
-      std::ranges::copy_if(
-          kernel->sites, std::back_inserter(rule.sites), [&](const LaunchSite& site) {
-            return std::ranges::none_of(rule.sites, [&](const LaunchSite& other) {
-              return site == other ||
-                     (site.file && site.file == other.file && site.line == other.line);
-            });
-          });
     }
     if (const std::optional<BoundOption>& bound = offer->change().bound) {
       rule.min_blocks = bound->min_blocks;
@@ -158,7 +190,7 @@ std::vector<std::pair<const Offer*, TunedRule>> rules_of(std::span<const Offer> 
   return rules;
 }
 
-TunedKernel tuned_kernel_of(const ProgramKernel& kernel, std::span<const Plan> plans,
+TunedKernel tuned_kernel_of(ProgramKernel& kernel, std::span<const Plan> plans,
                             std::span<const Offer> offers,
                             std::span<const std::pair<const Offer*, TunedRule>> rules) {
   const auto rule =
@@ -189,11 +221,10 @@ TunedKernel tuned_kernel_of(const ProgramKernel& kernel, std::span<const Plan> p
     tuned.old.time_us = recorded.time_us() / static_cast<double>(recorded.launch().launches);
   }
   if (plan == nullptr) {
-    tuned.notes.push_back(
-        {NoteCode::not_tried, Severity::info,
-         recorded.launch().captured
-             ? "It is only launched from a graph, where other launches cannot be timed"
-             : "It takes little of the time; --kernel tries it"});
+    tuned.notes.push_back({NoteCode::not_tried, Severity::info,
+                           recorded.launch().captured && recorded.time_us() == 0
+                               ? "It was only captured into a graph that was not seen to run"
+                               : "It takes little of the time; --kernel tries it"});
     return tuned;
   }
   add_options(*plan, recorded, probe, offer, tuned);
@@ -201,6 +232,9 @@ TunedKernel tuned_kernel_of(const ProgramKernel& kernel, std::span<const Plan> p
     tuned.options[*tuned.best].lines = rule->second.lines;
   }
   add_notes(*plan, kernel, offers, tuned);
+  if (!tuned.best) {
+    add_limit(kernel, recorded, tuned);
+  }
   return tuned;
 }
 

@@ -11,7 +11,7 @@ namespace smfit::tuning {
     std::span<const Offer> offers);
 
 [[nodiscard]] TunedKernel tuned_kernel_of(
-    const ProgramKernel& kernel, std::span<const Plan> plans, std::span<const Offer> offers,
+    ProgramKernel& kernel, std::span<const Plan> plans, std::span<const Offer> offers,
     std::span<const std::pair<const Offer*, TunedRule>> rules);
 
 }  // namespace smfit::tuning

@@ -229,7 +229,12 @@ std::optional<Saving> saving_in(const Plan& plan, std::size_t change, const Grid
   }
   const cuda::TrialResult& old = probe->results[0];
   const cuda::TrialResult& own = probe->results[change + 1];
-  const double launches = use.time_us / std::max(old.time_us, 1e-3);
+  double launches = 0;
+  for (const Recorded* const one : use.launches) {
+    launches += one->launch().captured && one->time_us() > 0
+                    ? static_cast<double>(one->launch().launches)
+                    : one->time_us() / std::max(old.time_us, 1e-3);
+  }
   return Saving{launches * (old.time_us - own.time_us), launches * (old.low_us - own.high_us)};
 }
 

@@ -19,6 +19,7 @@ struct Offer {
   std::int64_t count = 0;
   double before_us = 0;
   double after_us = 0;
+  bool is_in_graph = false;
 
   [[nodiscard]] const Change& change() const { return plan->changes[change_index]; }
   [[nodiscard]] bool takes(const Recorded& recorded) const {

@@ -10,6 +10,7 @@
 #include "model/search/code_notes.hpp"
 #include "model/search/reasons.hpp"
 #include "model/search/reshaping.hpp"
+#include "read/in_order.hpp"
 #include "tune/sites.hpp"
 
 namespace smfit::tuning {
@@ -91,8 +92,7 @@ void add_probes(Plan& plan, ProgramKernel& kernel) {
   std::vector<const GridUse*> uses;
   double all_us = 0;
   for (const GridUse& use : plan.uses) {
-    if (use.kernel == &kernel && !use.launches[0]->launch().captured &&
-        !kernel.obstacle_to(*use.launches[0])) {
+    if (use.kernel == &kernel && use.time_us > 0 && !kernel.obstacle_to(*use.launches[0])) {
       uses.push_back(&use);
       all_us += use.time_us;
     }
@@ -223,7 +223,7 @@ bool add_kernel(Plan& plan, ProgramKernel& kernel) try {
   const std::size_t first = plan.probes.size();
   add_probes(plan, kernel);
   if (plan.probes.size() == first) {
-    throw InputError("It is only launched from a graph, where other launches cannot be timed");
+    throw InputError("It was only captured into a graph that was not seen to run");
   }
   Request request = kernel.request_at(*plan.probes[first].recorded);
   request.max_candidates = launches_per_kernel;
@@ -242,25 +242,42 @@ bool add_kernel(Plan& plan, ProgramKernel& kernel) try {
 
 bool may_run(const Change& change, const Probe& probe) {
   const LaunchShape old = probe.recorded->shape();
-  if (change.bound || change.lead_of != nullptr) {
-    return change.bound || change.lead_of == probe.recorded;
+  if (change.lead_of != nullptr) {
+    return change.lead_of == probe.recorded;
   }
   return change.reshaping.takes(old) &&
          probe.kernel->check(*probe.recorded, change.reshaping(old)) == SameResult::same;
 }
 
-void fill(Plan& plan, std::span<ProgramKernel> all, const Environment& environment,
-          const TuneQuestion& question, const std::function<bool()>& goes_on) {
-  bool bars_bounds = false;
+void add_reshapings(Plan& plan, const Progress& goes_on) {
   for (ProgramKernel* const kernel : plan.kernels) {
-    if (kernel->is_wanted && kernel->launches[0].launch().block == plan.block && goes_on()) {
-      question.program.progress("Choosing what to try for " +
-                                inspect::kernel_label(kernel->compiled()));
-      bars_bounds |= add_kernel(plan, *kernel);
+    if (kernel->is_wanted && kernel->launches[0].launch().block == plan.block &&
+        goes_on("Choosing what to try for " + inspect::kernel_label(kernel->compiled()))) {
+      plan.bars_bounds |= add_kernel(plan, *kernel);
     }
   }
+  for (Probe& probe : plan.probes) {
+    for (const Change& change : plan.changes) {
+      probe.may_run.push_back(goes_on({}) && may_run(change, probe));
+    }
+  }
+}
+
+std::vector<Plan> plans_of_group(const std::vector<ProgramKernel*>& group,
+                                 const Progress& goes_on) {
+  std::vector<Plan> plans;
+  for (const ProgramKernel* const kernel : group) {
+    if (const Dim3& block = kernel->launches[0].launch().block;
+        kernel->is_wanted && std::ranges::count(plans, block, &Plan::block) == 0) {
+      add_reshapings(plans.emplace_back(unfilled_plan(group, block)), goes_on);
+    }
+  }
+  return plans;
+}
+
+void finish(Plan& plan, std::span<ProgramKernel> all, const Environment& environment) {
   try {
-    if (!plan.probes.empty() && !bars_bounds && may_be_bounded(plan, all)) {
+    if (!plan.probes.empty() && !plan.bars_bounds && may_be_bounded(plan, all)) {
       add_bounds(plan, environment);
     }
   } catch (const InputError& error) {
@@ -268,9 +285,7 @@ void fill(Plan& plan, std::span<ProgramKernel> all, const Environment& environme
                            fmt::format("No launch bound was tried: {}", error.what()));
   }
   for (Probe& probe : plan.probes) {
-    for (const Change& change : plan.changes) {
-      probe.may_run.push_back(goes_on() && may_run(change, probe));
-    }
+    probe.may_run.resize(plan.changes.size(), true);
   }
   if (plan.changes.empty()) {
     plan.probes.clear();
@@ -280,19 +295,21 @@ void fill(Plan& plan, std::span<ProgramKernel> all, const Environment& environme
 }  // namespace
 
 std::vector<Plan> plans_for(std::span<ProgramKernel> kernels, const Environment& environment,
-                            const TuneQuestion& question, const std::function<bool()>& goes_on) {
+                            const Progress& goes_on) {
+  const std::vector<std::vector<ProgramKernel*>> groups = groups_of(kernels);
   std::vector<Plan> plans;
-  for (const std::vector<ProgramKernel*>& group : groups_of(kernels)) {
-    std::vector<Dim3> blocks;
-    for (const ProgramKernel* const kernel : group) {
-      if (const Dim3& block = kernel->launches[0].launch().block;
-          kernel->is_wanted && std::ranges::count(blocks, block) == 0) {
-        blocks.push_back(block);
-        fill(plans.emplace_back(unfilled_plan(group, block)), kernels, environment, question,
-             goes_on);
-      }
-    }
-  }
+  inspect::run_in_order<std::monostate>(
+      groups.size(),
+      [&](std::monostate /*scratch*/, std::size_t group) {
+        return plans_of_group(groups[group], goes_on);
+      },
+      [&](std::size_t group, std::vector<Plan> own) {
+        for (Plan& plan : own) {
+          plan.group = group;
+          finish(plans.emplace_back(std::move(plan)), kernels, environment);
+        }
+      },
+      most_checking_threads);
   return plans;
 }
 

@@ -45,12 +45,18 @@ struct Plan {
   std::vector<Probe> probes;  ///< a kernel's typical launch comes before its others
   /// Why a kernel has nothing to try, or no other block.
   std::map<const ProgramKernel*, Note> notes;
+  bool bars_bounds = false;
+  std::size_t group = 0;  ///< plans of different groups have no kernel in common
 };
+
+/// Says what is under way, and returns whether to go on. Any thread may call it.
+using Progress = std::function<bool(std::string_view step)>;
+
+/// The checker takes up to 300 MB a thread.
+inline constexpr std::size_t most_checking_threads = 8;
 
 /// One for the usual block of each wanted kernel. It gives the kernels their sites.
 [[nodiscard]] std::vector<Plan> plans_for(std::span<ProgramKernel> kernels,
-                                          const Environment& environment,
-                                          const TuneQuestion& question,
-                                          const std::function<bool()>& goes_on);
+                                          const Environment& environment, const Progress& goes_on);
 
 }  // namespace smfit::tuning

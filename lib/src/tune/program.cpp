@@ -19,8 +19,6 @@
 
 #include <smfit/error.hpp>
 
-#include "read/elf.hpp"
-#include "read/input_file.hpp"
 #include "support/text.hpp"
 
 namespace smfit::tuning {
@@ -131,18 +129,6 @@ class Adopter {
   int was_adopting_ = 0;
 };
 
-std::string path_of(const std::string& program) {
-  const char* const folders = std::getenv("PATH");
-  for (const std::string& folder :
-       text::split(folders == nullptr || text::contains(program, "/") ? "" : folders, ':')) {
-    if (std::string path = (std::filesystem::path(folder) / program).string();
-        access(path.c_str(), X_OK) == 0) {
-      return path;
-    }
-  }
-  return program;
-}
-
 }  // namespace
 
 MemoryFile::MemoryFile(std::string_view content) : descriptor(memfd_create("smfit", MFD_CLOEXEC)) {
@@ -237,29 +223,16 @@ std::string failure_in(const MemoryFile& output) {
   return last.empty() ? "it printed nothing" : fmt::format("{:.300}", text::plain_ascii(last));
 }
 
-void refuse_static_runtime(const std::string& program) {
-  const std::string path = path_of(program);
-  if (access(path.c_str(), R_OK | X_OK) != 0 || !std::filesystem::is_regular_file(path)) {
-    return;  // running it will name the cause
+std::string path_of(const std::string& program) {
+  const char* const folders = std::getenv("PATH");
+  for (const std::string& folder :
+       text::split(folders == nullptr || text::contains(program, "/") ? "" : folders, ':')) {
+    if (std::string path = (std::filesystem::path(folder) / program).string();
+        access(path.c_str(), X_OK) == 0) {
+      return path;
+    }
   }
-  const inspect::InputFile file(path);
-  if (!inspect::is_elf(file.data())) {
-    return;
-  }
-  const inspect::ElfFile elf(file.data());
-  bool has_kernels = false;
-  bool imports_runtime = false;
-  for (const inspect::ElfSection& section : elf.sections()) {
-    has_kernels |= section.name == ".nv_fatbin";
-    imports_runtime |=
-        section.name == ".dynstr" &&
-        text::contains(file.data().substr(section.offset, section.size), "__cudaRegisterFatBinary");
-  }
-  if (has_kernels && !imports_runtime) {
-    throw InputError(
-        fmt::format("{} has the static CUDA runtime, whose launches cannot be seen; {}", program,
-                    shared_runtime_remedy));
-  }
+  return program;
 }
 
 }  // namespace smfit::tuning

@@ -74,10 +74,7 @@ class Supervisor {
 /// The line of a program's output that most likely says why it failed.
 [[nodiscard]] std::string failure_in(const MemoryFile& output);
 
-inline constexpr std::string_view shared_runtime_remedy =
-    "link it with `nvcc -cudart shared`, or in CMake with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared";
-
-/// Throws InputError if the program has kernels, and a runtime of its own that cannot be watched.
-void refuse_static_runtime(const std::string& program);
+/// As the shell would find it.
+[[nodiscard]] std::string path_of(const std::string& program);
 
 }  // namespace smfit::tuning

@@ -80,9 +80,11 @@ const KernelCode& ProgramKernel::code() {
       code_ = {nullptr, error.what()};
     }
     if (source && !source->image.ptx) {
-      code_->why_not_read =
-          fmt::format("Its binary has no PTX for this GPU, as one built with -arch={} has",
-                      to_string({source->device.architecture.compute_capability}));
+      const auto [major, minor] = source->device.architecture.compute_capability;
+      code_->why_not_read = fmt::format(
+          "Its binary has no PTX for this GPU. Build it with `nvcc -arch=sm_{0}{1}`, in CMake with "
+          "-DCMAKE_CUDA_ARCHITECTURES={0}{1}, or for PyTorch with TORCH_CUDA_ARCH_LIST={0}.{1}+PTX",
+          major, minor);
     }
   }
   return *code_;

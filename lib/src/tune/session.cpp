@@ -9,6 +9,8 @@
 
 #include "kernels/names.hpp"
 #include "support/text.hpp"
+#include "tune/sites.hpp"
+#include "tune/static_runtime.hpp"
 
 // The program carries the recorder within it, so it is found wherever smfit is.
 extern "C" [[gnu::visibility("hidden")]] const char smfit_recorder_start[], smfit_recorder_end[];
@@ -92,7 +94,7 @@ Session::~Session() {
 }
 
 int Session::run(Supervisor& supervisor, Process process) {
-  refuse_static_runtime(process.words.at(0));
+  prepare_for_static_runtime(process.words.at(0), board);
   const char* const preloaded = std::getenv("LD_PRELOAD");
   process.variables["LD_PRELOAD"] =
       recorder_.path() + (preloaded != nullptr ? std::string(":") + preloaded : "");
@@ -106,6 +108,15 @@ int Session::run(Supervisor& supervisor, Process process) {
         "libcudart.so.13, and smfit can watch only one, so it was stopped. Build all its parts "
         "with one toolkit");
   }
+  return status;
+}
+
+int Session::run_once(Supervisor& supervisor, const ProgramOptions& program) {
+  Process process = in_view(program);
+  process.input = StandardInput::own;
+  process.may_leave_processes = true;
+  const int status = run(supervisor, process);
+  static_cast<void>(supervisor.interruption());
   return status;
 }
 
@@ -136,7 +147,9 @@ std::vector<Recorded> Session::launches() const {
       callers.push_back({std::string(board.text(caller.module)), caller.address});
     }
     recorded.callers.insert(std::move(callers));
-    recorded.kernel.profile->launches += row.count;
+    recorded.definition = row.definition;
+    recorded.kernel.profile->launches += std::max(row.count, row.graph_count);
+    recorded.graph_share_us += row.graph_share_us;
     if (const std::optional<double> time_us = total_us_of(row)) {
       recorded.kernel.profile->time_us = recorded.time_us() + *time_us;
     }
@@ -145,7 +158,16 @@ std::vector<Recorded> Session::launches() const {
   return found;
 }
 
+void Session::add_unseen_note(std::vector<Note>& notes) const {
+  if (const std::string why = why_runtime_unseen(board); !why.empty()) {
+    notes.push_back({NoteCode::unseen_work, Severity::warning, why});
+  }
+}
+
 std::string Session::why_empty(int status) const {
+  if (const std::string why = why_runtime_unseen(board); !why.empty()) {
+    return "No launch was seen. " + why;
+  }
   if (status != 0) {
     return "The program " + describe_status(status) + " before any launch was seen";
   }
@@ -156,12 +178,12 @@ std::string Session::why_empty(int status) const {
       "Launches through the driver API, as Triton's and CuPy's are, cannot be seen; smfit's Python "
       "module takes those kernels";
   return board.saw_runtime
-             ? fmt::format("No launch was seen, though the program has the shared CUDA runtime. {}",
+             ? fmt::format("No launch was seen, though the program uses the CUDA runtime. {}",
                            driver_remedy)
              : fmt::format(
-                   "No launch was seen, nor any use of the shared CUDA runtime. If the program has "
-                   "the static one, {}. {}",
-                   shared_runtime_remedy, driver_remedy);
+                   "No launch was seen, nor any use of the CUDA runtime. If the program or its "
+                   "library has the static one, {}. {}",
+                   stripped_runtime_remedy, driver_remedy);
 }
 
 Process in_view(const ProgramOptions& program) {
@@ -205,12 +227,10 @@ namespace smfit {
 RecordAnswer ask(const RecordQuestion& question) {
   tuning::Supervisor supervisor;
   tuning::Session session;
-  tuning::Process process = tuning::in_view(question.program);
-  process.input = tuning::StandardInput::own;
-  process.may_leave_processes = true;
-  RecordAnswer answer{.status = session.run(supervisor, process)};
-  static_cast<void>(supervisor.interruption());
-  for (const tuning::Recorded& recorded : session.launches()) {
+  RecordAnswer answer{.status = session.run_once(supervisor, question.program)};
+  std::vector<tuning::Recorded> launches = session.launches();
+  tuning::SiteFinder().add_sites(launches);
+  for (const tuning::Recorded& recorded : launches) {
     answer.launches.push_back(recorded.kernel);
     answer.dropped_arguments += recorded.unlike_count;
   }
@@ -218,6 +238,8 @@ RecordAnswer ask(const RecordQuestion& question) {
   if (answer.launches.empty()) {
     answer.notes.push_back(
         {NoteCode::no_launch_seen, Severity::warning, session.why_empty(answer.status)});
+  } else {
+    session.add_unseen_note(answer.notes);
   }
   return answer;
 }

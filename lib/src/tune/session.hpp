@@ -27,12 +27,15 @@ struct Recorded {
       0;  ///< of its launches, those with other arguments that were not kept
   std::vector<recorder::Span> buffers;
   std::set<CallStack> callers;
+  std::uint64_t definition = 0;  ///< the address of the kernel's host function, in its module
+  double graph_share_us = 0;
 
   [[nodiscard]] LaunchShape shape() const {
     return {launch().block, launch().grid, launch().dynamic_shared_bytes};
   }
   [[nodiscard]] const ProfiledLaunch& launch() const { return *kernel.profile; }
-  [[nodiscard]] double time_us() const { return launch().time_us.value_or(0); }
+  /// A launch in a graph is not timed by itself, and has an even share of the graph's time.
+  [[nodiscard]] double time_us() const { return launch().time_us.value_or(graph_share_us); }
 };
 
 class Session {
@@ -46,9 +49,13 @@ class Session {
   /// The process is given the recorder. Returns its status. Throws InputError for a program that
   /// cannot be watched.
   int run(Supervisor& supervisor, Process process);
+  /// Likewise, with smfit's own input and output, as if the user had started it.
+  int run_once(Supervisor& supervisor, const ProgramOptions& program);
 
   /// The longest-running first.
   [[nodiscard]] std::vector<Recorded> launches() const;
+  /// Adds a warning if some were made out of sight.
+  void add_unseen_note(std::vector<Note>& notes) const;
   /// Why there are none.
   [[nodiscard]] std::string why_empty(int status) const;
 

@@ -1,5 +1,7 @@
 #include "tune/sites.hpp"
 
+#include <filesystem>
+
 #ifdef SMFIT_HAS_LIBDW
 #include <elfutils/libdwfl.h>
 #endif
@@ -24,6 +26,13 @@ std::shared_ptr<Dwfl> opened_module(const std::string& path) {
   return module;
 }
 
+/// From the current directory, if it lies below that.
+std::string short_path(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path below = std::filesystem::relative(path, error);
+  return below.empty() || *below.begin() == ".." ? path.lexically_normal() : below;
+}
+
 }  // namespace
 
 LaunchSite SiteFinder::site_at(const HostAddress& caller) {
@@ -37,11 +46,12 @@ LaunchSite SiteFinder::site_at(const HostAddress& caller) {
       site.function = inspect::without_signature(inspect::demangle(symbol));
     }
     int line = 0;
-    const char* const file = dwfl_lineinfo(dwfl_module_getsrc(module, caller.address), nullptr,
-                                           &line, nullptr, nullptr, nullptr);
+    Dwfl_Line* const row = dwfl_module_getsrc(module, caller.address);
+    const char* const file = dwfl_lineinfo(row, nullptr, &line, nullptr, nullptr, nullptr);
     // A line in the runtime's inlined wrapper is no place of the user's.
     if (file != nullptr && line > 0 && !std::string_view(file).ends_with("/cuda_runtime.h")) {
-      site.file = file;
+      const char* const folder = dwfl_line_comp_dir(row);
+      site.file = short_path(std::filesystem::path(folder != nullptr ? folder : "") / file);
       site.line = line;
     }
   }
@@ -63,6 +73,16 @@ std::pair<HostAddress, LaunchSite> SiteFinder::site_of(const CallStack& callers)
     }
   }
   return {};
+}
+
+void SiteFinder::add_sites(std::span<Recorded> launches) {
+  for (Recorded& recorded : launches) {
+    std::set<LaunchSite> sites;
+    for (const CallStack& callers : recorded.callers) {
+      sites.insert(site_of(callers).second);
+    }
+    recorded.kernel.profile->sites.assign(sites.begin(), sites.end());
+  }
 }
 
 }  // namespace smfit::tuning

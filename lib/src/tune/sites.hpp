@@ -11,10 +11,11 @@ class SiteFinder {
  public:
   /// With the caller that it is at: the first that is not the runtime's wrapper.
   [[nodiscard]] std::pair<HostAddress, LaunchSite> site_of(const CallStack& callers);
+  [[nodiscard]] LaunchSite site_at(const HostAddress& caller);
+  /// To each one's profile.
+  void add_sites(std::span<Recorded> launches);
 
  private:
-  [[nodiscard]] LaunchSite site_at(const HostAddress& caller);
-
   std::map<std::string, std::shared_ptr<Dwfl>> modules_;
   std::map<HostAddress, LaunchSite> sites_;
 };

@@ -2,9 +2,12 @@
 #include <fmt/format.h>
 
 #include "kernels/names.hpp"
+#include "read/in_order.hpp"
 #include "support/text.hpp"
 #include "tune/admission.hpp"
 #include "tune/findings.hpp"
+#include "tune/patch/patch.hpp"
+#include "tune/sites.hpp"
 #include "tune/trial_runs.hpp"
 
 namespace smfit {
@@ -22,6 +25,7 @@ bool is_worth_trying(const ProgramKernel& kernel, double all_us) {
 void add_unseen_notes(const WholeRun& run, std::vector<Note>& notes) {
   constexpr double notable_share = 0.1;
   recorder::Board& board = run.board();
+  run.session->add_unseen_note(notes);
   const double unseen_share = 1 - board.seen_us / std::max(run.gpu_time_us(), 1e-9);
   const std::vector<std::string> libraries =
       text::split(std::string(board.text(board.libraries)), ' ');
@@ -43,23 +47,31 @@ void add_unseen_notes(const WholeRun& run, std::vector<Note>& notes) {
   }
 }
 
-std::vector<Offer> offers_of(std::span<Plan> plans, const TuneQuestion& question,
-                             Rerunner& rerunner) {
+std::vector<Offer> offers_of(std::span<Plan> plans, const Progress& goes_on) {
   std::vector<Offer> offers;
-  for (Plan& plan : plans) {
-    question.program.progress("Checking each launch of " +
-                              inspect::kernel_label(plan.kernels[0]->compiled()));
-    if (auto offer = best_offer(plan, [&] { return rerunner.interruption() == 0; })) {
-      offers.push_back(*std::move(offer));
-    }
-  }
+  inspect::run_in_order<std::monostate>(
+      plans.back().group + 1,
+      [&](std::monostate /*scratch*/, std::size_t group) {
+        std::vector<Offer> own;
+        for (Plan& plan : std::ranges::equal_range(plans, group, {}, &Plan::group)) {
+          goes_on("Checking each launch of " + inspect::kernel_label(plan.kernels[0]->compiled()));
+          if (auto offer = best_offer(plan, [&] { return goes_on({}); })) {
+            own.push_back(*std::move(offer));
+          }
+        }
+        return own;
+      },
+      [&](std::size_t /*group*/, std::vector<Offer> own) {
+        std::ranges::move(own, std::back_inserter(offers));
+      },
+      most_checking_threads);
   return offers;
 }
 
 /// Everything after the first run.
 std::vector<Offer> try_and_admit(std::span<Plan> plans, const WholeRun& first,
                                  std::span<ProgramKernel> kernels, const TuneQuestion& question,
-                                 Rerunner& rerunner, TuneAnswer& answer) {
+                                 Rerunner& rerunner, const Progress& goes_on, TuneAnswer& answer) {
   if (std::ranges::all_of(plans, [](const Plan& plan) { return plan.probes.empty(); })) {
     return {};
   }
@@ -70,7 +82,7 @@ std::vector<Offer> try_and_admit(std::span<Plan> plans, const WholeRun& first,
          fmt::format("No change is offered, as the program {} in the run for the trials",
                      describe_status(*status))});
   } else {
-    offers = offers_of(plans, question, rerunner);
+    offers = offers_of(plans, goes_on);
   }
   admit_offers(offers, first, kernels, question, rerunner, answer);
   return offers;
@@ -87,7 +99,8 @@ TuneAnswer ask(const TuneQuestion& question, const Environment& environment) {
   rerunner.run_in_view(first);
   rerunner.files.keep_latest();
   const bool is_first_whole = rerunner.interruption() == 0;
-  const std::vector<Recorded> launches = first.session->launches();
+  std::vector<Recorded> launches = first.session->launches();
+  SiteFinder().add_sites(launches);
   if (launches.empty()) {
     throw InputError(first.session->why_empty(first.status));
   }
@@ -120,15 +133,23 @@ TuneAnswer ask(const TuneQuestion& question, const Environment& environment) {
         "the program makes more different launches than can be recorded, so a change could reach "
         "one that was not checked. Tune a shorter run");
   }
-  std::vector<Plan> plans =
-      plans_for(kernels, environment, question, [&] { return rerunner.interruption() == 0; });
+  std::mutex mutex;
+  const Progress goes_on = [&](std::string_view step) {
+    const std::lock_guard lock(mutex);
+    step.empty() ? void() : question.program.progress(step);
+    return rerunner.interruption() == 0;
+  };
+  std::vector<Plan> plans = plans_for(kernels, environment, goes_on);
   const std::vector<Offer> offers =
-      try_and_admit(plans, first, kernels, question, rerunner, answer);
+      try_and_admit(plans, first, kernels, question, rerunner, goes_on, answer);
   rerunner.files.finish();
 
   const auto rules = rules_of(offers);
   std::ranges::for_each(rules, [&](const auto& one) { answer.rules.push_back(one.second); });
-  for (const ProgramKernel& kernel : kernels) {
+  if (question.makes_patch) {
+    answer.patch = patch_for(answer.rules, answer.gpu);
+  }
+  for (ProgramKernel& kernel : kernels) {
     if (TunedKernel tuned = tuned_kernel_of(kernel, plans, offers, rules);
         tuned.best || is_asked_for(kernel)) {
       answer.kernels.push_back(std::move(tuned));

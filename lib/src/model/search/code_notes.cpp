@@ -256,6 +256,50 @@ void add_query_notes(Subject& subject, const Launch& launch, bool may_change_gri
   }
 }
 
+Note limit_note(Subject& subject, const Launch& launch, double time_us) {
+  const auto note = [](std::string message) {
+    return Note{NoteCode::kernel_limit, Severity::info, std::move(message)};
+  };
+  const Device& device = subject.device;
+  const Proposal own = subject.weigh(launch);
+  const timing::Traffic& traffic = own.traffic;
+  // Bytes are not known where data steers, and need not come from DRAM where they fit in L2.
+  const bool is_counted = traffic.scattered_share == 0 && traffic.doubt == 0 && device.l2_kib &&
+                          traffic.total_bytes > 2048.0 * *device.l2_kib;
+  const double bandwidth_share =
+      is_counted ? traffic.total_bytes / time_us / 1e3 / device.memory_gb_per_s.value_or(HUGE_VAL)
+                 : 0;
+  if (constexpr double near_limit = 0.7; bandwidth_share >= near_limit && bandwidth_share <= 1) {
+    return note(fmt::format(
+        "It moves about {:.0f} MB a launch, at {:.0f}% of the GPU's memory bandwidth. To be much "
+        "faster it has to move fewer bytes",
+        traffic.total_bytes / 1e6, 100 * bandwidth_share));
+  }
+  if (constexpr double short_us = 6; time_us < short_us) {
+    return note(fmt::format(
+        "A launch takes only {}, much of which any launch would. Fewer and larger ones would help",
+        text::duration(time_us)));
+  }
+  const double waves =
+      real_volume(*launch.grid) / (std::max(own.blocks_per_sm, 1) * timing::sm_count_of(device));
+  if (constexpr double few_waves = 0.6; waves < few_waves) {
+    const std::int64_t threads = volume(launch.block);
+    return note(fmt::format(
+        "Its {} {} only {} of the GPU, so it needs more threads. If a constant of the build sets "
+        "the launch, try others: `smfit tune --try BLOCK={},{},{} --build 'make -B "
+        "NVCCFLAGS=-DBLOCK=$BLOCK' -- PROGRAM`",
+        text::count(volume(*launch.grid), "block"), volume(*launch.grid) == 1 ? "fills" : "fill",
+        text::percent(waves), threads, threads > warp_size ? threads / 2 : 4 * threads,
+        threads <= 512 ? 2 * threads : threads / 4));
+  }
+  Notes costly;
+  own.blocks_per_sm > 0 ? add_costly_access(subject, own.fill, costly) : void();
+  return note(costly.empty()
+                  ? "Its grid fills the GPU and no wasteful access was found, so its own "
+                    "instructions or their waits take the time; Nsight Compute shows which"
+                  : costly[0].message);
+}
+
 std::string grid_formula(const Subject& subject) {
   const Mapping& mapping = subject.mapping;
   const bool is_one_axis = !mapping.axes[1].is_used && !mapping.axes[2].is_used;

@@ -23,4 +23,7 @@ void add_query_notes(Subject& subject, const Launch& launch, bool may_change_gri
 /// The arguments of the grid's dim3, in terms of `block` and the problem's size.
 [[nodiscard]] std::string grid_formula(const Subject& subject);
 
+/// What most likely keeps a launch that took so long from being faster.
+[[nodiscard]] Note limit_note(Subject& subject, const Launch& launch, double time_us);
+
 }  // namespace smfit::search

@@ -24,24 +24,6 @@ std::optional<std::uint64_t> from_hexadecimal(std::string_view digits) {
   return error == std::errc{} && end == last ? std::optional(value) : std::nullopt;
 }
 
-std::vector<std::byte> argument_of(const Json& entry) {
-  constexpr const char* rule =
-      R"(each of "arguments" must be text, with two hexadecimal digits a byte)";
-  if (!entry.is_string() || entry.get_ref<const std::string&>().size() % 2 != 0) {
-    throw InputError(rule);
-  }
-  std::vector<std::byte> bytes;
-  for (std::string_view rest = entry.get_ref<const std::string&>(); !rest.empty();
-       rest.remove_prefix(2)) {
-    const std::optional<std::uint64_t> value = from_hexadecimal(rest.substr(0, 2));
-    if (!value) {
-      throw InputError(rule);
-    }
-    bytes.push_back(static_cast<std::byte>(*value));
-  }
-  return bytes;
-}
-
 Allocation allocation_of(const JsonFields& buffer) {
   const std::string typed = buffer.text("address");
   const auto address = typed.starts_with("0x") ? from_hexadecimal(typed.substr(2)) : std::nullopt;
@@ -125,6 +107,22 @@ CompiledKernel tuned_kernel(const JsonFields& fields, const ProfiledLaunch& main
 
 }  // namespace
 
+std::vector<std::byte> bytes_of(const Json& entry, std::string_view what) {
+  const auto refuse = [&] {
+    throw InputError(fmt::format("{} must be text, with two hexadecimal digits a byte", what));
+  };
+  if (!entry.is_string() || entry.get_ref<const std::string&>().size() % 2 != 0) {
+    refuse();
+  }
+  std::vector<std::byte> bytes;
+  for (std::string_view rest = entry.get_ref<const std::string&>(); !rest.empty();
+       rest.remove_prefix(2)) {
+    const std::optional<std::uint64_t> value = from_hexadecimal(rest.substr(0, 2));
+    value ? bytes.push_back(static_cast<std::byte>(*value)) : refuse();
+  }
+  return bytes;
+}
+
 ProfiledLaunch read_launch(const JsonFields& fields, ProfileDetail detail) {
   ProfiledLaunch launch{.detail = detail};
   if (detail >= ProfileDetail::shape) {
@@ -141,7 +139,7 @@ ProfiledLaunch read_launch(const JsonFields& fields, ProfileDetail detail) {
   read_gpu(fields, launch);
   if (fields.find("arguments") != nullptr) {
     std::ranges::transform(fields.list("arguments"), std::back_inserter(launch.arguments.emplace()),
-                           argument_of);
+                           [](const Json& one) { return bytes_of(one, R"(each of "arguments")"); });
   }
   for (const Json& buffer : fields.list("buffers")) {
     launch.allocations.push_back(
@@ -155,6 +153,15 @@ ProfiledLaunch read_launch(const JsonFields& fields, ProfileDetail detail) {
   }
   launch.module = fields.text("module");
   launch.captured = fields.flag("captured").value_or(false);
+  for (const Json& entry : fields.list("sites")) {
+    located("\"sites\"", [&] {
+      const JsonFields site(entry);
+      launch.sites.push_back(
+          {site.text("function"),
+           site.find("file") != nullptr ? std::optional(site.text("file")) : std::nullopt,
+           site.count("line", INT32_MAX)});
+    });
+  }
   read_tuning(fields, launch);
   return launch;
 }

@@ -17,4 +17,7 @@ namespace smfit::inspect {
 /// The keys that a launch has both in a recording and in a saved `smfit inspect --json`.
 [[nodiscard]] ProfiledLaunch read_launch(const JsonFields& fields, ProfileDetail detail);
 
+/// `what` names it in an error.
+[[nodiscard]] std::vector<std::byte> bytes_of(const Json& entry, std::string_view what);
+
 }  // namespace smfit::inspect

@@ -118,6 +118,14 @@ void write_assessment(JsonWriter& json, const Assessment& fit) {
 
 }  // namespace
 
+void write_sites(JsonWriter& json, const std::vector<LaunchSite>& sites) {
+  json.objects("sites", sites, [&](const LaunchSite& site) {
+    json.field("function", site.function);
+    json.field("file", site.file);
+    json.field("line", site.line);
+  });
+}
+
 void write_recorded(JsonWriter& json, const ProfiledLaunch& launch) {
   if (launch.arguments) {
     std::vector<std::string> arguments;
@@ -141,6 +149,9 @@ void write_recorded(JsonWriter& json, const ProfiledLaunch& launch) {
   }
   if (launch.captured) {
     json.field("captured", true);
+  }
+  if (!launch.sites.empty()) {
+    write_sites(json, launch.sites);
   }
   if (const std::optional<TunedLaunch>& best = launch.best) {
     json.object("best", [&] {

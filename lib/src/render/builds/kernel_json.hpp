@@ -18,6 +18,8 @@ void write_assessed_kernel(JsonWriter& json, const AssessedKernel& assessed);
 void write_violations(JsonWriter& json, const std::optional<std::vector<Violation>>& violations);
 void write_input_warnings(JsonWriter& json, const std::vector<InputWarning>& warnings);
 
+void write_sites(JsonWriter& json, const std::vector<LaunchSite>& sites);
+
 /// What a recording alone has of a launch, with its keys.
 void write_recorded(JsonWriter& json, const ProfiledLaunch& launch);
 

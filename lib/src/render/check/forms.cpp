@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "devices/names.hpp"
+#include "render/builds/kernel_json.hpp"
 #include "render/check/wording.hpp"
 #include "render/findings.hpp"
 #include "render/table.hpp"
@@ -14,8 +15,9 @@ namespace smfit {
 namespace {
 
 std::string heading_of(const CheckResult& result) {
-  return fmt::format("{} at {}, on {}", result.label, launch_text(result.check.launch),
-                     short_name(result.device));
+  return fmt::format("{} at {}, on {}{}", result.label, launch_text(result.check.launch),
+                     short_name(result.device),
+                     result.sites.empty() ? "" : ", launched " + sites_text(result.sites));
 }
 
 std::string comparison_text(const Check& found) {
@@ -162,6 +164,7 @@ void write_json(std::ostream& out, const CheckAnswer& answer) {
       write_gpu(json, result.device);
       json.field("kernel", result.kernel);
       launch(found.launch);
+      write_sites(json, result.sites);
       json.field("verdict", found.verdict);
       json.field("basis", found.basis);
       write_faults(json, found.faults);

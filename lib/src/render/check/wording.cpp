@@ -16,6 +16,20 @@ std::string launch_text(const Launch& launch) {
          (bytes > 0 ? ", " + text::bytes(bytes) + " of dynamic shared memory" : "");
 }
 
+std::string sites_text(std::span<const LaunchSite> sites) {
+  std::vector<std::string> places;
+  for (const LaunchSite& site : sites) {
+    const std::string place = site.file && site.line
+                                  ? fmt::format("at {}:{}", *site.file, *site.line)
+                              : site.function.empty() ? "in a function with no name"
+                                                      : "in " + site.function;
+    if (std::ranges::count(places, place) == 0) {
+      places.push_back(place);
+    }
+  }
+  return text::list(places, "and");
+}
+
 std::vector<Remark> remarks_on(const std::vector<Fault>& faults) {
   std::vector<Remark> remarks;
   remarks.reserve(faults.size());

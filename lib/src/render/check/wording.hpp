@@ -11,6 +11,8 @@ namespace smfit {
 
 /// "block 32x8, grid 60x135"
 [[nodiscard]] std::string launch_text(const Launch& launch);
+/// "at main.cu:63 and in step"
+[[nodiscard]] std::string sites_text(std::span<const LaunchSite> sites);
 
 /// Each with its label, such as "fault" or "cure".
 struct Remark {

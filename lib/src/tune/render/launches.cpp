@@ -48,14 +48,6 @@ void write_option(JsonWriter& json, const TunedOption& option) {
   json.field("lines", option.lines);
 }
 
-void write_sites(JsonWriter& json, const std::vector<LaunchSite>& sites) {
-  json.objects("sites", sites, [&](const LaunchSite& site) {
-    json.field("function", site.function);
-    json.field("file", site.file);
-    json.field("line", site.line);
-  });
-}
-
 void write_launch_rule(JsonWriter& json, const LaunchRule& rule) {
   const Reshaping& reshaping = rule.reshaping;
   const auto& shared = reshaping.dynamic_shared;
@@ -87,6 +79,17 @@ void write_rule(JsonWriter& json, const TunedRule& rule) {
   json.field("count", rule.count);
   json.field("before_us", rule.before_us);
   json.field("after_us", rule.after_us);
+  json.field("in_graph", rule.is_in_graph);
+  json.field("patched",
+             rule.why_not_patched ? std::optional(rule.why_not_patched->empty()) : std::nullopt);
+  json.field("why_not_patched", rule.why_not_patched == "" ? std::nullopt : rule.why_not_patched);
+  json.objects("codes", rule.codes, [&](const RuledCode& code) {
+    json.field("hash", text::hexadecimal(std::as_bytes(std::span(&code.device_code_hash, 1))));
+    if (!code.cubin.empty()) {
+      json.field("variables", code.variables);
+      json.field("cubin", text::hexadecimal(std::as_bytes(std::span(code.cubin))));
+    }
+  });
 }
 
 std::string launches_text(std::int64_t count) {
@@ -102,7 +105,24 @@ std::string few_of(std::vector<std::string> names, bool lists_all) {
   return text::list(names, "and");
 }
 
+/// The reason for the longest-running kernel, if none could be tried.
+std::optional<std::string> why_nothing_tried(const TuneAnswer& answer) {
+  const auto is_untried = [](const TunedKernel& kernel) {
+    return !kernel.best &&
+           (kernel.notes.at(0).code == NoteCode::not_tried ||
+            kernel.notes.at(0).code == NoteCode::code_not_read) &&
+           kernel.options.empty();
+  };
+  return !answer.kernels.empty() && std::ranges::all_of(answer.kernels, is_untried)
+             ? std::optional(answer.kernels[0].notes[0].message)
+             : std::nullopt;
+}
+
 std::string headline_of(const TuneAnswer& answer) {
+  if (const std::optional<std::string> why = why_nothing_tried(answer)) {
+    return fmt::format("Nothing could be tried. {}: {}",
+                       inspect::bare_name(answer.kernels[0].typical.demangled), *why);
+  }
   return answer.rules.empty()
              ? fmt::format("Nothing to change, in {} of GPU time",
                            text::duration(answer.gpu_time_us))
@@ -133,7 +153,8 @@ std::string gain_text(const TunedRule& rule, bool lists_all) {
   std::ranges::transform(
       rule.kernels, std::back_inserter(labels),
       [](const CompiledKernel& kernel) { return inspect::kernel_label(kernel); });
-  return fmt::format("{}: {:.2f}x as fast, from {} to {} in {}", few_of(labels, lists_all),
+  return fmt::format("{}{}: {:.2f}x as fast, from {} to {} in {}", few_of(labels, lists_all),
+                     rule.is_in_graph ? ", with the rest of its graphs" : "",
                      rule.before_us / rule.after_us, text::duration(rule.before_us),
                      text::duration(rule.after_us), launches_text(rule.count));
 }
@@ -146,12 +167,6 @@ std::string change_text(const TunedKernel& kernel, const TunedOption& option) {
   return fmt::format("from {} to {}", timed(kernel.old), timed(option));
 }
 
-std::string site_text(const LaunchSite& site) {
-  return site.file               ? fmt::format("at {}:{}", *site.file, *site.line)
-         : site.function.empty() ? "in a function with no name"
-                                 : "in " + site.function;
-}
-
 /// What the rule does, what it rests on, and where its lines go.
 std::vector<std::string> explanation_of(const TunedRule& rule, const TuneAnswer& answer) {
   std::vector<std::string> sentences;
@@ -160,6 +175,16 @@ std::vector<std::string> explanation_of(const TunedRule& rule, const TuneAnswer&
       sentences.push_back(change_text(kernel, kernel.options[*kernel.best]));
       std::ranges::transform(kernel.notes, std::back_inserter(sentences), &Note::message);
     }
+  }
+  const bool is_patched = rule.why_not_patched == "";
+  if (rule.why_not_patched && !is_patched) {
+    sentences.push_back("It is not in the patch: " + *rule.why_not_patched);
+  }
+  if (!rule.launch && is_patched) {
+    sentences.push_back(fmt::format(
+        "The patch gives the kernel {} {}. It then refuses a larger block than in this run",
+        sites_text({&rule.definition, 1}), rule.lines.at(0)));
+    return sentences;
   }
   if (!rule.launch) {
     sentences.emplace_back(
@@ -172,21 +197,23 @@ std::vector<std::string> explanation_of(const TunedRule& rule, const TuneAnswer&
         "These {} kernels share a launch site, so one change was chosen and checked for them all",
         rule.kernels.size()));
   }
-  std::vector<std::string> places;
-  std::ranges::transform(rule.sites, std::back_inserter(places), site_text);
   if (!std::ranges::all_of(rule.sites,
                            [](const LaunchSite& site) { return site.file.has_value(); })) {
     sentences.emplace_back(
         "Build with -g to see the line. If that line launches other kernels too, first give this "
         "launch a line of its own");
   }
-  sentences.push_back(fmt::format(
-      "{}. Write this before the launch {}, with its own grid and block in the first line{}:",
-      std::ranges::all_of(rule.launch->ranges, &GridRange::is_proved)
-          ? "It keeps the very same threads, whatever the arguments"
-          : "Each launch of this run that it changes was checked",
-      text::list(places, "and"),
-      rule.launch->reshaping.dynamic_shared ? " and its shared memory in the second" : ""));
+  const char* const basis = std::ranges::all_of(rule.launch->ranges, &GridRange::is_proved)
+                                ? "It keeps the very same threads, whatever the arguments"
+                                : "Each launch of this run that it changes was checked";
+  sentences.push_back(
+      is_patched ? fmt::format("{}. The patch changes the launch {}", basis, sites_text(rule.sites))
+                 : fmt::format("{}. Write this before the launch {}, with its own grid and block "
+                               "in the first line{}:",
+                               basis, sites_text(rule.sites),
+                               rule.launch->reshaping.dynamic_shared
+                                   ? " and its shared memory in the second"
+                                   : ""));
   return sentences;
 }
 
@@ -208,8 +235,10 @@ void print_rules(const Printer& printer, const TuneAnswer& answer) {
     printer.paragraph("", gain_text(rule, printer.layout.all_rows), Style::good);
     std::ranges::for_each(explanation_of(rule, answer),
                           [&](const std::string& sentence) { printer.paragraph("  ", sentence); });
-    std::ranges::for_each(rule.lines,
-                          [&](const std::string& line) { printer.line("    " + line); });
+    for (const std::string& line :
+         rule.why_not_patched == "" ? std::vector<std::string>() : rule.lines) {
+      printer.line("    " + line);
+    }
   }
 }
 
@@ -256,6 +285,17 @@ void print_kept(const Printer& printer, const TuneAnswer& answer, std::size_t mo
     }
     printer.paragraph("  ", fmt::format("{} ({}). {}", few_of(names, printer.layout.all_rows),
                                         text::duration(time_us), reason));
+    for (const TunedKernel* kernel : std::span(kernels).first(
+             std::min<std::size_t>(kernels.size(), printer.layout.all_rows ? SIZE_MAX : 2))) {
+      if (const Note& limit = kernel->notes.back(); limit.code == NoteCode::kernel_limit) {
+        printer.paragraph(
+            "    ",
+            (kernels.size() > 1 ? std::string(inspect::bare_name(kernel->typical.demangled)) + ": "
+                                : "") +
+                limit.message,
+            Style::dim);
+      }
+    }
   }
   if (groups.size() > most) {
     printer.line("  and others; --all lists them", Style::dim);
@@ -336,12 +376,26 @@ void write_json(std::ostream& out, const TuneAnswer& answer) {
 void write_text(std::ostream& out, const TuneAnswer& answer, const TextLayout& layout) {
   const Printer printer{out, layout};
   const std::size_t most = layout.all_rows ? SIZE_MAX : 5;
-  printer.line(headline_of(answer), Style::bold);
+  printer.paragraph("", headline_of(answer), Style::bold);
   printer.paragraph("", runs_text(answer));
+  if (answer.patch) {
+    const auto count = std::ranges::count(answer.rules, "", &TunedRule::why_not_patched);
+    printer.line(
+        count == 0 ? "The patch is empty"
+        : count == std::ssize(answer.rules)
+            ? "The patch has every change"
+            : fmt::format("The patch has {} of them; `smfit run` applies them all", count));
+  }
   print_rules(printer, answer);
   print_leads(printer, answer, most);
   print_kept(printer, answer, most);
   print_notes(printer, answer.notes);
+}
+
+void write_text(std::ostream& out, const RunAnswer& answer, const TextLayout& layout) {
+  const Printer printer{out, layout};
+  std::ranges::for_each(answer.notes,
+                        [&](const Note& note) { printer.paragraph("smfit: ", note.message); });
 }
 
 std::string to_html(const TuneAnswer& answer) {

@@ -12,6 +12,8 @@ namespace {
 
 using Terms = std::vector<std::string>;
 
+constexpr std::size_t line_width = 90;
+
 std::string blocks_text(const LaunchRule& rule, std::size_t axis, const std::string& grid) {
   const GridFormula& formula = rule.reshaping.grid.at(axis);
   if (formula.fixed > 0) {
@@ -55,11 +57,10 @@ Terms tests_of(const GridRange& range, const Reshaping& reshaping, const std::st
 }
 
 void add_tests(const std::string& start, const Terms& tests, const std::string& end, Terms& lines) {
-  constexpr std::size_t width = 90;
   lines.push_back(start + tests[0]);
   for (const std::string& test : std::span(tests).subspan(1)) {
     lines.back() += " &&";
-    if (lines.back().size() + test.size() > width) {
+    if (lines.back().size() + test.size() > line_width) {
       lines.emplace_back(start.size() - 1, ' ');
     }
     lines.back() += " " + test;
@@ -69,14 +70,19 @@ void add_tests(const std::string& start, const Terms& tests, const std::string& 
 
 }  // namespace
 
-std::vector<std::string> source_lines(const LaunchRule& rule, const std::string& suffix) {
+std::vector<std::string> source_lines(const LaunchRule& rule, const std::string& suffix,
+                                      const LaunchText& old) {
   const Reshaping& change = rule.reshaping;
   const std::string grid = "tuned_grid" + suffix;
   const std::string block = "tuned_block" + suffix;
   const std::string shared = "tuned_shared_bytes" + suffix;
-  Terms lines{fmt::format("dim3 {} = grid, {} = block;", grid, block)};
+  Terms lines{fmt::format("dim3 {} = {}, {} = {};", grid, old.grid, block, old.block)};
+  if (lines[0].size() > line_width) {
+    lines = {fmt::format("dim3 {} = {};", grid, old.grid),
+             fmt::format("dim3 {} = {};", block, old.block)};
+  }
   if (change.dynamic_shared) {
-    lines.push_back(fmt::format("size_t {} = shared_bytes;", shared));
+    lines.push_back(fmt::format("size_t {} = {};", shared, old.shared_bytes));
   }
   Terms tests = tests_of({change.old_block, change.old_block}, change, block);
   if (change.dynamic_shared) {
