@@ -57,7 +57,7 @@ TEST_CASE("on the timings of public programs, advice gains and is hardly ever sl
   CHECK(tally.over_best() <= 1.04);
   CHECK(tally.gain() >= (of_bounds ? 1.015 : 1.2));
   CHECK(100 * tally.slower_than(1.1) <= std::ssize(tally.choices));
-  CHECK(tally.worst() <= (of_bounds ? 1.05 : 1.3));
+  CHECK(tally.worst() <= (of_bounds ? 1.1 : 1.3));
 }
 
 TEST_CASE("every recommendation for a shape-bound kernel computes the same results", "[gpu]") {

@@ -289,14 +289,14 @@ Note limit_note(Subject& subject, const Launch& launch, double time_us) {
         "the launch, try others: `smfit tune --try BLOCK={},{},{} --build 'make -B "
         "NVCCFLAGS=-DBLOCK=$BLOCK' -- PROGRAM`",
         text::count(volume(*launch.grid), "block"), volume(*launch.grid) == 1 ? "fills" : "fill",
-        text::percent(waves), threads, threads > warp_size ? threads / 2 : 4 * threads,
-        threads <= 512 ? 2 * threads : threads / 4));
+        text::percent(waves), threads, threads <= 512 ? 2 * threads : threads / 2,
+        threads <= 256 ? 4 * threads : threads / 4));
   }
   Notes costly;
   own.blocks_per_sm > 0 ? add_costly_access(subject, own.fill, costly) : void();
   return note(costly.empty()
-                  ? "Its grid fills the GPU and no wasteful access was found, so its own "
-                    "instructions or their waits take the time; Nsight Compute shows which"
+                  ? "Neither its grid nor any one access stands out as the limit; Nsight "
+                    "Compute can show what its warps wait for"
                   : costly[0].message);
 }
 

@@ -32,6 +32,10 @@ double sure_gain(const Traffic& old, const Cost& old_cost, const Traffic& other,
   const auto loads_of = [&](const Traffic& traffic) {
     return traffic.workload.memory_waits * traffic.busy_warps + old.busy_warps / 10;
   };
+  const auto spilled_of = [](const Traffic& traffic) {
+    constexpr double harmless_bytes = 64;
+    return std::max(traffic.squeeze.local_bytes, harmless_bytes);
+  };
   return std::exp(
       std::min(expected, share * expected) - caution.margin -
       against(other.warps_per_block / old.warps_per_block, caution.smaller_block,
@@ -40,6 +44,7 @@ double sure_gain(const Traffic& old, const Cost& old_cost, const Traffic& other,
       against(loads_of(other) / loads_of(old), caution.fewer_loads, 0) -
       against(other.squeeze.register_share / old.squeeze.register_share, caution.fewer_registers,
               0) -
+      against(spilled_of(other) / spilled_of(old), 0, caution.spilled_bytes) -
       caution.spills * std::max(0.0, other.squeeze.spills - old.squeeze.spills) /
           (other.squeeze.spills + other.workload.effort.issues + 1));
 }
