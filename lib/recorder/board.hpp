@@ -182,6 +182,7 @@ struct Board {
   std::atomic<bool> saw_runtime;
   std::atomic<bool> saw_two_runtimes;
   std::atomic<bool> saw_streams_overlap;  ///< two were given work with no wait in between
+  std::atomic<bool> reads_graph_nodes;    ///< so it may launch again what a rule has half changed
   std::atomic<bool> left_work_running;    ///< which was then neither timed nor compared
   std::atomic<double> busy_us;            ///< in which the GPU had work, of any kind
   std::atomic<double> seen_us;            ///< in which it ran launches and graphs that were seen

@@ -25,18 +25,52 @@ void offer_to_trials(CapturedLaunch launch, cudaStream_t stream) {
   }
 }
 
+CaptureId capture_of(cudaStream_t stream) {
+  // Its later parameters differ between versions, and may all be null.
+  static auto* const get_info = reinterpret_cast<cudaError_t (*)(
+      cudaStream_t, cudaStreamCaptureStatus*, CaptureId*, void*, void*, void*, void*)>(
+      runtime_function("cudaStreamGetCaptureInfo"));
+  cudaStreamCaptureStatus status{};
+  CaptureId id = 0;
+  get_info(stream, &status, &id, nullptr, nullptr, nullptr, nullptr);
+  return id;
+}
+
+/// A capture that fails has ended too.
+template <class End>
+cudaError_t end_capture(cudaStream_t stream, const cudaGraph_t* graph, const End& end) {
+  if (!is_watched()) {
+    return end();
+  }
+  std::optional<CaptureId> id;
+  if (const Unnoticed unnoticed; is_capturing(stream)) {
+    id = capture_of(stream);
+  }
+  const cudaError_t status = watch(end, [] {});
+  if (id) {
+    --lasting<Results>().live_captures;
+    lasting<Graphs>().end_capture(*id,
+                                  status == cudaSuccess && graph != nullptr ? *graph : nullptr);
+  }
+  return status;
+}
+
 }  // namespace
 
 void Graphs::capture(const LaunchCall& call, const Entry& entry, PostedRule* rule) {
   const std::span attributes(call.config.attrs, call.config.numAttrs);
+  const CaptureId id = capture_of(call.config.stream);
+  if (rule != nullptr) {
+    rule->is_in_graph = true;
+    --rule->launches;  // it is counted whenever its graph runs
+  }
   const std::lock_guard lock(mutex_);
-  capturing_[pthread_self()].push_back(
-      {entry, rule, call.config, {attributes.begin(), attributes.end()}});
+  capturing_[id].push_back({entry, rule, call.config, {attributes.begin(), attributes.end()}});
 }
 
-void Graphs::end_capture(cudaGraph_t graph) {
+void Graphs::end_capture(CaptureId id, cudaGraph_t graph) {
   const std::lock_guard lock(mutex_);
-  if (auto captured = capturing_.extract(pthread_self())) {
+  if (auto captured = capturing_.extract(id); captured && graph != nullptr) {
     graphs_[graph] = std::make_shared<Graph::element_type>(std::move(captured.mapped()));
   }
 }
@@ -61,7 +95,6 @@ Graph Graphs::find(const void* handle) {
 void after_graph_launch(const Graph& graph, cudaStream_t stream) {
   for (const CapturedLaunch& launch : *graph) {
     if (launch.rule != nullptr) {
-      launch.rule->is_in_graph = true;
       ++launch.rule->launches;
     }
     if (launch.entry.row != nullptr) {
@@ -76,9 +109,16 @@ void after_graph_launch(const Graph& graph, cudaStream_t stream) {
 using namespace smfit::recorder;
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
-SMFIT_BOTH_THEN(cudaStreamEndCapture, _ptsz, (cudaStream_t stream, cudaGraph_t* graph),
-                (stream, graph), stream, --lasting<Results>().live_captures;
-                lasting<Graphs>().end_capture(graph != nullptr ? *graph : nullptr))
+#define SMFIT_END_CAPTURE(name, default_stream)                                    \
+  extern "C" cudaError_t name(cudaStream_t stream, cudaGraph_t* graph) {           \
+    return end_capture(named_stream(stream, DefaultStream::default_stream), graph, \
+                       [&] { return SMFIT_REAL(name)(stream, graph); });           \
+  }
+SMFIT_END_CAPTURE(cudaStreamEndCapture, legacy)
+SMFIT_END_CAPTURE(cudaStreamEndCapture_ptsz, per_thread)
+
+SMFIT_THEN(cudaGraphKernelNodeGetParams, (cudaGraphNode_t node, cudaKernelNodeParams* launch),
+           (node, launch), board()->reads_graph_nodes = true)
 SMFIT_THEN(cudaGraphInstantiate,
            (cudaGraphExec_t * made, cudaGraph_t graph, unsigned long long flags),
            (made, graph, flags), lasting<Graphs>().copy(*made, graph))

@@ -17,11 +17,14 @@ struct CapturedLaunch {
 
 using Graph = std::shared_ptr<const std::vector<CapturedLaunch>>;
 
+using CaptureId = unsigned long long;
+
 class Graphs {
  public:
-  /// It goes into the graph whose capture this thread ends next.
+  /// The calls must be Unnoticed.
   void capture(const LaunchCall& call, const Entry& entry, PostedRule* rule);
-  void end_capture(cudaGraph_t graph);
+  /// `graph` is null if the capture failed.
+  void end_capture(CaptureId id, cudaGraph_t graph);
   /// An executable graph is made from another, or updated to it.
   void copy(const void* to, const void* from);
   void forget(const void* handle);
@@ -31,7 +34,7 @@ class Graphs {
 
  private:
   std::mutex mutex_;
-  std::map<pthread_t, std::vector<CapturedLaunch>> capturing_;
+  std::map<CaptureId, std::vector<CapturedLaunch>> capturing_;
   std::map<const void*, Graph> graphs_;
 };
 

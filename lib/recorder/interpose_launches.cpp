@@ -83,10 +83,8 @@ cudaError_t record_launch(LaunchCall call, DefaultStream default_stream, const L
   lasting<Timeline>().stop(timing, status);
   ruled.finish(call, status);
   if (status == cudaSuccess && entry.is_captured) {
+    const Unnoticed unnoticed;
     lasting<Graphs>().capture(call, entry, ruled.rule);
-    if (ruled.rule != nullptr) {
-      --ruled.rule->launches;  // it is counted whenever its graph runs
-    }
   }
   if (status == cudaSuccess) {
     lasting<Journal>().count(entry);

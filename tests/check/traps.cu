@@ -448,4 +448,36 @@ KERNEL inner_points(float* out, const float* step, int width, int height) {
   }
 }
 
+// threadIdx.x - 1 wraps before it is widened, so each block's first thread is idle.
+KERNEL wraps_before_widening(float* out, const float* in, size_t n) {
+  const size_t i = static_cast<size_t>(blockIdx.x) * blockDim.x + (threadIdx.x - 1);
+  if (i < n) {
+    out[i] = in[i];
+  }
+}
+
+KERNEL inverts_by_words(unsigned char* out, const unsigned char* in, int n) {
+  const int i = 4 * (blockIdx.x * blockDim.x + threadIdx.x);
+  if (4 * (blockIdx.x + 1) * blockDim.x <= n) {
+    *reinterpret_cast<unsigned*>(out + i) = ~*reinterpret_cast<const unsigned*>(in + i);
+  } else {
+    for (int j = i; j < min(i + 4, n); ++j) {
+      out[j] = ~in[j];
+    }
+  }
+}
+
+KERNEL pads_with_least(int* out, const int* in, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  atomicMax(out + i / 32, i < n ? in[i] : INT_MIN);
+}
+
+KERNEL returns_for_continue(float* out, const float* in, int n, int skipped) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
+    if (i == skipped) {
+      return;
+    }
+    out[i] = in[i];
+  }
+}
 // NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

@@ -13,8 +13,9 @@ namespace {
 using tuning::Edit;
 using tuning::Source;
 
-LaunchRule rule_of_four_times_the_block() {
-  return {{{64}, {256}, {{{1, 4}, {}, {}}}}, {{{8}, {8}}}};
+TunedRule rule_of_four_times_the_block() {
+  return {.kernels = {{.name = "k", .demangled = "k"}},
+          .launch = LaunchRule{{{64}, {256}, {{{1, 4}, {}, {}}}}, {{{8}, {8}}}}};
 }
 
 std::string edited(std::string code, const Edit& edit) {
@@ -22,12 +23,15 @@ std::string edited(std::string code, const Edit& edit) {
 }
 
 std::string with_rule(const std::string& code, int line,
-                      const LaunchRule& rule = rule_of_four_times_the_block()) {
+                      const TunedRule& rule = rule_of_four_times_the_block()) {
   return edited(code, tuning::launch_edit(Source(code), line, rule, "", "Why"));
 }
 
-std::string with_bound(const std::string& code, int line) {
-  return edited(code, tuning::bound_edit(Source(code), line, "k", "__launch_bounds__(64, 4)"));
+std::string with_bound(const std::string& code, int line, bool replaces_bound = false) {
+  return edited(code, tuning::bound_edit(Source(code), line,
+                                         {.kernels = rule_of_four_times_the_block().kernels,
+                                          .lines = {"__launch_bounds__(64, 4)"},
+                                          .replaces_bound = replaces_bound}));
 }
 
 }  // namespace
@@ -57,8 +61,8 @@ TEST_CASE("a launch that is the whole body of a statement gets braces") {
   CHECK_THAT(with_rule(code, before.starts_with("for") ? 3 : 2),
              has_text(std::string(text::trimmed(before)) + " {\n        // Why\n") &&
                  has_text("        k<<<tuned_grid, tuned_block>>>(a);\n    }" + after + "\n"));
-  CHECK_THAT(with_rule("void f() {\n  goto end;\n  k<<<g, b>>>(a);\nend:;\n}\n", 3),
-             has_text("goto end;\n  {\n    // Why"));
+  CHECK_THAT(with_rule("void f() {\n  CHECK(f());\n  k<<<g, b>>>(a);\nend:;\n}\n", 3),
+             has_text("CHECK(f());\n  {\n    // Why"));
 }
 
 TEST_CASE("the settings of a launch are found however they are written") {
@@ -66,7 +70,7 @@ TEST_CASE("the settings of a launch are found however they are written") {
       {{"ns::k<T, 4><<<dim3(a, b), 64, 0, s>>>(x)", "dim3(a, b), tuned_block = 64;"},
        {"k<vec<int>> << <up<A, 2>(n), a < b ? a : b >> >(x)",
         "up<A, 2>(n), tuned_block = a < b ? a : b;"},
-       {"(*table[i])<<<n >> 6, size<T>>>>(x)", "n >> 6, tuned_block = size<T>;"},
+       {"k<<<n >> 6, size<T>>>>(x)", "n >> 6, tuned_block = size<T>;"},
        {"k<<<n < 9 ? 1 : 2, 64>>>(\"<<<)\", ')', R\"(\")\")", "n < 9 ? 1 : 2, tuned_block = 64;"},
        {"k /* <<<1, 1>>>() */\n <<<{1, 2}, // <<<\n 1'024>>>(x)",
         "{1, 2}, tuned_block = 1'024;"}}));
@@ -77,8 +81,8 @@ TEST_CASE("the settings of a launch are found however they are written") {
   CHECK_THAT(with_rule("void f() {\n  DISPATCH(type, [&] {\n    k<<<g, b>>>(a);\n  });\n}\n", 2),
              has_text("    k<<<tuned_grid, tuned_block>>>(a);"));
 
-  LaunchRule rule = rule_of_four_times_the_block();
-  rule.reshaping.dynamic_shared = {0, 1024};
+  TunedRule rule = rule_of_four_times_the_block();
+  rule.launch->reshaping.dynamic_shared = {0, 1024};
   CHECK_THAT(with_rule("void f() {\n  k<<<g, b>>>(a);\n}\n", 2, rule),
              has_text("tuned_shared_bytes = 0;") &&
                  has_text("<<<tuned_grid, tuned_block, tuned_shared_bytes>>>"));
@@ -88,6 +92,11 @@ TEST_CASE("a launch that cannot be changed by itself is refused") {
   const auto [line, message] = GENERATE(table<std::string, std::string>(
       {{"LAUNCH(k);", "inside a macro"},
        {"#define GO \\\n k<<<g, b>>>(a);", "inside a macro"},
+       {"COPY(g) k<<<g, b>>>(a);", "follows a macro"},
+       {"(*table[i])<<<g, b>>>(a);", "does not name its kernel"},
+       {"chosen<<<g, b>>>(a);", "does not name its kernel"},
+       {"k<<<g, threads<float, 64>, 0>>>(a);", "not clear"},
+       {"k<<<SHAPE(n), 0, s>>>(a);", "not clear"},
        {"CHECK(k<<<g, b>>>(a));", "longer expression"},
        {"on ? f() : k<<<g, b>>>(a);", "longer expression"},
        {"return k<<<g, b>>>(a);", "longer expression"},
@@ -95,6 +104,18 @@ TEST_CASE("a launch that cannot be changed by itself is refused") {
        {"k<<<g, b>>>(a); j<<<g, b>>>(a);", "several launches"},
        {"k<<<g,\n#if A\n 1\n#else\n 2\n#endif\n>>>(a);", "preprocessor"}}));
   CHECK_THROWS_WITH(with_rule("void f() {\n" + line + "\n}\n", 2), has_text(message));
+}
+
+TEST_CASE("a line that could launch an instance which was not checked is left alone") {
+  TunedRule rule = rule_of_four_times_the_block();
+  rule.unchecked_instances = 1;
+  const std::string body = "{\n  if (a) {}\n  k<T><<<g, b>>>(a);\n}";
+  CHECK_THROWS_WITH(with_rule("template <class T> void f() " + body, 3, rule),
+                    has_text("instances"));
+  CHECK_THROWS_WITH(with_rule("void f() { EACH([&] " + body + "); }", 3, rule),
+                    has_text("instances"));
+  CHECK_THAT(with_rule("template <class T> void g() {} void f() " + body, 3, rule),
+             has_text("k<T><<<tuned_grid"));
 }
 
 TEST_CASE("a bound goes on the definition of the kernel, in place of an old one") {
@@ -108,6 +129,12 @@ TEST_CASE("a bound goes on the definition of the kernel, in place of an old one"
   CHECK(with_bound("__global__ void ns::k() {}", 1) ==
         "__global__ void __launch_bounds__(64, 4) ns::k() {}");
   CHECK_THROWS_WITH(with_bound("KERNEL k() {}", 1), has_text("macro"));
+  CHECK_THROWS_WITH(with_bound("__global__ void BOUND(9) k() {}", 1, true), has_text("limit"));
+  CHECK_THROWS_WITH(with_bound("__global__ void __launch_bounds__(9, 1, 2) k() {}", 1),
+                    has_text("limit"));
+  CHECK_THROWS_WITH(
+      with_bound("#if A\n__global__ void k(int)\n#else\n__global__ void k(long)\n#endif\n{}", 6),
+      has_text("preprocessor"));
 }
 
 TEST_CASE("git applies a diff to give just what its edits make") {

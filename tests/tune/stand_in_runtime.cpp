@@ -324,6 +324,12 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
                            ? cudaStreamCaptureStatusActive
                            : cudaStreamCaptureStatusNone);
 }
+// By its name alone, as the header's parameters differ between versions.
+cudaError_t capture_info(cudaStream_t, void*,
+                         unsigned long long* id) __asm__("cudaStreamGetCaptureInfo");
+cudaError_t capture_info(cudaStream_t, void*, unsigned long long* id) {
+  return give(id, reinterpret_cast<std::uintptr_t>(captured_graph));
+}
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) {
   return cudaSuccess;
 }

@@ -88,7 +88,7 @@ TEST_CASE("run applies the rules, but only to the code, the GPU and the sizes th
   const Shell shell;
   CHECK(shell.run("smfit tune --json -- ./app add >tuned.json").status == 0);
   const std::string run = "smfit run --from tuned.json -- ";
-  const Outcome faster = shell.run(run + "./app timed refused fail");
+  const Outcome faster = shell.run("env --ignore-signal=CHLD " + run + "./app timed refused fail");
   CHECK(faster.out == "took 100 us\nerror 1\n");
   CHECK(faster.err.empty());
   CHECK(faster.status == 7);
@@ -109,11 +109,12 @@ TEST_CASE("run applies the rules, but only to the code, the GPU and the sizes th
 TEST_CASE("run and --patch refuse a file that is not theirs, before the program runs") {
   const Shell shell;
   CHECK(shell.run("smfit tune --json -- ./app add >tuned.json; rm sums.txt").status == 0);
-  const auto [change, message] = GENERATE(
-      table<std::string, std::string>({{"s/tune_version/recording_version/", "smfit tune --json"},
-                                       {R"(s/"per": 8/"per": 0/)", "rule 1"},
-                                       {R"(s/"codes"/"other"/)", "tune the program again"},
-                                       {"20,$d", "not valid JSON"}}));
+  const auto [change, message] = GENERATE(table<std::string, std::string>(
+      {{"s/tune_version/recording_version/", "smfit tune --json"},
+       {R"(s/"per": 8/"per": 0/)", "rule 1"},
+       {R"(s/"per": 8/"per": 16/)", "does not keep the old threads"},
+       {R"(s/"codes"/"other"/)", "tune the program again"},
+       {"20,$d", "not valid JSON"}}));
   const Outcome outcome =
       shell.run("sed '" + change + "' tuned.json >bad.json; smfit run --from bad.json -- ./app");
   CHECK(outcome.status == 2);
@@ -128,7 +129,7 @@ TEST_CASE("--patch has the launches that it can change, and says why not of the 
   const nlohmann::json rules =
       shell
           .json_from("cd '" + source_path("tests") + "'; smfit tune --json --patch '" + here +
-                     "/tuned.patch' -- sh -c 'cd \"" + here + "\"; ./app add add offset'")
+                     "/tuned.patch' -- sh -c 'cd \"" + here + "\"; ./app batches batches offset'")
           .at("rules");
   CHECK(rules.at(0).at("patched") == true);
   CHECK_THAT(rules.at(1).at("why_not_patched").get<std::string>(),
@@ -138,7 +139,7 @@ TEST_CASE("--patch has the launches that it can change, and says why not of the 
                  "' tune; git apply tuned.patch")
             .status == 0);
   CHECK_THAT(shell.text("tune/program.cu"),
-             has_text("  kernel<<<tuned_grid, tuned_block, 0, stream>>>(elements, count);"));
+             has_text("    add_rows<<<tuned_grid, tuned_block>>>(elements, count);"));
   CHECK_THAT(unwrapped(shell.run("smfit tune --patch tuned.patch -- ./app add").out),
              has_text("The patch is empty") && has_text("not below the current directory"));
 }

@@ -54,6 +54,14 @@ struct Reshaping {
   [[nodiscard]] bool rounds_up(const Dim3& old) const {
     return old.x % grid[0].per != 0 || old.y % grid[1].per != 0 || old.z % grid[2].per != 0;
   }
+  /// On each axis, for a grid that needs no rounding up.
+  [[nodiscard]] bool keeps_threads() const {
+    const auto keeps = [](const GridFormula& formula, std::int64_t threads, std::int64_t old) {
+      return formula.fixed == 0 && formula.times * threads == formula.per * old;
+    };
+    return keeps(grid[0], block.x, old_block.x) && keeps(grid[1], block.y, old_block.y) &&
+           keeps(grid[2], block.z, old_block.z);
+  }
   [[nodiscard]] LaunchShape operator()(const LaunchShape& old) const {
     return {block,
             {grid[0](old.grid.x), grid[1](old.grid.y), grid[2](old.grid.z)},

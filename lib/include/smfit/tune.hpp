@@ -89,6 +89,9 @@ struct TunedRule {
 
   std::vector<RuledCode> codes;  ///< by kernel
   LaunchSite definition;         ///< of the first kernel
+  bool replaces_bound = false;
+  /// Of its kernels' templates: those that the run did not launch, and that it is not proved for.
+  std::int64_t unchecked_instances = 0;
   /// If a patch was asked for: why it lacks this change, or nothing if it has it.
   std::optional<std::string> why_not_patched;
 };

@@ -11,6 +11,35 @@
 namespace smfit::ptx {
 namespace {
 
+/// Sums and products keep their low bits when they wrap, but a wider copy of such a value is no
+/// longer the polynomial. These fit 31 bits if the launch's threads along each axis do.
+bool cannot_wrap(const Polynomial& value) {
+  const auto has_index = [](const Term& term) {
+    return std::ranges::any_of(term.product.symbols, [](Symbol symbol) {
+      return symbol != no_symbol && symbol < first_register_symbol;
+    });
+  };
+  bool is_safe = std::ranges::none_of(value.terms(), has_index);
+  for (int axis = 0; axis < 3 && !is_safe; ++axis) {
+    const Polynomial global({{global_symbol(axis)}}, 1);
+    const Polynomial size({{size_symbol(axis)}}, 1);
+    const Polynomial block({{block_symbol(axis)}}, 1);
+    const Polynomial count({{count_symbol(axis)}}, 1);
+    const Polynomial start = block.times(size).value();
+    const std::int64_t scale =
+        std::clamp<std::int64_t>(std::abs(value.terms()[0].factor), 1, 1 << 20);
+    const std::array safe{global,
+                          block,
+                          count,
+                          start,
+                          count.times(size).value(),
+                          Polynomial().plus(size, scale),
+                          Polynomial().plus(global.plus(start, -1), scale)};
+    is_safe = std::ranges::count(safe, value) > 0;
+  }
+  return is_safe;
+}
+
 class ShapeUseFinder {
  public:
   ShapeUseFinder(const Program& program, const Flow& flow) : program_(program), flow_(flow) {
@@ -91,6 +120,9 @@ class ShapeUseFinder {
                  ? value_of(in.sources[index], index < 2 ? in.source_type : in.type)
                  : Polynomial();
     };
+    if (in.type.bits > in.source_type.bits && !(cannot_wrap(source(0)) && cannot_wrap(source(1)))) {
+      return std::nullopt;
+    }
     std::optional<Polynomial> value = source(0);
     if (in.op == Op::add || in.op == Op::subtract) {
       value = source(0).plus(source(1), in.op == Op::add ? 1 : -1);

@@ -238,7 +238,7 @@ Value Runner::first_contents(const Instruction& in, const Location& location, in
   Value value =
       made_up(hashed(is_private ? location.address & UINT32_MAX : location.address, at(bytes)),
               bytes == in.type.bytes() ? in.type : Type{Kind::unsigned_integer, 8 * bytes},
-              !in.results.empty() && flow_.deciding_registers[at(in.results[0])]);
+              reads_index(in));
   value.mark_if(is_private, trait::invented);
   // A counter that hands out tickets starts at zero, so that some block draws the last.
   if (in.op == Op::atomic && !value.is(trait::real) &&
@@ -290,6 +290,9 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
       location.space != Space::local && in.op != Op::atomic && order_read(in, location, cell, lane);
   cell.is_read |= in.op != Op::atomic;
   if (!cell.is_written()) {
+    cell.readings |= static_cast<std::uint8_t>(
+        (at(in.type.bytes()) & reading_widths) |
+        (reads_index(in) && !in.type.is_real() ? reading_as_index : reading_as_value));
     return first_contents(in, location, bytes, lane);
   }
   Value value = cell.value;

@@ -28,12 +28,19 @@ struct Touch {
 /// The latest, and an earlier one that may have no order with what is to come.
 using Touches = std::array<Touch, 2>;
 
+inline constexpr unsigned reading_widths = 15;
+inline constexpr unsigned reading_as_index = 16;
+inline constexpr unsigned reading_as_value = 32;
+
 struct Cell {
   Value value;
   Touches writes;
   Touches reads;
   std::uint32_t agreeing_warps = 0;  ///< those that stored this very value, in no order
   std::uint16_t pc = 0;              ///< of the last write, or else of a read
+  /// Contents are made up anew for each way to read them: a bit for each width, and two for whether
+  /// they were taken as an index.
+  std::uint8_t readings = 0;
   bool is_atomic : 1 = false;
   bool is_read : 1 = false;              ///< since that write
   bool is_doubtful : 1 = false;          ///< data decided that it was touched

@@ -68,6 +68,9 @@ class Runner : Interpreter {
   [[nodiscard]] Extent extent_at(const Instruction& in, const Value& base,
                                  const Location& location);
   void check_bounds(const Instruction& in, const Value& base, Lane lane, Location& location);
+  [[nodiscard]] bool reads_index(const Instruction& in) const {
+    return !in.results.empty() && flow_.deciding_registers[at(in.results[0])];
+  }
   [[nodiscard]] Value first_contents(const Instruction& in, const Location& location, int bytes,
                                      Lane lane);
   [[nodiscard]] Value read(const Instruction& in, const Location& location, int bytes, Lane lane);

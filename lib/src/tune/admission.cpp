@@ -212,6 +212,8 @@ class Admission {
     offer.count = rule.launches;
     offer.is_in_graph = rule.is_in_graph;
     return rule.refused_launches > 0 ? "in a whole run the GPU refused a launch with it"
+           : rule.is_in_graph && run.board().reads_graph_nodes
+               ? "the program reads its graphs' nodes, and may make other launches of them"
            : rule.unrecorded_launches > 0 || !is_checked_for(offer, launches)
                ? "in a whole run it also changed launches that could not be checked"
                : "";

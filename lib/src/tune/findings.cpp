@@ -132,6 +132,7 @@ void add_kernel_to(TunedRule& rule, const Offer& offer, ProgramKernel& kernel) {
     std::ranges::transform(kernel.code().analysis->program.variables,
                            std::back_inserter(code.variables), &ptx::Array::name);
     if (rule.kernels.size() == 1) {
+      rule.replaces_bound = kernel.source->kernel.max_threads_per_block > 0;
       rule.definition = SiteFinder().site_at({module, kernel.launches[0].definition});
     }
   }

@@ -11,6 +11,7 @@
 #include "model/search/reasons.hpp"
 #include "model/search/reshaping.hpp"
 #include "read/in_order.hpp"
+#include "tune/instances.hpp"
 #include "tune/sites.hpp"
 
 namespace smfit::tuning {
@@ -19,12 +20,6 @@ namespace {
 constexpr int launches_per_kernel = 14;
 constexpr std::size_t most_reshapings = 20;
 constexpr std::size_t most_bounds = 4;
-
-/// "ns::scan" of an instance of that template; empty for what is none.
-std::string template_of(std::string_view demangled) {
-  const std::string_view name = inspect::without_signature(demangled);
-  return std::string(name.substr(0, name.find('<') == std::string_view::npos ? 0 : name.find('<')));
-}
 
 /// Two kernels with one of these in common may be launched by one line of source. Without debug
 /// information, instances of one template are taken to be.

@@ -154,9 +154,13 @@ Supervisor::Supervisor() {
     }
   }
   pthread_sigmask(SIG_BLOCK, &held_, &earlier_mask_);
+  // Where that is ignored, a child's status is lost.
+  const struct sigaction usual{};
+  sigaction(SIGCHLD, &usual, &earlier_child_action_);
 }
 
 Supervisor::~Supervisor() {
+  sigaction(SIGCHLD, &earlier_child_action_, nullptr);
   pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
 }
 

@@ -64,6 +64,7 @@ class Supervisor {
 
   sigset_t held_{};
   sigset_t earlier_mask_{};
+  struct sigaction earlier_child_action_{};
   int signal_ = 0;
   RepeatedInput input_;
 };

@@ -188,14 +188,8 @@ SameResult ProgramKernel::check(const Recorded& recorded, const LaunchShape& sha
 bool ProgramKernel::keeps_threads(const Recorded& recorded, const Reshaping& reshaping) {
   const LaunchShape old = recorded.shape();
   const LaunchShape shape = reshaping(old);
-  bool scales_exactly = !reshaping.rounds_up(old.grid);
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const GridFormula& formula = reshaping.grid.at(axis);
-    scales_exactly &= formula.fixed == 0 && formula.times * along(shape.block, axis) ==
-                                                formula.per * along(old.block, axis);
-  }
-  return scales_exactly && !reshaping.dynamic_shared && !obstacle_to(recorded) &&
-         !recorded.launch().cooperative && !recorded.launch().cluster &&
+  return reshaping.keeps_threads() && !reshaping.rounds_up(old.grid) && !reshaping.dynamic_shared &&
+         !obstacle_to(recorded) && !recorded.launch().cooperative && !recorded.launch().cluster &&
          fits_within(shape.grid, source->device.architecture.max_grid) &&
          code().analysis->shape_use.is_repeatable &&
          checking::threads_agree(code().analysis->shape_use, {old.block, old.grid},

@@ -52,6 +52,10 @@ LaunchRule launch_rule_in(const JsonFields& fields) {
                            required_extents(range, "most", INT32_MAX),
                            range.flag("proved").value_or(false)});
   }
+  if (std::ranges::any_of(rule.ranges, &GridRange::is_proved) && !rule.reshaping.keeps_threads()) {
+    throw InputError(
+        "its grid does not keep the old threads with its block, as a proved rule must");
+  }
   return rule;
 }
 

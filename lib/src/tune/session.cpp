@@ -100,6 +100,10 @@ int Session::run(Supervisor& supervisor, Process process) {
       recorder_.path() + (preloaded != nullptr ? std::string(":") + preloaded : "");
   process.variables["LD_BIND_NOW"] =
       "";  // the recorder names functions that a shell has not loaded
+  // AddressSanitizer would stop the program for not being loaded first.
+  const char* const sanitizing = std::getenv("ASAN_OPTIONS");
+  process.variables["ASAN_OPTIONS"] =
+      std::string("verify_asan_link_order=0:") + (sanitizing != nullptr ? sanitizing : "");
   process.variables[recorder::board_variable] = board_file_.path();
   const int status = supervisor.run(process);
   if (board.saw_two_runtimes) {

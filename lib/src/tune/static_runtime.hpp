@@ -16,7 +16,7 @@ void prepare_for_static_runtime(const std::string& program, recorder::Board& boa
 
 /// For where no runtime was seen at all.
 inline constexpr std::string_view stripped_runtime_remedy =
-    "do not strip it, or link it with `nvcc -cudart shared`, in CMake with "
+    "neither strip it nor build it with -pg, or link it with `nvcc -cudart shared`, in CMake with "
     "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared";
 
 }  // namespace smfit::tuning

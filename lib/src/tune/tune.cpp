@@ -6,6 +6,7 @@
 #include "support/text.hpp"
 #include "tune/admission.hpp"
 #include "tune/findings.hpp"
+#include "tune/instances.hpp"
 #include "tune/patch/patch.hpp"
 #include "tune/sites.hpp"
 #include "tune/trial_runs.hpp"
@@ -145,7 +146,10 @@ TuneAnswer ask(const TuneQuestion& question, const Environment& environment) {
   rerunner.files.finish();
 
   const auto rules = rules_of(offers);
-  std::ranges::for_each(rules, [&](const auto& one) { answer.rules.push_back(one.second); });
+  for (const auto& [offer, rule] : rules) {
+    answer.rules.emplace_back(rule).unchecked_instances =
+        count_unchecked_instances(*offer, kernels);
+  }
   if (question.makes_patch) {
     answer.patch = patch_for(answer.rules, answer.gpu);
   }

@@ -255,7 +255,7 @@ class Comparer {
       const bool strides = std::ranges::any_of(
           std::array{0U, 1U, 2U}, [&](std::size_t axis) { return stride_differs(axis); });
       if (parts_match(old_, new_) || (!witness_ && strides && rounds_match()) ||
-          (!witness_ && covers(true) && covers(false))) {
+          (!witness_ && covers(true) && covers(false) && !rounds_interact_)) {
         is_exhaustive_ = false;
         return true;
       }
@@ -454,15 +454,27 @@ class Comparer {
     along(longer.geometry.grid, axis) = blocks * rounds;
     longer.block_steps = side.block_steps / rounds + 30 * volume(side.geometry.block);
     const std::int64_t tail = along(sampler_.last_at_work(longer.geometry).block, axis) % blocks;
-    for (const std::int64_t position : std::set{std::int64_t{0}, tail, blocks - 1}) {
+    std::set positions{std::int64_t{0}, tail, blocks - 1};
+    // A round that acts otherwise may change what its thread does in later ones.
+    const Coordinates turns =
+        sampler_.turning_blocks(longer.geometry, {0, 0, 0}, longer.geometry.grid);
+    for (const std::int64_t turn : turns.at(axis)) {
+      if (constexpr std::size_t most_positions = 12; positions.size() < most_positions) {
+        positions.insert(turn % blocks);
+      }
+    }
+    for (const std::int64_t position : positions) {
       const Dim3 block = ray.at(position).block;
       std::vector<Dim3> unrolled;
       for (std::int64_t round = 0;
            round < rounds && can_afford(steps_of(longer, {rounds}) + steps_of(side, {})); ++round) {
         unrolled.push_back(ray.at(position + round * blocks).block);
       }
-      if (unrolled.empty() ||
-          !run_both(side.geometry, {&block, 1}, longer.geometry, unrolled).is_none) {
+      if (unrolled.empty()) {
+        return false;
+      }
+      if (!run_both(side.geometry, {&block, 1}, longer.geometry, unrolled).is_none) {
+        rounds_interact_ = true;
         return false;
       }
     }
@@ -481,6 +493,7 @@ class Comparer {
   std::string doubt_;  ///< why runs that match do not show the same result
   bool is_exhaustive_ = true;
   bool ran_out_ = false;
+  bool rounds_interact_ = false;  ///< so that a few threads do not stand for the rest
 };
 
 }  // namespace

@@ -33,6 +33,30 @@ bool is_unchanged(std::uint64_t address, const ptx::Cell& cell, int bytes) {
          cell.value.fingerprint == ptx::hashed(address, ptx::at(bytes));
 }
 
+/// On this data, which an identity that fingerprints do not know, as a max with INT_MIN, leaves.
+bool shows_change(std::uint64_t address, const ptx::Cell& cell, int bytes) {
+  const ptx::Type type{.bits = 8 * bytes};
+  const auto is_as_made_up = [&](bool is_index) {
+    return extended(cell.value.bits, type) ==
+           made_up(ptx::hashed(address, ptx::at(bytes)), type, is_index).bits;
+  };
+  return cell.readings == 0 ||
+         !(cell.value.is(ptx::trait::invented) || is_as_made_up(true) || is_as_made_up(false));
+}
+
+/// Both read each cell in one way, so some real memory gives all that they read.
+bool read_one_memory(const Trace& a, const Trace& b) {
+  bool is_one = true;
+  for (const auto& [own, other] : {std::pair(&a, &b), {&b, &a}}) {
+    own->global.for_each([&, other = other](std::uint64_t address, const ptx::Cell& cell) {
+      const unsigned readings = cell.readings | other->global.find(address).readings;
+      is_one &= std::popcount(readings & ptx::reading_widths) <= 1 &&
+                std::popcount(readings & ~ptx::reading_widths) <= 1;
+    });
+  }
+  return is_one;
+}
+
 /// A search that finds nothing in some blocks tells nothing of the others.
 bool finds_nothing(const Trace& trace) {
   bool is_blank = trace.may_search;
@@ -67,7 +91,8 @@ void add_differences(const Trace& trace, const Trace& other, bool is_old, bool i
     } else {
       const bool is_kept = is_unchanged(address, cell, bytes);
       found.is_none &= is_kept && other.global_accesses == 0;
-      if (!is_kept && !cell.has_unknown_address && !(cell.is_doubtful && trace.has_tickets)) {
+      if (!is_kept && shows_change(address, cell, bytes) && !cell.has_unknown_address &&
+          !(cell.is_doubtful && trace.has_tickets)) {
         keep_first(is_whole ? found.unlike : found.lone, witness);
       }
     }
@@ -79,6 +104,13 @@ bool can_bear_witness(const Trace& trace) {
   return is_steady(trace) && !trace.is_forced && !trace.has(ptx::Event::grid_barrier);
 }
 
+Difference without_unsure_witnesses(const Difference& found, const Trace& a, const Trace& b) {
+  return (found.unlike || found.lone) && can_bear_witness(a) && can_bear_witness(b) &&
+                 read_one_memory(a, b)
+             ? found
+             : Difference{found.is_none, found.has_same_bits};
+}
+
 }  // namespace
 
 Difference difference_between(Trace& old_trace, Trace& new_trace, bool is_whole) {
@@ -88,9 +120,7 @@ Difference difference_between(Trace& old_trace, Trace& new_trace, bool is_whole)
   const bool are_steady = is_steady(old_trace) && is_steady(new_trace);
   found.is_none &= are_steady && sorted_decisions(old_trace) == sorted_decisions(new_trace) &&
                    (is_whole || !(finds_nothing(old_trace) || finds_nothing(new_trace)));
-  return can_bear_witness(old_trace) && can_bear_witness(new_trace)
-             ? found
-             : Difference{found.is_none, found.has_same_bits};
+  return without_unsure_witnesses(found, old_trace, new_trace);
 }
 
 Difference difference_within(Trace& inner, Trace& outer, bool is_inner_old) {
@@ -104,7 +134,7 @@ Difference difference_within(Trace& inner, Trace& outer, bool is_inner_old) {
     found.is_none &=
         twin.is_written() && !cell.is_atomic && !twin.is_atomic && !cell.has_unknown_address;
   }
-  return can_bear_witness(inner) && can_bear_witness(outer) ? found : Difference{found.is_none};
+  return without_unsure_witnesses(found, inner, outer);
 }
 
 std::vector<std::uint64_t> results_of(const Trace& trace) {

@@ -7,6 +7,8 @@
 
 #include <smfit/error.hpp>
 
+#include "kernels/names.hpp"
+
 namespace smfit::tuning {
 namespace {
 
@@ -39,8 +41,9 @@ std::optional<std::size_t> control_before(const Source& source, std::size_t posi
 std::size_t start_before(const Source& source, std::size_t position) {
   while (true) {
     const std::string_view before = source[position - 1];
-    if (is_one_of(before, {">", "]", ")"}) && !control_before(source, position - 1) &&
-        source.partner_of(position - 1)) {
+    // A name after a bracket starts anew, as after a macro that needs no semicolon.
+    if (is_one_of(before, {">", "]", ")"}) && !source.is_word(position) &&
+        !control_before(source, position - 1) && source.partner_of(position - 1)) {
       position = *source.partner_of(position - 1);
     } else if (is_one_of(before, {"::", ".", "->", "template"}) ||
                (source.is_word(position - 1) && !source.is_word(position) &&
@@ -134,11 +137,59 @@ bool is_in_block_with_jumps(const Source& source, std::size_t first) {
     open = (source[open] == "}" ? source.partner_of(open).value_or(0) : open) - 1;
   }
   for (std::size_t position = open; position < source.partner_of(open).value_or(0); ++position) {
-    if (is_one_of(source[position], {"case", "default", "goto"})) {
+    if (source[position] == "case" ||
+        (source[position + 1] == ":" && is_one_of(source[position - 1], {";", "{", "}"}))) {
       return true;
     }
   }
   return false;
+}
+
+/// In a template, a generic lambda or a macro's arguments, one line may launch several instances.
+bool may_be_repeated(const Source& source, const LaunchExpression& launch) {
+  bool is_in_heading = false;
+  for (std::size_t position = launch.first; position-- > 0;) {
+    const std::string_view token = source[position];
+    if (token == "}") {
+      position = source.partner_of(position).value_or(0);
+    }
+    if (is_one_of(token, {";", "{", "}"})) {
+      is_in_heading = token == "{";
+    } else if (is_in_heading && (is_one_of(token, {"template", "auto"}) ||
+                                 (token == "(" && source.partner_of(position) > launch.last))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// The rule was checked for some kernels, and would reach whatever else the line launches.
+void refuse_other_kernels(const Source& source, const LaunchExpression& launch,
+                          const TunedRule& rule) {
+  // The last name before its template's arguments, if it has any.
+  std::size_t name = launch.settings[0].first - 4;
+  name = source[name] == ">" ? source.partner_of(name).value_or(0) - 1 : name;
+  if (!std::ranges::all_of(rule.kernels, [&](const CompiledKernel& kernel) {
+        return source[name] == inspect::bare_name(kernel.demangled);
+      })) {
+    throw InputError("the launch does not name its kernel, so it may launch others in another run");
+  }
+  if (rule.unchecked_instances > 0 && may_be_repeated(source, launch)) {
+    throw InputError("the line may launch other instances of the kernel's template");
+  }
+}
+
+/// A macro may stand for two, and a < b, c > d may be a template's arguments or two comparisons.
+bool has_unclear_settings(const Source& source, const LaunchExpression& launch) {
+  const auto [first, last] = launch.settings[1];
+  bool is_unclear = source.text_of(first, last) == "0";
+  for (const auto& [start, end] : launch.settings) {
+    for (std::size_t position = start; position < end; ++position) {
+      const auto partner = source[position] == "<" ? source.partner_of(position) : std::nullopt;
+      is_unclear |= partner > end && partner <= launch.settings.back().second;
+    }
+  }
+  return is_unclear;
 }
 
 /// With the rule's variables in place of the settings that it changes.
@@ -178,11 +229,61 @@ std::string rule_text(const Source& source, const LaunchExpression& launch, cons
   return text;
 }
 
+/// What a function's definition has before its body.
+struct Heading {
+  std::size_t first = 0;
+  std::size_t body = 0;
+
+  /// A name that has arguments.
+  [[nodiscard]] std::optional<std::size_t> find(const Source& source, std::string_view word) const {
+    for (std::size_t position = first; position < body; ++position) {
+      if (source[position] == word && is_one_of(source[position + 1], {"(", "<"})) {
+        return position;
+      }
+    }
+    return std::nullopt;
+  }
+};
+
+Heading heading_with(const Source& source, std::size_t position) {
+  Heading heading{position, position};
+  while (heading.first > 0 && !is_one_of(source[heading.first - 1], {";", "{", "}"})) {
+    --heading.first;
+  }
+  while (source.is_directive(heading.first)) {
+    ++heading.first;
+  }
+  for (std::size_t& body = heading.body;
+       body < source.size() && !is_one_of(source[body], {"{", ";"});) {
+    body = (source[body] == "(" ? source.partner_of(body).value_or(body) : body) + 1;
+  }
+  return heading;
+}
+
+Heading heading_around(const Source& source, int line, std::string_view kernel) {
+  for (std::size_t position = 0; position < source.size(); ++position) {
+    const Heading heading =
+        source[position] == "__global__" ? heading_with(source, position) : Heading{};
+    const auto end = source[heading.body] == "{" ? source.partner_of(heading.body) : std::nullopt;
+    if (!end || !heading.find(source, kernel) || !source.spans(heading.first, *end, line)) {
+      continue;
+    }
+    for (std::size_t inner = heading.first; inner < heading.body; ++inner) {
+      if (source.is_directive(inner)) {
+        throw InputError("the kernel's heading has a preprocessor line within it");
+      }
+    }
+    return heading;
+  }
+  throw InputError("the kernel's definition was not found there; it may come from a macro");
+}
+
 }  // namespace
 
-Edit launch_edit(const Source& source, int line, const LaunchRule& rule, const std::string& suffix,
+Edit launch_edit(const Source& source, int line, const TunedRule& tuned, const std::string& suffix,
                  const std::string& comment) {
   const LaunchExpression launch = launch_on(source, line);
+  const LaunchRule& rule = tuned.launch.value();
   const std::size_t before = launch.first - 1;
   const std::optional<std::size_t> control =
       is_one_of(source[before], {"else", "do"}) || follows_label(source, launch.first)
@@ -191,13 +292,18 @@ Edit launch_edit(const Source& source, int line, const LaunchRule& rule, const s
   const bool follows_statement = is_one_of(source[before], {";", "{", "}"});
   if (source[launch.last + 1] != ";" ||
       !(follows_statement || control || source.is_directive(before))) {
-    throw InputError("the launch is part of a longer expression, or of a macro's arguments");
+    throw InputError(
+        "the launch is part of a longer expression, or follows a macro with no semicolon");
   }
   for (std::size_t position = launch.first; position < launch.last; ++position) {
     if (source.is_directive(position)) {
       throw InputError("the launch has a preprocessor line within it");
     }
   }
+  if (has_unclear_settings(source, launch)) {
+    throw InputError("it is not clear where the launch's grid ends and its block starts");
+  }
+  refuse_other_kernels(source, launch, tuned);
   const std::string end = source.line_end();
   const auto body_at = [&](const std::string& indentation) {
     return "// " + comment + end + rule_text(source, launch, rule, suffix, indentation) +
@@ -219,44 +325,25 @@ Edit launch_edit(const Source& source, int line, const LaunchRule& rule, const s
   return edit;
 }
 
-Edit bound_edit(const Source& source, int line, std::string_view kernel, const std::string& bound) {
-  for (std::size_t first = 0; first < source.size(); ++first) {
-    if (source[first] != "__global__") {
-      continue;
-    }
-    std::size_t body = first;
-    while (body < source.size() && !is_one_of(source[body], {"{", ";"})) {
-      body = (source[body] == "(" ? source.partner_of(body).value_or(body) : body) + 1;
-    }
-    std::size_t start = first;
-    while (start > 0 && !is_one_of(source[start - 1], {";", "{", "}"})) {
-      --start;
-    }
-    const std::optional<std::size_t> end =
-        source[body] == "{" ? source.partner_of(body) : std::nullopt;
-    const auto find = [&](std::string_view word) -> std::optional<std::size_t> {
-      for (std::size_t position = start; position < body; ++position) {
-        if (source[position] == word && is_one_of(source[position + 1], {"(", "<"})) {
-          return position;
-        }
-      }
-      return std::nullopt;
-    };
-    const std::optional<std::size_t> name = find(kernel);
-    if (!end || !name || !source.spans(start, *end, line)) {
-      continue;
-    }
-    if (find("__maxnreg__")) {
-      throw InputError("the kernel has __maxnreg__, which does not go with a bound");
-    }
-    if (const std::optional<std::size_t> old = find("__launch_bounds__")) {
-      return {source.token(*old).begin,
-              source.token(source.partner_of(*old + 1).value_or(*old)).end, bound};
-    }
-    const std::size_t place = source.token(start_before(source, *name)).begin;
-    return {place, place, bound + " "};
+Edit bound_edit(const Source& source, int line, const TunedRule& rule) {
+  const std::string& bound = rule.lines.at(0);
+  const std::string_view kernel = inspect::bare_name(rule.kernels.at(0).demangled);
+  const Heading heading = heading_around(source, line, kernel);
+  if (rule.unchecked_instances > 0) {
+    throw InputError("a bound would reach the other instances of the kernel's template");
   }
-  throw InputError("the kernel's definition was not found there; it may come from a macro");
+  const std::size_t name = heading.find(source, kernel).value();
+  const std::optional<std::size_t> old = heading.find(source, "__launch_bounds__");
+  const std::size_t old_end = old ? source.partner_of(*old + 1).value_or(*old) : 0;
+  if (heading.find(source, "__maxnreg__") || (rule.replaces_bound && !old) ||
+      (old && std::ranges::count(source.text_of(*old, old_end), ',') > 1)) {
+    throw InputError("the kernel has a limit that this bound cannot simply replace");
+  }
+  if (old) {
+    return {source.token(*old).begin, source.token(old_end).end, bound};
+  }
+  const std::size_t place = source.token(start_before(source, name)).begin;
+  return {place, place, bound + " "};
 }
 
 }  // namespace smfit::tuning

@@ -2,7 +2,7 @@
 // of the code.
 #pragma once
 
-#include <smfit/launch_rule.hpp>
+#include <smfit/tune.hpp>
 
 #include "tune/patch/source.hpp"
 
@@ -10,11 +10,10 @@ namespace smfit::tuning {
 
 /// Changes the one <<<>>> launch on that line, and no variable. The names that it declares have the
 /// suffix.
-[[nodiscard]] Edit launch_edit(const Source& source, int line, const LaunchRule& rule,
+[[nodiscard]] Edit launch_edit(const Source& source, int line, const TunedRule& rule,
                                const std::string& suffix, const std::string& comment);
 
 /// Gives the kernel that is defined around that line the bound, in place of any that it has.
-[[nodiscard]] Edit bound_edit(const Source& source, int line, std::string_view kernel,
-                              const std::string& bound);
+[[nodiscard]] Edit bound_edit(const Source& source, int line, const TunedRule& rule);
 
 }  // namespace smfit::tuning

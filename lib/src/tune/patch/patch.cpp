@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "kernels/names.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "tune/patch/edits.hpp"
@@ -79,8 +78,7 @@ class Patcher {
   [[nodiscard]] Edit edit_for(const TunedRule& rule, const Source& source, int line,
                               const std::vector<Edit>& earlier) const {
     if (!rule.launch) {
-      return bound_edit(source, line, inspect::bare_name(rule.kernels[0].demangled),
-                        rule.lines.at(0));
+      return bound_edit(source, line, rule);
     }
     const auto is_taken = [&](const std::string& suffix) {
       const auto has_it = [&](const std::string& code) {
@@ -95,9 +93,11 @@ class Patcher {
     for (int number = 2; is_taken(suffix); ++number) {
       suffix = std::to_string(number);
     }
-    return launch_edit(source, line, *rule.launch, suffix,
-                       fmt::format("Tuned by smfit on the {}: {:.2f}x as fast at these sizes.",
-                                   gpu_, rule.before_us / rule.after_us));
+    return launch_edit(source, line, rule, suffix,
+                       fmt::format("Tuned by smfit on the {}: {} at these sizes.", gpu_,
+                                   rule.is_in_graph ? "faster"
+                                                    : fmt::format("{:.2f}x as fast",
+                                                                  rule.before_us / rule.after_us)));
   }
 
   std::string gpu_;

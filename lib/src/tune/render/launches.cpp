@@ -79,6 +79,7 @@ void write_rule(JsonWriter& json, const TunedRule& rule) {
   json.field("count", rule.count);
   json.field("before_us", rule.before_us);
   json.field("after_us", rule.after_us);
+  json.field("unchecked_instances", rule.unchecked_instances);
   json.field("in_graph", rule.is_in_graph);
   json.field("patched",
              rule.why_not_patched ? std::optional(rule.why_not_patched->empty()) : std::nullopt);
@@ -180,6 +181,13 @@ std::vector<std::string> explanation_of(const TunedRule& rule, const TuneAnswer&
   if (rule.why_not_patched && !is_patched) {
     sentences.push_back("It is not in the patch: " + *rule.why_not_patched);
   }
+  if (!is_patched && rule.unchecked_instances > 0) {
+    sentences.push_back(
+        fmt::format("It was not checked for {} of the template, which this run did not launch. "
+                    "Keep it from those, "
+                    "or use `smfit run`, which changes only what was checked",
+                    text::count(rule.unchecked_instances, "other instance")));
+  }
   if (!rule.launch && is_patched) {
     sentences.push_back(fmt::format(
         "The patch gives the kernel {} {}. It then refuses a larger block than in this run",
@@ -199,9 +207,11 @@ std::vector<std::string> explanation_of(const TunedRule& rule, const TuneAnswer&
   }
   if (!std::ranges::all_of(rule.sites,
                            [](const LaunchSite& site) { return site.file.has_value(); })) {
+    sentences.emplace_back("Build with -g to see the line");
+  }
+  if (!is_patched) {
     sentences.emplace_back(
-        "Build with -g to see the line. If that line launches other kernels too, first give this "
-        "launch a line of its own");
+        "If that line can launch other kernels too, first give this launch a line of its own");
   }
   const char* const basis = std::ranges::all_of(rule.launch->ranges, &GridRange::is_proved)
                                 ? "It keeps the very same threads, whatever the arguments"
