@@ -292,6 +292,7 @@ void take_step(const std::string& step) {
       {"captured-graph", add_in_a_graph},
       {"timed", print_time_of_a_launch},
       {"unseen", [] { cudaMemsetAsync(elements, 0, 0); }},
+      {"lucky", [] { cudaMemsetAsync(elements, 1, 0); }},
       {"3d", copy_in_3d},
       {"managed", add_in_managed_memory},
       {"pinned", add_in_pinned_memory},

@@ -45,6 +45,7 @@ thread_local cudaStream_t captured_stream = nullptr;
 thread_local CUgraph_st* captured_graph = nullptr;
 thread_local cudaLaunchConfig_t pushed;
 float offset_total = 0;
+std::atomic<unsigned> latest_block;
 
 std::map<const void*, const char*>& kernel_names() {
   static std::map<const void*, const char*> names;
@@ -117,6 +118,7 @@ cudaError_t run_twin(const void* function, const cudaLaunchConfig_t& config, voi
                        ? std::floor(static_cast<float>(index) / static_cast<float>(block))
                        : added;
   }
+  latest_block = block;
   offset_total += name == "add_offset" ? 1.0F : 0.0F;
   take_time(config.stream, 100 * (1 + std::abs(std::log2(block / 256.0))), block != 32);
   return cudaSuccess;
@@ -255,8 +257,9 @@ cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* copy) {
   return cudaMemcpy(copy->dstPtr.ptr, copy->srcPtr.ptr, copy->extent.width, copy->kind);
 }
 // It stands for a library's kernel: long, and not seen.
-cudaError_t cudaMemsetAsync(void*, int, size_t, cudaStream_t stream) {
-  take_time(stream, 1e8, true);
+// With a value, it happens to be disturbed in just the runs in which no launch was changed.
+cudaError_t cudaMemsetAsync(void*, int value, size_t, cudaStream_t stream) {
+  take_time(stream, value == 0 || latest_block == 32 ? 1e8 : 5e7, true);
   return cudaSuccess;
 }
 cudaError_t cudaGetSymbolAddress(void** start, const void*) {

@@ -139,6 +139,10 @@ TEST_CASE("the time is that of the whole run") {
   CHECK(graph.at("before_us").get<double>() == Approx(1400));
   CHECK(graph.at("after_us").get<double>() == Approx(1100));
 
+  const nlohmann::json lucky = shell.json_from("smfit tune --json -- ./app add lucky");
+  CHECK(lucky.at("before_us").get<double>() == Approx(1e8).epsilon(0.1));
+  CHECK(lucky.at("saved_us").get<double>() == Approx(300));  // and nothing of the other work
+
   const nlohmann::json unseen = shell.json_from("smfit tune --json -- ./app fickle unseen");
   CHECK(unseen.at("gpu_time_us").get<double>() == Approx(1e8).epsilon(0.1));
   CHECK(has_code(unseen.at("notes"), "unseen_work"));

@@ -341,22 +341,24 @@ class Admission {
   }
 
   void report(TuneAnswer& answer) {
+    const double own_us = accepted_.empty() ? 0 : gain_of(accepted_, *accepted_times_).own_us;
     if (quiet_times_) {
       std::tie(plain_times_, accepted_times_) = *quiet_times_;
     }
     answer.gpu_time_us = plain_times_.gpu_us();
     answer.wall_us = plain_times_.wall_us();
     // A later plain run may have been faster than those that they were weighed against.
-    if (!accepted_.empty() && accepted_times_->gpu_us() >= answer.gpu_time_us) {
+    if (!accepted_.empty() && (accepted_times_->gpu_us() >= answer.gpu_time_us || own_us <= 0)) {
       std::ranges::for_each(std::exchange(accepted_, {}),
                             [](Offer* offer) { drop(*offer, "a whole run was no faster"); });
     }
     if (accepted_.empty()) {
       return;
     }
-    answer.after_us = accepted_times_->gpu_us();
+    // Whatever else was faster in that run may be luck.
+    answer.saved_us = std::min(answer.gpu_time_us - accepted_times_->gpu_us(), own_us);
+    answer.after_us = answer.gpu_time_us - answer.saved_us;
     answer.wall_after_us = accepted_times_->wall_us();
-    answer.saved_us = answer.gpu_time_us - *answer.after_us;
     if (answer.saved_us <= plain_times_.spread_us()) {
       answer.notes.push_back({NoteCode::within_noise, Severity::warning,
                               fmt::format("The changed launches are faster, but two plain runs "

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t context_lines = 3;
 
 /// Each with its end, if it has one.
-std::vector<std::string> lines_of(std::string_view text) {
+std::vector<std::string> split_lines(std::string_view text) {
   std::vector<std::string> lines;
   while (!text.empty()) {
     text.remove_prefix(
@@ -40,9 +40,10 @@ std::vector<ChangedLines> changes_in(std::string_view content, std::span<const E
       text += std::string(content.substr(done, edit->begin - done)) + edit->text;
     }
     text += content.substr(done, end_of_line(done) - done);
-    const std::vector<std::string> old = lines_of(content.substr(begin, end_of_line(done) - begin));
+    const std::vector<std::string> old =
+        split_lines(content.substr(begin, end_of_line(done) - begin));
     const auto first = static_cast<std::size_t>(std::ranges::count(content.substr(0, begin), '\n'));
-    ChangedLines& change = changes.emplace_back(first, first + old.size(), lines_of(text));
+    ChangedLines& change = changes.emplace_back(first, first + old.size(), split_lines(text));
     // A launch's later lines stay as they are.
     while (change.end > first + 1 && old[change.end - first - 1] == change.lines.back()) {
       change.lines.pop_back();
@@ -66,7 +67,7 @@ std::string unified_diff(const std::string& path, std::string_view content,
                          std::vector<Edit> edits) {
   std::ranges::sort(edits, {}, &Edit::begin);
   const std::vector<ChangedLines> changes = changes_in(content, edits);
-  const std::vector<std::string> lines = lines_of(content);
+  const std::vector<std::string> lines = split_lines(content);
   const auto between = [&](std::size_t first, std::size_t end) {
     return std::span(lines).subspan(first, end - first);
   };
