@@ -6,7 +6,7 @@
 namespace smfit::tuning {
 namespace {
 
-bool is_in_word(char letter) {
+bool is_in_name(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' ||
          static_cast<unsigned char>(letter) >= 0x80;
 }
@@ -45,7 +45,7 @@ std::size_t token_length(std::string_view rest) {
   const bool is_number = std::isdigit(static_cast<unsigned char>(rest[0])) != 0;
   std::size_t length = 0;
   while (length < rest.size() &&
-         (is_in_word(rest[length]) || (is_number && rest[length] == '\''))) {
+         (is_in_name(rest[length]) || (is_number && rest[length] == '\''))) {
     ++length;
   }
   if (rest.substr(0, length).ends_with('R') && rest.substr(length).starts_with('"')) {
@@ -88,7 +88,7 @@ std::string Source::text_of(std::size_t first, std::size_t last) const {
 }
 
 bool Source::is_word(std::size_t position) const {
-  return position < size() && is_in_word((*this)[position][0]);
+  return position < size() && is_in_name((*this)[position][0]);
 }
 
 bool Source::is_directive(std::size_t position) const {
