@@ -47,9 +47,9 @@ bool shows_change(std::uint64_t address, const ptx::Cell& cell, int bytes) {
 /// Both read each cell in one way, so some real memory gives all that they read.
 bool read_one_memory(const Trace& a, const Trace& b) {
   bool is_one = true;
-  for (const auto& [own, other] : {std::pair(&a, &b), {&b, &a}}) {
-    own->global.for_each([&, other = other](std::uint64_t address, const ptx::Cell& cell) {
-      const unsigned readings = cell.readings | other->global.find(address).readings;
+  for (const Trace* own : {&a, &b}) {
+    own->global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      const unsigned readings = cell.readings | (own == &a ? b : a).global.find(address).readings;
       is_one &= std::popcount(readings & ptx::reading_widths) <= 1 &&
                 std::popcount(readings & ~ptx::reading_widths) <= 1;
     });
