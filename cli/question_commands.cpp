@@ -26,7 +26,11 @@ Environment environment_of([[maybe_unused]] const Console& console) {
 
 template <class Question>
 bool run_with_page(const Asking<Question>& asking, const Console& console) {
-  const auto answer = ask(asking.question, environment_of(console));
+  Question question = asking.question;
+  if constexpr (std::is_same_v<Question, CheckQuestion>) {
+    question.progress = [&](std::string_view step) { console.progress(step); };
+  }
+  const auto answer = ask(question, environment_of(console));
   if (!asking.chart_path.empty()) {
     write_file(asking.chart_path, to_html(answer), console);
   }
@@ -40,7 +44,7 @@ Command with_page(Command command) {
   add_options(command, asking.question);
   command.group = "Output";
   if constexpr (std::is_same_v<Question, CheckQuestion>) {
-    command.flag("--all", "List every launch of a recording, not the first 30",
+    command.flag("--all", "List every launch of a recording by itself",
                  asking.layout.all_rows);
   }
   command.flag("--json", "Print JSON", asking.json);

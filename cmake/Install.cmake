@@ -33,7 +33,7 @@ function(smfit_install_pkg_config target name description)
 endfunction()
 smfit_install_pkg_config(smfit_lib smfit "${PROJECT_DESCRIPTION}" LIBS "-lsmfit")
 smfit_install_pkg_config(smfit_ask smfit-ask "Each command as a question and its answer"
-                         REQUIRES smfit LIBS "-lsmfit_ask")
+                         REQUIRES smfit LIBS "-lsmfit_ask -lpthread")
 smfit_install_pkg_config(smfit_inspect smfit-inspect "Reads binaries, logs and profiles"
                          REQUIRES smfit CFLAGS "-DSMFIT_READS_OWN_CODE"
                          LIBS "-lsmfit_inspect -lelf -lzstd -llz4 -lz -ldl -lpthread")

@@ -33,6 +33,9 @@ smfit_use_headers(smfit_ask nlohmann_json)
 if(NOT SKBUILD AND NOT EMSCRIPTEN)  # from Python or a page, a question is asked many times
   target_compile_options(smfit_ask PRIVATE ${SMFIT_LIGHT_OPTIMISATION})
 endif()
+if(NOT EMSCRIPTEN)
+  target_link_libraries(smfit_ask PRIVATE pthread)
+endif()
 
 if(EMSCRIPTEN)  # the text formats alone
   smfit_add_library(inspect inspect src/read)

@@ -39,7 +39,7 @@ OptionList page_options(Question& question) {
   add_options(list, question);
   std::erase_if(list.options, [](const Option& option) {
     return option.value_name == "FILE" || option.name == "--nvcc-arg" ||
-           option.name == "--measure" || option.name == "--strict";
+           option.name == "--measure" || option.name == "--strict" || option.name == "--except";
   });
   return list;
 }

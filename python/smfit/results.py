@@ -109,6 +109,22 @@ class SizeLimit(Record):
     argument: int
     largest: int
     cause: str
+    failing_size: int
+    message: str | None
+    grid_grows: bool
+    buffers_grow: bool
+
+
+class SizeMultiple(Record):
+    """An argument, counted from 0, that must be a multiple."""
+
+    argument: int
+    multiple: int
+    cause: str
+    failing_size: int
+    message: str
+    grid_grows: bool
+    buffers_grow: bool
 
 
 class CheckResult(JudgedResult):
@@ -129,6 +145,8 @@ class CheckResult(JudgedResult):
     same_result_basis: str | None
     same_result_reason: str | None
     size_limits: list[SizeLimit]
+    size_multiples: list[SizeMultiple]
+    known: bool
 
     def __bool__(self) -> bool:
         return self.is_right

@@ -202,7 +202,8 @@ TEST_CASE("every candidate, cure and fix for a random launch passes the check") 
                                   own->at("dynamic_smem").dump()))
                 .at("same_result") == "same");
     }
-    for (const Json& candidate : answer_to("recommend --top 2" + subject).at("candidates")) {
+    const Json recommended = answer_to("recommend --top 2" + subject);
+    for (const Json& candidate : recommended.at("candidates")) {
       CHECK(answer_to("check" + sized + options_for(candidate)).at("verdict") != "wrong");
     }
     const std::string careless =

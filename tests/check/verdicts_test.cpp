@@ -52,6 +52,16 @@ void expect_verdicts(const std::string& file, const std::string& binary = "") {
   }
 }
 
+nlohmann::json brief_limits(const nlohmann::json& result) {
+  nlohmann::json limits = result.at("size_limits");
+  for (nlohmann::json& one : limits) {
+    one = {{"argument", one.at("argument")},
+           {"largest", one.at("largest")},
+           {"cause", one.at("cause")}};
+  }
+  return limits;
+}
+
 std::string source_line(const nlohmann::json& fault) {
   std::string text = read_text(fault.at("file"));
   for (int line = 1; line < fault.at("line"); ++line) {
@@ -173,7 +183,7 @@ TEST_CASE("a fault says what happens and where, and its cure passes the check") 
 
 TEST_CASE("a size limit is the last size at which the launch is right") {
   const auto limits = [](const char* rest) {
-    return result_of(check_line("kernels", rest)).at("size_limits");
+    return brief_limits(result_of(check_line("kernels", rest)));
   };
   const auto limit = [](int argument, std::int64_t largest, const char* cause) {
     return nlohmann::json{{"argument", argument}, {"largest", largest}, {"cause", cause}};
@@ -186,12 +196,45 @@ TEST_CASE("a size limit is the last size at which the launch is right") {
   // The last thread steps to n - 1 + n.
   CHECK(limits("stride_wrap --block 256 --grid 4 --args _,1024").back() ==
         limit(1, 1 << 30, "index_overflow"));
-  CHECK(result_of(check_line("traps", "add_and_count --block 256 --grid 1 --args _,100,_"))
-            .at("size_limits")
+  CHECK(brief_limits(
+            result_of(check_line("traps", "add_and_count --block 256 --grid 1 --args _,100,_")))
             .at(0) == limit(1, INT32_MAX, "index_overflow"));
   // The last index is n * n - 1, but a thread's loop is then too long to be run.
   for (const auto& found : limits("flat_launch_2d --block 16x16 --grid 4x4 --args _,_,_,64")) {
     CHECK(found.at("largest") <= 46'340);
+  }
+}
+
+TEST_CASE("from a size that works, the sizes at which a public report's kernel fails are named") {
+  const auto [binary, launch, key, argument, value, cause] =
+      GENERATE(table<std::string, std::string, std::string, int, std::int64_t, std::string>(
+          {{"reports", "second_half --block 428 --grid 16 --args 109568B,219136B,3424", "multiple",
+            2, 8, "misaligned_access"},
+           {"reports", "whole_packs --block 128 --grid 98 --args 200000B,200000B,200000B,100000",
+            "multiple", 3, 8, "work_left_undone"},
+           {"reports", "views_collide --block 256 --grid 391 --args 400000B,400000B,100000,1",
+            "largest", 3, 1, "writes_collide"},
+           {"proofs", "narrow_index --block 256 --grid 4 --args 4000B,1000", "largest", 1, 65'536,
+            "writes_collide"}}));
+  const nlohmann::json result = result_of(check_line(binary, launch));
+  const nlohmann::json& found = result.at(key == "multiple" ? "size_multiples" : "size_limits");
+  INFO(launch << found);
+  const auto own = std::ranges::find(
+      found, argument, [](const nlohmann::json& one) { return one.at("argument").get<int>(); });
+  REQUIRE(own != found.end());
+  CHECK(own->at(key) == value);
+  CHECK(own->at("cause") == cause);
+}
+
+TEST_CASE("a kernel that takes any size is given no multiple") {
+  for (const char* launch :
+       {"whole_packs_fixed --block 128 --grid 98 --args 200000B,200000B,200000B,100000",
+        "views_collide_fixed --block 256 --grid 391 --args 400000B,400000B,100000,1"}) {
+    const nlohmann::json result = result_of(check_line("reports", launch));
+    CHECK(result.at("size_multiples").empty());
+    for (const nlohmann::json& limit : result.at("size_limits")) {
+      CHECK(limit.at("largest") > 20'000);
+    }
   }
 }
 
@@ -276,7 +319,7 @@ TEST_CASE("every launch of a recording is judged with its own arguments and buff
     return run_line(
         fmt::format("check --from '{}/{}.fatbin' --from '{}'", SMFIT_CHECK_KERNELS, binary, path));
   };
-  CHECK_THAT(beside("traps", recording).out, has_text("No file has this kernel's code"));
+  CHECK_THAT(beside("traps", recording).err, has_text("No file has this kernel's code"));
   CHECK_THAT(unwrapped(beside("kernels", recording + "x").err), has_text("cannot read"));
 }
 

@@ -94,10 +94,10 @@ TEST_CASE("a rule with a whole launch fails if that is wrong") {
   CHECK_THAT(unwrapped(short_grid.out), has_text("Use a grid of 32x9"));
   CHECK(check_transpose(launch + "grid = '32x65536'").status == 1);
   CHECK(check_transpose("block = '32x8'\ngrid = '32x9'\nargs = '279996B,_,1000,70'").status == 1);
-  // A later rule's grid wins.
+  // A later rule's grid does not hide an earlier one's.
   CHECK(
       check_transpose(launch + "grid = 1\n[[kernel]]\npattern = 'transp*'\ngrid = '32x9'").status ==
-      0);
+      1);
 }
 
 TEST_CASE("a launch that cannot be checked is no pass") {
@@ -115,7 +115,7 @@ TEST_CASE("a launch that cannot be checked is no pass") {
   CHECK_THAT(unwrapped(unknown.out), has_text("not known to be right"));
 }
 
-TEST_CASE("a block alone is checked against the code, and fails from version 2") {
+TEST_CASE("a block alone is checked against the code, in any version") {
   // tile_sums has a shared tile of 32x8.
   const auto check_block = [](const std::string& block, int version) {
     return with_budget("format_version = " + std::to_string(version) +
@@ -125,7 +125,7 @@ TEST_CASE("a block alone is checked against the code, and fails from version 2")
   CHECK(check_block("32x8", 2).status == 0);
   CHECK(check_block("32x16", 2).status == 1);
   const Outcome old = check_block("32x16", 1);
-  CHECK(old.status == 0);
+  CHECK(old.status == 1);
   CHECK_THAT(unwrapped(old.out), has_text("block 32x16 is wrong"));
 }
 

@@ -152,6 +152,9 @@ struct CheckQuestion {
   LaunchOptions launch;  ///< as in QueryQuestion
   OldLaunchOptions old_launch;
   bool strict = false;  ///< what is unknown is not ok() either
+  std::vector<std::string> exceptions;  ///< patterns of kernels that are left out
+  std::optional<Input> baseline;        ///< the JSON of an earlier answer, whose faults are ok()
+  std::function<void(std::string_view step)> progress;  ///< told of a long recording's
 };
 
 struct CheckResult {
@@ -161,6 +164,8 @@ struct CheckResult {
   Check check;
   std::int64_t launches = 0;      ///< how often it was recorded
   std::vector<LaunchSite> sites;  ///< and where
+  bool has_code = true;
+  bool is_known = false;  ///< it fails, but only as the baseline has it
 
   [[nodiscard]] bool is_right() const {
     return check.verdict == Verdict::ok &&
@@ -170,8 +175,18 @@ struct CheckResult {
   [[nodiscard]] const std::vector<Note>& notes() const { return check.notes; }
 };
 
+/// A fault of the baseline that no launch has any more.
+struct GoneFault {
+  std::string kernel;  ///< demangled
+  std::string code;    ///< as the baseline has it
+};
+
 struct CheckAnswer : PerGpu<CheckResult> {
   bool is_strict = false;
+  std::optional<std::vector<GoneFault>> gone_faults;  ///< absent without a baseline
+
+  /// Whatever the baseline has.
+  [[nodiscard]] bool fails(const CheckResult& result) const;
 
   [[nodiscard]] bool ok() const;
 };

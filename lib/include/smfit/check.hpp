@@ -6,16 +6,34 @@
 
 namespace smfit {
 
-enum class SizeCause { index_overflow, grid_dimension };
+enum class SizeCause { index_overflow, grid_dimension, fault };
 
 [[nodiscard]] std::string_view name(SizeCause cause);
 
-/// The largest value of a size argument at which a grid that covers it is still right, with this
-/// block and the other arguments as they are.
+/// What a statement about other sizes takes the host to change with the size. The block, the
+/// dynamic shared memory and the other arguments stay.
+struct HostScaling {
+  bool grid = false;     ///< it is rounded up to cover the size
+  bool buffers = false;  ///< they grow in proportion; otherwise they are large enough
+};
+
+/// The launch was checked at `largest` and found right, and at the next size and found wrong.
 struct SizeLimit {
   std::size_t argument = 0;  ///< counted from 0
   std::int64_t largest = 0;
   SizeCause cause{};
+  std::int64_t failing_size = 0;
+  std::optional<Fault> fault;  ///< at that size, unless its type or the GPU cannot take it
+  HostScaling scaling;
+};
+
+/// The launch was checked and found right at the next multiples, and wrong between them.
+struct SizeMultiple {
+  std::size_t argument = 0;  ///< counted from 0
+  std::int64_t multiple = 0;
+  std::int64_t failing_size = 0;
+  Fault fault;  ///< at that size
+  HostScaling scaling;
 };
 
 /// A launch against one that is known to be right.
@@ -42,7 +60,11 @@ struct Check {
   std::vector<SizeLimit> size_limits;
   std::vector<Note> notes;
   std::vector<std::string> assumptions;  ///< what an `ok` rests on
+  std::vector<SizeMultiple> size_multiples;
 };
+
+/// Finding the sizes at which a launch breaks takes several times as long as its verdict.
+enum class OtherSizes { tried, left_out };
 
 /// The query needs code. Throws InputError for what is no launch at all, or for arguments that do
 /// not suit the kernel.
@@ -51,6 +73,6 @@ struct Check {
 ///   query.code.arguments = {smfit::Buffer{120'000}, std::int64_t{30'000}};
 ///   assert(smfit::check(h100, query).verdict == smfit::Verdict::wrong);
 [[nodiscard]] Check check(const Device& device, const Query& query,
-                          const std::optional<Launch>& old_launch = {});
+                          const std::optional<Launch>& old_launch = {}, OtherSizes other_sizes = OtherSizes::tried);
 
 }  // namespace smfit

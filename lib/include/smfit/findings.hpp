@@ -25,6 +25,7 @@ enum class ProblemCode {
   cluster_too_large,
   cluster_does_not_divide_grid,
   no_candidate,
+  no_code_for_gpu,
 };
 
 enum class CudaError {
@@ -34,6 +35,7 @@ enum class CudaError {
   cooperative_launch_too_large,
   invalid_cluster_size,
   not_supported,
+  no_kernel_image,
 };
 
 /// A reason why a launch cannot run.
@@ -114,6 +116,8 @@ enum class NoteCode {
   builds_identical,
   kernel_limit,
   rules_not_applied,
+  other_build,
+  kernel_missing,
 };
 
 enum class Severity { info, warning };

@@ -108,7 +108,9 @@ struct ProfiledLaunch {
   std::optional<TunedLaunch> best;
   std::vector<std::string> tuning_notes;
 
-  std::vector<LaunchSite> sites;  ///< only from a recording
+  /// Only from a recording.
+  std::vector<LaunchSite> sites;
+  std::string module_hash;  ///< of that binary's bytes, to tell it from another build
 
   friend bool operator==(const ProfiledLaunch&, const ProfiledLaunch&) = default;
 };

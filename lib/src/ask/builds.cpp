@@ -89,16 +89,15 @@ class BuildReader {
     }
     AssessedKernel assessed;  // reused, for its strings' memory
     const auto assess = [&](const CompiledKernel& kernel, std::optional<std::size_t> gpu) {
-      const BudgetLaunch launch = budget_.match(kernel);
+      age == Age::new_build ? budget_.mark_matched(kernel) : void();
       if (inspect::matches_any(kernel, late_patterns)) {
         assessed.kernel = kernel;
         assessed.gpu_index = gpu;
-        assessed.fit = assessor_.assess(kernel, gpu, launch.choice);
-        if (filter.image_sink) {
-          const auto code =
-              codes.find({kernel.name, kernel.file, gpu.value_or(0), kernel.registers_per_thread});
-          budget_.check_code(launch, code == codes.end() ? nullptr : code->second.get(), assessed);
-        }
+        const auto code =
+            codes.find({kernel.name, kernel.file, gpu.value_or(0), kernel.registers_per_thread});
+        fit_to_budget(assessed, filter.image_sink
+                                    ? std::optional(code == codes.end() ? nullptr : code->second.get())
+                                    : std::nullopt);
         sink(assessed);
       }
     };
@@ -110,7 +109,34 @@ class BuildReader {
     return warnings;
   }
 
+  [[nodiscard]] Assessment assess_at(const AssessedKernel& assessed, const Dim3& block) const {
+    LaunchChoice choice = budget_.launches_of(assessed.kernel).back().choice;
+    choice.block = block;
+    Assessment fit = assessor_.assess(assessed.kernel, assessed.gpu_index, choice);
+    fit.block_source = LaunchSource::bound;
+    return fit;
+  }
+
  private:
+  /// The figures are those of the last launch, and the check that of the worst. `ptx` is absent if
+  /// no code is to be checked, and null if the kernel has none.
+  void fit_to_budget(AssessedKernel& assessed, std::optional<const std::string*> ptx) const {
+    std::optional<Check> wrong;
+    std::vector<Note> doubts;
+    for (const BudgetLaunch& launch : budget_.launches_of(assessed.kernel)) {
+      assessed.fit = assessor_.assess(assessed.kernel, assessed.gpu_index, launch.choice);
+      std::vector<Note>& notes = assessed.fit.notes;
+      const std::ptrdiff_t own_notes = std::ssize(notes);
+      notes.insert(notes.end(), doubts.begin(), doubts.end());
+      ptx ? Budget::check_code(launch, *ptx, assessed) : void();
+      doubts.assign(notes.begin() + own_notes, notes.end());
+      if (const auto& found = assessed.fit.check; found && found->verdict == Verdict::wrong) {
+        wrong = found;
+      }
+    }
+    assessed.fit.check = wrong ? wrong : assessed.fit.check;
+  }
+
   [[nodiscard]] std::vector<CodeTarget> targets_to_compile() const {
     std::vector<CodeTarget> targets;
     for (const Device& gpu : gpus()) {
@@ -246,7 +272,7 @@ InspectAnswer ask(const InspectQuestion& question, const Environment& environmen
   });
   answer.undecided = question.build.budget ? why_undecided(answer.warnings) : std::nullopt;
   if (question.build.budget && !answer.undecided) {
-    reader.budget().require_every_rule_matched();
+    reader.budget().require_every_rule_matched("");
     answer.undecided = violations.empty()
                            ? why_not_within(reader.budget(), covered, answer.warnings)
                            : std::nullopt;
@@ -264,7 +290,7 @@ DiffAnswer ask(const DiffQuestion& question, const Environment& environment) {
   if (before.kernels.empty() && after.kernels.empty()) {
     refuse_empty_build(question.after.path, after);
   }
-  DiffAnswer answer{{reader.gpus(), {}, before.warnings}, compare(before, after)};
+  DiffAnswer answer{{reader.gpus(), {}, before.warnings}, compare(before, after, std::bind_front(&BuildReader::assess_at, &reader))};
   answer.warnings.insert(answer.warnings.end(), after.warnings.begin(), after.warnings.end());
   answer.undecided = why_undecided(answer.warnings);
   if (!answer.undecided) {
@@ -275,7 +301,7 @@ DiffAnswer ask(const DiffQuestion& question, const Environment& environment) {
   }
   answer.notes = notes_on_diff(after, answer.comparison);
   if (question.build.budget && !answer.undecided) {
-    reader.budget().require_every_rule_matched();
+    reader.budget().require_every_rule_matched(" of the new build");
     answer.violations.emplace();
     for (const AssessedKernel& assessed : after.kernels) {
       reader.budget().check(assessed, *answer.violations);

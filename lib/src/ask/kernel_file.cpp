@@ -1,6 +1,7 @@
 #include "ask/kernel_file.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <tuple>
@@ -69,6 +70,7 @@ struct Found {
   std::vector<InputWarning> warnings;
   std::multimap<std::string, KernelImage> images;  ///< by name
   std::vector<Note> notes;
+  ComputeCapability capability;
 };
 
 std::vector<Found> read_for_each(const std::vector<NamedGpu>& gpus, const KernelOptions& options,
@@ -86,6 +88,7 @@ std::vector<Found> read_for_each(const std::vector<NamedGpu>& gpus, const Kernel
        compile_sources(inputs, wanted, options.nvcc_arguments, environment)) {
     const std::size_t gpu = filter.gpus.size();
     filter.gpus.push_back(used.compute_capability);
+    found[gpu].capability = wanted[gpu].compute_capability;
     if (used != wanted[gpu]) {
       found[gpu].notes.push_back(
           {NoteCode::ptx_assembled, Severity::warning,
@@ -188,6 +191,34 @@ std::int64_t declared_shared_bytes(const KernelImage& image) {
   return bytes;
 }
 
+std::string file_name_of(const std::string& path) {
+  return std::filesystem::path(path).filename().string();
+}
+
+/// Why the binary that a launch was recorded in, or a new build of it, cannot make that launch.
+void explain_missing_code(const KernelOptions& options, const Found& found, PickedKernel& picked) {
+  const std::string binary = file_name_of(picked.compiled.profile->module);
+  const auto is_binary = [&](const std::string& path) { return file_name_of(path) == binary; };
+  const auto own = std::ranges::find_if(found.warnings, [&](const InputWarning& warning) {
+    return warning.code == InputWarningCode::no_code_for_gpu &&
+           (binary.empty() || is_binary(warning.file));
+  });
+  if (own != found.warnings.end() && (!binary.empty() || found.images.empty())) {
+    const std::string target = to_string({found.capability});
+    picked.no_code = {ProblemCode::no_code_for_gpu,
+                      fmt::format("{} has no code for it that this GPU can load", own->file),
+                      fmt::format("Build it for {} too", target),
+                      {CudaError::no_kernel_image}};
+  } else if (std::ranges::any_of(inputs_of(options), is_binary, &Input::path)) {
+    picked.notes.push_back(
+        {NoteCode::kernel_missing, Severity::warning,
+         fmt::format(
+             "{} was recorded, but this build of {} has no such kernel. Record it again, or "
+             "leave the kernel out with --except",
+             inspect::kernel_label(picked.compiled), binary)});
+  }
+}
+
 PickedKernel with_code(const CompiledKernel& kernel, const Found& found) {
   PickedKernel picked{kernel, image_of(kernel, found), found.notes};
   if (kernel.profile && kernel.profile->includes_static && picked.image.ptx) {
@@ -213,7 +244,10 @@ PickedKernel with_code(const CompiledKernel& kernel, const Found& found) {
     }
   }
   if (const int own = picked.image.registers_per_thread;
-      own > 0 && own != kernel.registers_per_thread) {
+      own > 0 && kernel.profile &&
+      kernel.profile->compute_capability.value_or(found.capability) != found.capability) {
+    picked.compiled.registers_per_thread = own;  // this GPU runs other machine code
+  } else if (own > 0 && own != kernel.registers_per_thread) {
     picked.notes.push_back({NoteCode::profiled_launch, Severity::warning,
                             fmt::format("It has {} registers in {}, but ran as another build, with "
                                         "{}. The figures are those of the run",
@@ -291,6 +325,12 @@ std::vector<Assembly> assemble_modules(const std::vector<std::string>& modules,
   if (!environment.toolchain.assemble) {
     throw InputError("there is no ptxas here");
   }
+  // docs/recommend.md states it.
+  if (constexpr std::int64_t most_statements = 200'000;
+      std::ranges::count(modules.at(0), ';') > most_statements) {
+    throw InputError(fmt::format("ptxas would take minutes over more than {} statements",
+                                 text::number(most_statements)));
+  }
   std::vector<Assembly> assemblies = environment.toolchain.assemble(modules, kernel, target);
   if (!assemblies.at(0).cubin) {
     throw InputError(assemblies[0].error);
@@ -345,7 +385,10 @@ std::vector<PickedKernel> pick_launches(const NamedGpu& gpu, const KernelOptions
   std::vector<PickedKernel> picks;
   picks.reserve(found.kernels.size());
   for (const CompiledKernel& kernel : found.kernels) {
-    picks.push_back(with_code(kernel, found));
+    if (PickedKernel& picked = picks.emplace_back(with_code(kernel, found));
+        picked.image.name.empty()) {
+      explain_missing_code(options, found, picked);
+    }
   }
   return picks;
 }

@@ -10,6 +10,7 @@ struct PickedKernel {
   KernelImage image;  ///< without code if the file has none
   /// How it was come by, and what the file lacks.
   std::vector<Note> notes;
+  std::optional<Problem> no_code;  ///< for a recorded launch that this GPU could not load
 };
 
 /// Reads the file once for all GPUs, as it may be a pipe.

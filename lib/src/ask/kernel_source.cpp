@@ -22,6 +22,7 @@ void take_compiled_kernel(const PickedKernel& picked, const KernelOptions& optio
   const CompiledKernel& kernel = picked.compiled;
   source.image = picked.image;
   source.compiled = kernel;
+  source.no_code = picked.no_code;
   source.kernel = source.base.kernel = to_kernel(kernel);
   source.notes.push_back(
       {NoteCode::kernel_read, Severity::info,

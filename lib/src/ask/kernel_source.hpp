@@ -19,6 +19,7 @@ struct KernelSource {
   CompiledKernel compiled;
   /// The launch that a profile shows, if --from has one.
   std::optional<Launch> profiled;
+  std::optional<Problem> no_code;  ///< as in PickedKernel
 };
 
 /// Without a profile or a recording, the two are the same.

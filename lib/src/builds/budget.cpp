@@ -152,7 +152,6 @@ Budget::Rule Budget::read_rule(const TomlTable& table) {
 
 Budget::Budget(const TomlTable& file) {
   file.check_format_version(2);
-  version_ = file.find<int>("format_version").value_or(1);
   file.allow_only({"format_version", "kernel"});
   for (const TomlTable& table :
        file.find<std::vector<TomlTable>>("kernel").value_or(std::vector<TomlTable>())) {
@@ -169,22 +168,38 @@ bool Budget::Rule::covers(const CompiledKernel& kernel) const {
          (exceptions.empty() || !inspect::matches_any(kernel, exceptions));
 }
 
-BudgetLaunch Budget::match(const CompiledKernel& kernel) {
-  BudgetLaunch launch;
+void BudgetLaunch::lay_over(BudgetLaunch& earlier) const {
   const auto take = [](auto& value, const auto& later) { value = later ? later : value; };
-  for (Rule& rule : rules_) {
+  take(earlier.choice.block, choice.block);
+  take(earlier.choice.dynamic_shared, choice.dynamic_shared);
+  take(earlier.grid, grid);
+  take(earlier.problem, problem);
+  take(earlier.arguments, arguments);
+  take(earlier.cooperative, cooperative);
+  take(earlier.sizing_rule, sizing_rule);
+}
+
+std::vector<BudgetLaunch> Budget::launches_of(const CompiledKernel& kernel) const {
+  std::vector<BudgetLaunch> launches(1);
+  for (const Rule& rule : rules_) {
     if (rule.covers(kernel)) {
-      rule.has_matched = true;
-      take(launch.choice.block, rule.launch.choice.block);
-      take(launch.choice.dynamic_shared, rule.launch.choice.dynamic_shared);
-      take(launch.grid, rule.launch.grid);
-      take(launch.problem, rule.launch.problem);
-      take(launch.arguments, rule.launch.arguments);
-      take(launch.cooperative, rule.launch.cooperative);
-      launch.sizing_rule = rule.is_sized() ? &rule.table : launch.sizing_rule;
+      if (rule.is_sized() && launches.back().sizing_rule != nullptr) {
+        launches.push_back(launches.back());
+      }
+      rule.launch.lay_over(launches.back());
+      launches.back().sizing_rule = rule.is_sized() ? &rule.table : launches.back().sizing_rule;
     }
   }
-  return launch;
+  for (BudgetLaunch& launch : launches) {
+    BudgetLaunch whole{launches.back().choice};
+    launch.lay_over(whole);
+    launch = std::move(whole);
+  }
+  return launches;
+}
+
+void Budget::mark_matched(const CompiledKernel& kernel) {
+  std::ranges::for_each(rules_, [&](Rule& rule) { rule.has_matched |= rule.covers(kernel); });
 }
 
 bool Budget::needs_code(const CompiledKernel& kernel) const {
@@ -198,7 +213,7 @@ bool Budget::needs_any_code() const {
 }
 
 void Budget::check_code(const BudgetLaunch& launch, const std::string* ptx,
-                        AssessedKernel& assessed) const {
+                        AssessedKernel& assessed) {
   const CompiledKernel& kernel = assessed.kernel;
   Assessment& fit = assessed.fit;
   const TomlTable* const sized = launch.sizing_rule;
@@ -226,7 +241,7 @@ void Budget::check_code(const BudgetLaunch& launch, const std::string* ptx,
                 launch.problem ? std::optional(Work{*launch.problem}) : std::nullopt,
                 read_code(*ptx, kernel.name)};
     query.code.arguments = launch.arguments.value_or(std::vector<Argument>());
-    fit.check = smfit::check(*fit.device, query);
+    fit.check = smfit::check(*fit.device, query, {}, OtherSizes::left_out);
   } catch (const InputError& error) {
     if (sized != nullptr) {
       sized->fail("pattern",
@@ -246,11 +261,6 @@ void Budget::check_code(const BudgetLaunch& launch, const std::string* ptx,
   } else if (sized == nullptr && found.cure && found.cure->block == fit.block &&
              !launch.choice.dynamic_shared) {
     fit.check.reset();  // the fault lies in what the budget does not give
-  } else if (sized == nullptr && found.verdict == Verdict::wrong && version_ == 1) {
-    // There a block only stood for its count of threads.
-    fit.notes.push_back({NoteCode::block_shape_fixed, Severity::warning,
-                         fmt::format("The budget's {}. With format_version = 2, that fails",
-                                     wrong_launch_text(found))});
   }
 }
 
@@ -336,7 +346,7 @@ bool Budget::check(const AssessedKernel& assessed, std::vector<Violation>& viola
     if (std::exchange(is_first, false)) {  // whether it launches is the same for every rule
       check_limit(rule, BudgetLimit::launchable);
     }
-    if ((rule.is_sized() || (rule.gives_launch() && version_ > 1)) &&
+    if (rule.gives_launch() &&
         !std::exchange(has_judged_launch, true)) {
       check_limit(rule, BudgetLimit::right_launch);
     }
@@ -353,12 +363,12 @@ bool Budget::has_wildcards() const {
   });
 }
 
-void Budget::require_every_rule_matched() const {
+void Budget::require_every_rule_matched(std::string_view where) const {
   for (const Rule& rule : rules_) {
     if (!rule.has_matched) {
       rule.table.fail(
           "pattern",
-          fmt::format("'{}' matches no kernel{}{}; correct or remove the rule", rule.pattern,
+          fmt::format("'{}' matches no kernel{}{}{}; correct or remove the rule", rule.pattern, where,
                       rule.targets.empty() ? "" : " for " + to_string(rule.targets[0]),
                       rule.exceptions.empty() ? "" : " but its exceptions"));
     }

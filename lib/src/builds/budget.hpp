@@ -21,6 +21,8 @@ struct BudgetLaunch {
   std::optional<bool> cooperative;
   /// The last rule that gives a grid, a problem or arguments. Without one, only the block is known.
   const TomlTable* sizing_rule = nullptr;
+
+  void lay_over(BudgetLaunch& earlier) const;
 };
 
 class Budget {
@@ -30,8 +32,10 @@ class Budget {
   /// Throws InputError with file, line and cause.
   explicit Budget(const TomlTable& file);
 
-  /// The launch that the rules give a kernel; of two, the later wins. Records which rules match.
-  [[nodiscard]] BudgetLaunch match(const CompiledKernel& kernel);
+  /// The launches that the rules give a kernel: one for each rule with sizes, which takes what it
+  /// lacks from the others. The last is what they all give; of two values, the later wins.
+  [[nodiscard]] std::vector<BudgetLaunch> launches_of(const CompiledKernel& kernel) const;
+  void mark_matched(const CompiledKernel& kernel);
 
   /// Whether a rule gives the kernel a launch to check against its code.
   [[nodiscard]] bool needs_code(const CompiledKernel& kernel) const;
@@ -39,15 +43,15 @@ class Budget {
 
   /// Sets `fit.check`. `ptx` is null if the input has none. Throws InputError if the launch has
   /// sizes, and cannot be checked.
-  void check_code(const BudgetLaunch& launch, const std::string* ptx,
-                  AssessedKernel& assessed) const;
+  static void check_code(const BudgetLaunch& launch, const std::string* ptx,
+                  AssessedKernel& assessed);
 
   /// Adds the limits that the kernel breaks. Throws InputError if the input is too scant to tell.
   /// Returns whether any rule covers the kernel.
   bool check(const AssessedKernel& assessed, std::vector<Violation>& violations) const;
 
   /// Throws InputError for a rule that has matched no kernel.
-  void require_every_rule_matched() const;
+  void require_every_rule_matched(std::string_view where) const;
 
   /// Whether a rule is meant for kernels that it does not name.
   [[nodiscard]] bool has_wildcards() const;
@@ -79,7 +83,6 @@ class Budget {
                                            const AssessedKernel& assessed);
 
   std::vector<Rule> rules_;
-  int version_ = 1;
 };
 
 }  // namespace smfit

@@ -100,7 +100,23 @@ bool may_have_regressed(const Namesakes& unpaired) {
   });
 }
 
-void pair_off(Namesakes& namesakes, Comparison& comparison) {
+/// A bound says nothing of the block that the host uses, so a new one must not move the block at
+/// which the two are compared. Both allow the least of their bounds.
+void share_block(AssessedKernel& before, AssessedKernel& after, const AssessAt& assess_at) {
+  const auto is_guess = [](const AssessedKernel& one) {
+    return one.fit.block_source == LaunchSource::assumed ||
+           one.fit.block_source == LaunchSource::bound;
+  };
+  if (is_guess(before) && is_guess(after) &&
+      before.kernel.max_threads_per_block != after.kernel.max_threads_per_block) {
+    const bool is_before_tighter = before.kernel.max_threads_per_block.value_or(INT32_MAX) <
+                                   after.kernel.max_threads_per_block.value_or(INT32_MAX);
+    AssessedKernel& looser = is_before_tighter ? after : before;
+    looser.fit = assess_at(looser, (is_before_tighter ? before : after).fit.block);
+  }
+}
+
+void pair_off(Namesakes& namesakes, const AssessAt& assess_at, Comparison& comparison) {
   auto& [before, after, by_name_only] = namesakes;
   for (Kernels* kernels : {&before, &after}) {
     std::ranges::stable_sort(*kernels, [](auto* a, auto* b) { return is_worse(*a, *b); });
@@ -111,11 +127,14 @@ void pair_off(Namesakes& namesakes, Comparison& comparison) {
       comparison.changes.push_back({ChangeKind::added, {}, *after[i], {}});
     } else if (i >= after.size()) {
       comparison.changes.push_back({ChangeKind::removed, *before[i], {}, {}});
-    } else if (by_name_only || differs(*before[i], *after[i])) {
-      comparison.changes.push_back(judge(*before[i], *after[i], more_spill));
-      comparison.changes.back().paired_by_name = by_name_only;
-    } else {
+    } else if (!by_name_only && !differs(*before[i], *after[i])) {
       ++comparison.unchanged_count;
+    } else {
+      AssessedKernel old_kernel = *before[i];
+      AssessedKernel new_kernel = *after[i];
+      share_block(old_kernel, new_kernel, assess_at);
+      comparison.changes.push_back(judge(old_kernel, new_kernel, more_spill));
+      comparison.changes.back().paired_by_name = by_name_only;
     }
   }
 }
@@ -178,7 +197,7 @@ bool Comparison::has_pairs() const {
          count(ChangeKind::added) + count(ChangeKind::removed) < changes.size();
 }
 
-Comparison compare(const Build& before, const Build& after) {
+Comparison compare(const Build& before, const Build& after, const AssessAt& assess_at) {
   Pairing pairing = pair_kernels(before.kernels, after.kernels);
   Comparison comparison;
   for (const Namesakes& unpaired : pairing.ambiguous) {
@@ -191,7 +210,7 @@ Comparison compare(const Build& before, const Build& after) {
     }
   }
   for (Namesakes& namesakes : pairing.groups) {
-    pair_off(namesakes, comparison);
+    pair_off(namesakes, assess_at, comparison);
   }
   mark_stranded(before, after, comparison.changes);
   std::ranges::stable_sort(comparison.changes, [](const KernelChange& a, const KernelChange& b) {

@@ -15,7 +15,10 @@ struct Build {
   std::vector<InputWarning> warnings;
 };
 
+/// A kernel at another block.
+using AssessAt = std::function<Assessment(const AssessedKernel&, const Dim3&)>;
+
 /// Kernels that nothing tells apart are compared worst against worst.
-[[nodiscard]] Comparison compare(const Build& before, const Build& after);
+[[nodiscard]] Comparison compare(const Build& before, const Build& after, const AssessAt& assess_at);
 
 }  // namespace smfit

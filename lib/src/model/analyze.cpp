@@ -7,6 +7,7 @@
 #include <smfit/error.hpp>
 
 #include "model/advice.hpp"
+#include "model/check/other_sizes.hpp"
 #include "model/geometry.hpp"
 #include "model/input_checks.hpp"
 #include "model/notes.hpp"
@@ -191,7 +192,7 @@ Report analyze(const Device& device, const Query& query) {
   return report;
 }
 
-Check check(const Device& device, const Query& query, const std::optional<Launch>& old_launch) {
+Check check(const Device& device, const Query& query, const std::optional<Launch>& old_launch, OtherSizes other_sizes) {
   if (has_empty_grid(query.launch.grid)) {
     return empty_grid(query.launch, old_launch);
   }
@@ -234,8 +235,8 @@ Check check(const Device& device, const Query& query, const std::optional<Launch
     checker.ration(checking::most_steps);
     found.comparison = checker.compare(*found.old_launch, launch);
   }
-  if (found.verdict == Verdict::ok) {
-    found.size_limits = checker.size_limits(launch);
+  if (found.verdict == Verdict::ok && other_sizes == OtherSizes::tried) {
+    checking::add_other_sizes(checker, launch, found);
   }
   if (found.cure) {
     add_opt_in(device, {asked.kernel, *found.cure}, found.problems, found.notes);

@@ -21,6 +21,7 @@ std::string_view name(ProblemCode code) {
     case ProblemCode::cluster_too_large: return "cluster_too_large";
     case ProblemCode::cluster_does_not_divide_grid: return "cluster_does_not_divide_grid";
     case ProblemCode::no_candidate: return "no_candidate";
+    case ProblemCode::no_code_for_gpu: return "no_code_for_gpu";
   }
   return {};
 }
@@ -92,6 +93,8 @@ std::string_view name(NoteCode code) {
     case NoteCode::assumes_lockstep: return "assumes_lockstep";
     case NoteCode::interrupted: return "interrupted";
     case NoteCode::builds_identical: return "builds_identical";
+    case NoteCode::other_build: return "other_build";
+    case NoteCode::kernel_missing: return "kernel_missing";
     case NoteCode::kernel_limit: return "kernel_limit";
     case NoteCode::rules_not_applied: return "rules_not_applied";
     case NoteCode::bound_ignored: return "bound_ignored";
@@ -116,6 +119,7 @@ std::string_view message(CudaError error) {
     case CudaError::invalid_cluster_size:
       return "a kernel launch error has occurred due to cluster misconfiguration";
     case CudaError::not_supported: return "operation not supported";
+    case CudaError::no_kernel_image: return "no kernel image is available for execution on the device";
   }
   return {};
 }
@@ -128,6 +132,7 @@ std::string_view name(CudaError error) {
     case CudaError::cooperative_launch_too_large: return "cudaErrorCooperativeLaunchTooLarge";
     case CudaError::invalid_cluster_size: return "cudaErrorInvalidClusterSize";
     case CudaError::not_supported: return "cudaErrorNotSupported";
+    case CudaError::no_kernel_image: return "cudaErrorNoKernelImageForDevice";
   }
   return {};
 }

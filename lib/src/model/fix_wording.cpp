@@ -164,6 +164,7 @@ std::string describe_fix(ProblemCode code, const Architecture& arch, const Query
     case ProblemCode::too_many_threads:
     case ProblemCode::block_dimension:
     case ProblemCode::no_block_fits:
+    case ProblemCode::no_code_for_gpu:
     case ProblemCode::no_candidate: return block_fix(broken, fixed);
     case ProblemCode::launch_bounds:
       return block_fix(broken, fixed) +

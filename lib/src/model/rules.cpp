@@ -34,6 +34,7 @@ std::vector<CudaError> errors_of(ProblemCode code) {
     case ProblemCode::cluster_not_portable:
     case ProblemCode::cluster_too_large:
     case ProblemCode::cluster_does_not_divide_grid: return {invalid_cluster_size};
+    case ProblemCode::no_code_for_gpu: return {no_kernel_image};
     case ProblemCode::registers_per_thread:
     case ProblemCode::static_shared_memory:
     case ProblemCode::no_candidate: break;

@@ -10,7 +10,7 @@
 #include "ptx/stack.hpp"
 #include "read/bytes.hpp"
 #include "read/cubin.hpp"
-#include "read/in_order.hpp"
+#include "support/in_order.hpp"
 #include "read/unpacker.hpp"
 #include "support/text.hpp"
 

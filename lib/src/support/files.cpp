@@ -3,7 +3,9 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
+#include <span>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -38,6 +40,26 @@ std::string read_file(const std::string& path, std::size_t max_bytes) {
         fmt::format("{}: cannot read: {}", path, std::generic_category().message(errno)));
   }
   return content;
+}
+
+const std::string& FileHashes::of(const std::string& path) {
+  const auto [known, is_new] = hashes_.try_emplace(path);
+  std::error_code ignored;
+  if (const File file(is_new && std::filesystem::is_regular_file(path, ignored)
+                          ? std::fopen(path.c_str(), "rb")
+                          : nullptr);
+      file) {
+    std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a; recordings store it
+    std::array<unsigned char, 16384> chunk{};
+    while (std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+      for (const unsigned char byte :
+           std::span(chunk).first(std::fread(chunk.data(), 1, chunk.size(), file.get()))) {
+        hash = (hash ^ byte) * 0x100000001B3;
+      }
+    }
+    known->second = fmt::format("{:016x}", hash);
+  }
+  return known->second;
 }
 
 void naming_memory_faults(const std::string& path, const std::function<void()>& action) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,16 @@ namespace smfit {
 
 /// Throws InputError, naming the file, if it cannot be read or is longer than `max_bytes`.
 [[nodiscard]] std::string read_file(const std::string& path, std::size_t max_bytes);
+
+/// Tells the builds of a program apart, by each file's bytes.
+class FileHashes {
+ public:
+  /// Empty for what is no plain file that can be read.
+  [[nodiscard]] const std::string& of(const std::string& path);
+
+ private:
+  std::map<std::string, std::string> hashes_;
+};
 
 inline constexpr std::string_view standard_input_path = "-";
 

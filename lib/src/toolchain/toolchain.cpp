@@ -9,7 +9,7 @@
 #include "kernels/names.hpp"
 #include "kernels/target.hpp"
 #include "read/cubin.hpp"
-#include "read/in_order.hpp"
+#include "support/in_order.hpp"
 #include "read/log.hpp"
 #include "support/text.hpp"
 #include "toolchain/process.hpp"
@@ -113,7 +113,7 @@ std::vector<Assembly> assemble_each(const std::function<bool()>& is_cancelled,
     }
   };
   constexpr std::size_t most_compilers = 16;
-  inspect::run_in_order<Nothing>(
+  run_in_order<Nothing>(
       modules.size(), assemble,
       [&](std::size_t /*index*/, Assembly assembly) { assemblies.push_back(std::move(assembly)); },
       most_compilers);

@@ -7,7 +7,7 @@
 #include "ask/launch_options.hpp"
 #include "kernels/names.hpp"
 #include "model/rules.hpp"
-#include "read/input_file.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 #include "tune/same_results.hpp"
 #include "tune/same_text.hpp"
@@ -49,7 +49,7 @@ std::vector<TriedBuild> combinations_of(const TuneQuestion& question) {
 /// Equal for two builds if they launch the same from files with the same content.
 std::size_t identity_of(const std::vector<Recorded>& launches) {
   std::set<std::string> parts;
-  std::set<std::string> modules;
+  FileHashes hashes;
   for (const Recorded& one : launches) {
     const ProfiledLaunch& launch = one.launch();
     std::string part =
@@ -60,10 +60,7 @@ std::size_t identity_of(const std::vector<Recorded>& launches) {
       part += argument.size() < sizeof(void*) ? text::hexadecimal(argument) : "";  // no address
     }
     parts.insert(part);
-    if (std::filesystem::is_regular_file(launch.module) && modules.insert(launch.module).second) {
-      parts.insert(
-          std::to_string(std::hash<std::string_view>{}(inspect::InputFile(launch.module).data())));
-    }
+    parts.insert(hashes.of(launch.module));
   }
   return std::hash<std::string>{}(fmt::format("{}", fmt::join(parts, "\n")));
 }
@@ -332,7 +329,7 @@ class BuildComparer {
         kernel.occupancy = block_occupancy(source.device.architecture, query).fraction();
         kernel.spills = source.compiled.spills;
       }
-      for (const Fault& fault : rerunner_.interruption() == 0 ? check(source.device, query).faults
+      for (const Fault& fault : rerunner_.interruption() == 0 ? check(source.device, query, {}, OtherSizes::left_out).faults
                                                               : std::vector<Fault>()) {
         findings_[index].faults.try_emplace(
             {kernel.label, name(fault.code)},

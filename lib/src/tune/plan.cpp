@@ -10,7 +10,7 @@
 #include "model/search/code_notes.hpp"
 #include "model/search/reasons.hpp"
 #include "model/search/reshaping.hpp"
-#include "read/in_order.hpp"
+#include "support/in_order.hpp"
 #include "tune/instances.hpp"
 #include "tune/sites.hpp"
 
@@ -293,7 +293,7 @@ std::vector<Plan> plans_for(std::span<ProgramKernel> kernels, const Environment&
                             const Progress& goes_on) {
   const std::vector<std::vector<ProgramKernel*>> groups = groups_of(kernels);
   std::vector<Plan> plans;
-  inspect::run_in_order<std::monostate>(
+  run_in_order<std::monostate>(
       groups.size(),
       [&](std::monostate /*scratch*/, std::size_t group) {
         return plans_of_group(groups[group], goes_on);

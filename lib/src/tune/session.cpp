@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "kernels/names.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 #include "tune/sites.hpp"
 #include "tune/static_runtime.hpp"
@@ -234,8 +235,10 @@ RecordAnswer ask(const RecordQuestion& question) {
   RecordAnswer answer{.status = session.run_once(supervisor, question.program)};
   std::vector<tuning::Recorded> launches = session.launches();
   tuning::SiteFinder().add_sites(launches);
+  FileHashes hashes;
   for (const tuning::Recorded& recorded : launches) {
-    answer.launches.push_back(recorded.kernel);
+    ProfiledLaunch& launch = *answer.launches.emplace_back(recorded.kernel).profile;
+    launch.module_hash = hashes.of(launch.module);
     answer.dropped_arguments += recorded.unlike_count;
   }
   answer.dropped_launches = session.board.dropped_launches;

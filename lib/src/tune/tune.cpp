@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "kernels/names.hpp"
-#include "read/in_order.hpp"
+#include "support/in_order.hpp"
 #include "support/text.hpp"
 #include "tune/admission.hpp"
 #include "tune/findings.hpp"
@@ -50,7 +50,7 @@ void add_unseen_notes(const WholeRun& run, std::vector<Note>& notes) {
 
 std::vector<Offer> offers_of(std::span<Plan> plans, const Progress& goes_on) {
   std::vector<Offer> offers;
-  inspect::run_in_order<std::monostate>(
+  run_in_order<std::monostate>(
       plans.back().group + 1,
       [&](std::monostate /*scratch*/, std::size_t group) {
         std::vector<Offer> own;

@@ -25,6 +25,7 @@ class Score {
     if (first.verdict == Verdict::ok) {
       ++tallies_["Those that are ok"][name(first.basis)];
       fmt::print("author ok, {}: {}\n", name(first.basis), label);
+      print_sizes(kernel.query, label);
     }
     if (constexpr double slow_ms = 2500; own_times_ms_.back() > slow_ms) {
       fmt::print("slow: {}: {:.0f} ms\n", label, own_times_ms_.back());
@@ -70,6 +71,7 @@ class Score {
       }
       fmt::print("\n");
     }
+    fmt::print("A right launch, with other sizes: {}\n", times_text(sized_times_ms_));
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
     fmt::print("One launch: {}\nAgainst another: {}\nMost memory: {} MB\n",
@@ -88,15 +90,28 @@ class Score {
                                    : found.reason;
   }
 
+  void print_sizes(const Query& query, const std::string& label) {
+    const Check found = with_time_ms(sized_times_ms_, [&] { return check(device_, query); });
+    for (const SizeMultiple& one : found.size_multiples) {
+      fmt::print("multiple: {}: argument {}, of {}: {}\n", label, one.argument + 1, one.multiple,
+                 one.fault.message);
+    }
+    for (const SizeLimit& one : found.size_limits) {
+      fmt::print("limit: {}: argument {}, {}: {}\n", label, one.argument + 1, one.largest,
+                 one.fault ? one.fault->message : name(one.cause));
+    }
+  }
+
   Check timed(const Query& query, const std::optional<Launch>& old,
               std::vector<double>& times_ms) const {
-    return with_time_ms(times_ms, [&] { return check(device_, query, old); });
+    return with_time_ms(times_ms, [&] { return check(device_, query, old, OtherSizes::left_out); });
   }
 
   Device device_ = DeviceDatabase().get("h100");
   std::map<std::string_view, std::map<std::string_view, int>> tallies_;
   std::vector<double> own_times_ms_;
   std::vector<double> trial_times_ms_;
+  std::vector<double> sized_times_ms_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "builds/budget.hpp"
 #include "devices/device_query.hpp"
 #include "kernels/names.hpp"
+#include "model/check/other_sizes.hpp"
 #include "model/search/subject.hpp"
 #include "read/binary.hpp"
 #include "read/cubin.hpp"
@@ -56,7 +57,8 @@ bool is_quickly_checked(const Device& device, const Query& query) {
   const checking::Judgement& judged = checker.judge(query.launch);
   checker.ration(steps);
   (void)checker.compare(query.launch, {{32}, {{9000}}, {128}, {}, query.launch.cooperative});
-  (void)checker.size_limits(query.launch, steps);
+  Check sizes;
+  checking::add_other_sizes(checker, query.launch, sizes, steps);
   return judged.verdict == Verdict::ok && judged.block_steps < steps / 10;
 }
 
@@ -112,8 +114,9 @@ void budget(std::string_view data) {
     kernel.spills = false;
     kernel.stack_bytes = 16;
     std::vector<Violation> violations;
-    rules.check({kernel, {}, assessor.assess(kernel, {}, rules.match(kernel).choice)}, violations);
-    rules.require_every_rule_matched();
+    rules.mark_matched(kernel);
+    rules.check({kernel, {}, assessor.assess(kernel, {}, rules.launches_of(kernel).back().choice)}, violations);
+    rules.require_every_rule_matched("");
   });
 }
 

@@ -91,6 +91,23 @@ Checker::Checker(const Device& device, const Kernel& kernel, const KernelCode& c
                                        : Sizes::given;
 }
 
+Checker::Checker(const Checker& like, ptx::Inputs inputs)
+    : device_(like.device_),
+      kernel_(like.kernel_),
+      has_grid_(true),
+      has_addresses_(like.has_addresses_),
+      sampler_(like.sampler_.analysis, std::move(inputs)) {}
+
+Judgement Checker::judge_with(ptx::Inputs inputs, const Launch& launch,
+                              const std::optional<Work>& work, std::int64_t& steps) const {
+  Checker other(*this, std::move(inputs));
+  other.work_ = work;
+  other.sampler_.steps_left = steps;
+  Judgement judged = other.run(launch);
+  steps = other.sampler_.steps_left;
+  return judged;
+}
+
 bool Checker::knows_buffer_sizes() const {
   return std::ranges::all_of(sampler_.inputs.buffers, [](const ptx::KnownBuffer& buffer) {
     return buffer.bytes.has_value();

@@ -63,9 +63,12 @@ class Checker {
   [[nodiscard]] bool would_leave_work_undone(const Launch& refused);
   /// Whether `shorter` is rid of a fault only by leaving out the work at which it arises.
   [[nodiscard]] bool drops_faulty_work(const Launch& wrong, const Launch& shorter);
-  /// Its steps are apart from those of the other answers.
-  [[nodiscard]] std::vector<SizeLimit> size_limits(const Launch& launch,
-                                                   std::int64_t steps = most_steps / 3) const;
+  /// The verdict for other arguments, which give all the sizes. It takes its steps from `steps`.
+  [[nodiscard]] Judgement judge_with(ptx::Inputs inputs, const Launch& launch,
+                                     const std::optional<Work>& work, std::int64_t& steps) const;
+  [[nodiscard]] const Sampler& sampler() const { return sampler_; }
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] static Geometry geometry_of(const Launch& launch);
 
   /// The dynamic shared memory that the launch would use if it had enough; absent if not known.
   [[nodiscard]] std::optional<std::int64_t> needed_dynamic_bytes(const Launch& launch);
@@ -81,7 +84,8 @@ class Checker {
   void ration(std::int64_t steps);
 
  private:
-  [[nodiscard]] static Geometry geometry_of(const Launch& launch);
+  Checker(const Checker& like, ptx::Inputs inputs);
+
   [[nodiscard]] Judgement run(const Launch& launch);
   [[nodiscard]] Judgement run_code(const Launch& launch);
   void add_leftovers(const Geometry& geometry, Survey& seen, Judgement& judged);

@@ -85,4 +85,37 @@ ptx::Inputs inputs_of(const KernelCode& code, std::span<const Guess> guesses) {
   return inputs;
 }
 
+std::vector<std::uint64_t> likeness_of(const KernelCode& code) {
+  if (!code.analysis || code.allocations.empty()) {
+    // With no recorded buffers, a number cannot be told from a pointer.
+    std::vector<std::uint64_t> likeness;
+    for (const Argument& argument : code.arguments) {
+      if (const auto* bytes = std::get_if<std::vector<std::byte>>(&argument)) {
+        std::ranges::transform(*bytes, std::back_inserter(likeness), std::to_integer<std::uint64_t>);
+      }
+    }
+    return likeness;
+  }
+  const ptx::Program& program = code.analysis->program;
+  const ptx::Inputs inputs = inputs_of(code, std::vector<Guess>(program.fields.size()));
+  std::vector<std::uint64_t> likeness;
+  for (std::size_t index = 0; index < program.fields.size(); ++index) {
+    const ptx::Field& field = program.fields[index];
+    const bool decides = code.analysis->flow.deciding_registers[ptx::at(field.reg)] ||
+                         code.analysis->indexing.fields[index].is_pointer;
+    likeness.push_back(decides ? inputs.fields[index].bits : 0);
+  }
+  // A struct may be read by an index, and not field by field.
+  for (std::size_t index = 0; index < program.parameters.size(); ++index) {
+    if (program.parameters[index].is_struct) {
+      std::ranges::transform(inputs.parameters[index], std::back_inserter(likeness),
+                             std::to_integer<std::uint64_t>);
+    }
+  }
+  for (const ptx::KnownBuffer& buffer : inputs.buffers) {
+    likeness.push_back(static_cast<std::uint64_t>(buffer.bytes.value_or(-1)));
+  }
+  return likeness;
+}
+
 }  // namespace smfit::checking

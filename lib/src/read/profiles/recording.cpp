@@ -152,6 +152,7 @@ ProfiledLaunch read_launch(const JsonFields& fields, ProfileDetail detail) {
         static_cast<int>(std::min<std::int64_t>(volume(*launch.cluster), max_extent));
   }
   launch.module = fields.text("module");
+  launch.module_hash = fields.text("module_hash");
   launch.captured = fields.flag("captured").value_or(false);
   for (const Json& entry : fields.list("sites")) {
     located("\"sites\"", [&] {

@@ -147,6 +147,9 @@ void write_recorded(JsonWriter& json, const ProfiledLaunch& launch) {
   if (!launch.module.empty()) {
     json.field("module", launch.module);
   }
+  if (!launch.module_hash.empty()) {
+    json.field("module_hash", launch.module_hash);
+  }
   if (launch.captured) {
     json.field("captured", true);
   }

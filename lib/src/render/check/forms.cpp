@@ -1,24 +1,16 @@
 // The answer of `check` as text, JSON and a page.
 #include <algorithm>
-#include <set>
 
 #include <fmt/format.h>
 
-#include "devices/names.hpp"
 #include "render/builds/kernel_json.hpp"
+#include "render/check/program.hpp"
 #include "render/check/wording.hpp"
 #include "render/findings.hpp"
-#include "render/table.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
 namespace {
-
-std::string heading_of(const CheckResult& result) {
-  return fmt::format("{} at {}, on {}{}", result.label, launch_text(result.check.launch),
-                     short_name(result.device),
-                     result.sites.empty() ? "" : ", launched " + sites_text(result.sites));
-}
 
 std::string comparison_text(const Check& found) {
   const std::string old = launch_text(found.old_launch.value());
@@ -47,26 +39,8 @@ std::vector<Remark> all_remarks(const Check& found) {
   for (const std::string& assumption : found.assumptions) {
     remarks.push_back({"if", assumption, Style::dim});
   }
-  for (const SizeLimit& limit : found.size_limits) {
-    remarks.push_back({"limit",
-                       fmt::format("Argument {} can grow to {}. Past that, {}", limit.argument + 1,
-                                   text::number(limit.largest),
-                                   limit.cause == SizeCause::grid_dimension
-                                       ? "the grid is longer than the GPU allows"
-                                       : "it or an index no longer fits its type"),
-                       Style::dim});
-  }
+  std::ranges::move(remarks_on_sizes(found), std::back_inserter(remarks));
   return remarks;
-}
-
-std::string tally_of(const CheckAnswer& answer) {
-  const auto count = [&](Verdict verdict) {
-    return std::ranges::count(answer.results, verdict,
-                              [](const CheckResult& result) { return result.check.verdict; });
-  };
-  return fmt::format("{} launches: {} wrong, {} unknown, {} with no fault found",
-                     answer.results.size(), count(Verdict::wrong), count(Verdict::unknown),
-                     count(Verdict::ok));
 }
 
 /// The wrong ones first, and then the unknown ones.
@@ -107,46 +81,11 @@ void write_text(std::ostream& out, const CheckAnswer& answer, const TextLayout& 
       }
       print_result(printer, result);
     }
+    print_baseline(printer, answer);
     print_notes(printer, answer);
-    return;
+  } else {
+    print_program(printer, answer, layout);
   }
-  printer.line(tally_of(answer), Style::bold);
-  const std::vector<const CheckResult*> sorted = worst_first(answer);
-  const auto shown = std::span(sorted).first(std::min(sorted.size(), layout.rows()));
-  Table table("llllrl");
-  table.add_heading({"verdict", "kernel", "block", "grid", "count", "breaks past"});
-  for (const CheckResult* result : shown) {
-    const Check& found = result->check;
-    const auto limit = std::ranges::min_element(found.size_limits, {}, &SizeLimit::largest);
-    table.add_row(
-        {std::string(name(found.verdict)), result->label, text::dims(found.launch.block),
-         text::dims(found.launch.grid.value_or(Dim3{})), text::number(result->launches),
-         limit == found.size_limits.end()
-             ? ""
-             : fmt::format("argument {} = {}", limit->argument + 1, text::number(limit->largest))},
-        found.verdict == Verdict::ok ? Style::plain : style_of(found.verdict));
-  }
-  printer.line();
-  table.print(printer);
-  if (shown.size() < sorted.size()) {
-    printer.line(fmt::format("  and {} more; --all lists them", sorted.size() - shown.size()),
-                 Style::dim);
-  }
-  std::set<std::string> explained;
-  for (const CheckResult* result : shown) {
-    if (result->check.verdict != Verdict::ok && explained.insert(result->kernel).second) {
-      printer.line();
-      printer.line(heading_of(*result), Style::bold);
-      print_problems(printer, result->check.problems);
-      print_remarks(printer, remarks_on(result->check));
-    }
-  }
-  std::vector<Note> notes;
-  for (const CheckResult& result : answer.results) {
-    std::ranges::copy_if(result.notes(), std::back_inserter(notes),
-                         [&](const Note& note) { return explained.insert(note.message).second; });
-  }
-  print_notes(printer, notes);
 }
 
 void write_json(std::ostream& out, const CheckAnswer& answer) {
@@ -160,6 +99,13 @@ void write_json(std::ostream& out, const CheckAnswer& answer) {
       const auto launch = [&](const Launch& one) {
         write_launch(json, one);
         json.field("cooperative", one.cooperative);
+      };
+      const auto write_failure = [&](std::int64_t size, const std::optional<Fault>& fault,
+                                     const HostScaling& scaling) {
+        json.field("failing_size", size);
+        json.field("message", fault ? std::optional(fault->message) : std::nullopt);
+        json.field("grid_grows", scaling.grid);
+        json.field("buffers_grow", scaling.buffers);
       };
       write_gpu(json, result.device);
       json.field("kernel", result.kernel);
@@ -178,11 +124,25 @@ void write_json(std::ostream& out, const CheckAnswer& answer) {
       json.objects("size_limits", found.size_limits, [&](const SizeLimit& limit) {
         json.field("argument", limit.argument);
         json.field("largest", limit.largest);
-        json.field("cause", limit.cause);
+        json.field("cause", limit.fault ? name(limit.fault->code) : name(limit.cause));
+        write_failure(limit.failing_size, limit.fault, limit.scaling);
       });
+      json.objects("size_multiples", found.size_multiples, [&](const SizeMultiple& one) {
+        json.field("argument", one.argument);
+        json.field("multiple", one.multiple);
+        json.field("cause", one.fault.code);
+        write_failure(one.failing_size, one.fault, one.scaling);
+      });
+      json.field("known", result.is_known);
       write_problems(json, found.problems);
       write_notes(json, found.notes);
     });
+    if (answer.gone_faults) {
+      json.objects("gone_faults", *answer.gone_faults, [&](const GoneFault& gone) {
+        json.field("kernel", gone.kernel);
+        json.field("code", gone.code);
+      });
+    }
   });
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "ask/option_values.hpp"
+#include "devices/names.hpp"
 #include "model/check/wording.hpp"
 #include "model/repair.hpp"
 #include "support/text.hpp"
@@ -53,6 +54,51 @@ std::vector<Remark> remarks_on(const Check& found) {
     remarks.push_back({"why", found.reason, Style::warning});
   }
   return remarks;
+}
+
+std::string heading_of(const CheckResult& result) {
+  return fmt::format("{} at {}, on {}{}", result.label, launch_text(result.check.launch),
+                     short_name(result.device),
+                     result.sites.empty() ? "" : ", launched " + sites_text(result.sites));
+}
+
+std::vector<Remark> remarks_on_sizes(const Check& found) {
+  const auto scaling_text = [](const HostScaling& scaling) {
+    return fmt::format("with {}{}", scaling.grid ? "a grid rounded up to cover it" : "this grid",
+                       scaling.buffers ? " and buffers in proportion" : "");
+  };
+  const auto fault_text = [](const Fault& fault) {
+    return fmt::format("{}{} [{}]", fault.message, checking::source_suffix(fault),
+                       name(fault.code));
+  };
+  std::vector<Remark> remarks;
+  for (const SizeMultiple& one : found.size_multiples) {
+    remarks.push_back(
+        {"limit",
+         fmt::format("It is right only if argument {} is a multiple of {}. At {}, {}: {}",
+                     one.argument + 1, text::number(one.multiple), text::number(one.failing_size),
+                     scaling_text(one.scaling), fault_text(one.fault)),
+         Style::warning});
+  }
+  std::vector<SizeLimit> limits = found.size_limits;
+  std::ranges::stable_partition(limits, is_near);
+  for (const SizeLimit& limit : limits) {
+    remarks.push_back({"limit",
+                       fmt::format("Argument {} can grow to {}, {}. {}", limit.argument + 1,
+                                   text::number(limit.largest), scaling_text(limit.scaling),
+                                   limit.cause == SizeCause::fault
+                                       ? fmt::format("At {}: {}", text::number(limit.failing_size),
+                                                     fault_text(limit.fault.value()))
+                                   : limit.cause == SizeCause::grid_dimension
+                                       ? "Past that, the grid is longer than the GPU allows"
+                                       : "Past that, it or an index no longer fits its type"),
+                       is_near(limit) ? Style::warning : Style::dim});
+  }
+  return remarks;
+}
+
+bool is_near(const SizeLimit& limit) {
+  return limit.cause == SizeCause::fault && limit.largest < (1 << 26);
 }
 
 std::string verdict_text(const Check& found) {

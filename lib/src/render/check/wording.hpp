@@ -14,6 +14,7 @@ namespace smfit {
 /// "at main.cu:63 and in step"
 [[nodiscard]] std::string sites_text(std::span<const LaunchSite> sites);
 
+[[nodiscard]] std::string heading_of(const CheckResult& result);
 /// Each with its label, such as "fault" or "cure".
 struct Remark {
   std::string label;
@@ -23,6 +24,11 @@ struct Remark {
 [[nodiscard]] std::vector<Remark> remarks_on(const std::vector<Fault>& faults);
 /// The faults and their cure, or why the verdict is unknown.
 [[nodiscard]] std::vector<Remark> remarks_on(const Check& found);
+/// The nearest first.
+[[nodiscard]] std::vector<Remark> remarks_on_sizes(const Check& found);
+/// It is no matter of overflow, which only very large sizes reach.
+[[nodiscard]] bool is_near(const SizeLimit& limit);
+
 [[nodiscard]] std::string verdict_text(const Check& found);
 [[nodiscard]] Style style_of(Verdict verdict);
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace smfit::inspect {
+namespace smfit {
 
 /// Calls `produce(scratch, i)` for each i below `count` on worker threads, each with a Scratch of
 /// its own, and `consume(i, result)` in order on this one. An exception arrives in order too.
@@ -78,4 +78,4 @@ void run_in_order(std::size_t count, const Produce& produce, const Consume& cons
   }
 }
 
-}  // namespace smfit::inspect
+}  // namespace smfit
