@@ -44,8 +44,7 @@ Command with_page(Command command) {
   add_options(command, asking.question);
   command.group = "Output";
   if constexpr (std::is_same_v<Question, CheckQuestion>) {
-    command.flag("--all", "List every launch of a recording by itself",
-                 asking.layout.all_rows);
+    command.flag("--all", "List every launch of a recording by itself", asking.layout.all_rows);
   }
   command.flag("--json", "Print JSON", asking.json);
   command.option("--html", "OUT", "Also write a page with charts", asking.chart_path, parse_text);

@@ -27,7 +27,7 @@ using LocalGpu = std::tuple<std::string, std::string, int>;
 std::string keyword_of(const Option& option) {
   std::string keyword = option.name.substr(option.name.find_first_not_of('-'));
   std::ranges::replace(keyword, '-', '_');
-  return keyword;
+  return keyword == "except" ? "except_" : keyword;  // Python keeps that word
 }
 
 std::string text_of(nb::handle value) {

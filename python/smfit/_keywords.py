@@ -66,6 +66,8 @@ class OldLaunch(TypedDict, total=False):
 
 class Check(Query, OldLaunch, total=False):
     strict: bool
+    baseline: Path | None
+    except_: str | Sequence[str] | None
 
 
 class Recommend(Kernel, Launch, OldLaunch, total=False):

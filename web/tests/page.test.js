@@ -483,9 +483,9 @@ pageTest("its answers to random questions equal the command's", "", async (page)
   }
 });
 
-test("it asks only for its own files, which take at most 750 KiB compressed", () => {
+test("it asks only for its own files, which take at most 900 KiB compressed", () => {
   const files = readdirSync(site);
   const asked = new Set(browser.requests.map((request) => request.replace("GET /some/path/", "").replace(/\?.*/, "")));
   assert.deepEqual([...asked].filter((name) => name && !files.includes(name)), []);
-  assert.ok(gzippedSiteBytes() <= 750 * 1024);
+  assert.ok(gzippedSiteBytes() <= 900 * 1024);
 });

@@ -151,7 +151,7 @@ struct CheckQuestion {
   KernelOptions kernel;
   LaunchOptions launch;  ///< as in QueryQuestion
   OldLaunchOptions old_launch;
-  bool strict = false;  ///< what is unknown is not ok() either
+  bool strict = false;                  ///< what is unknown is not ok() either
   std::vector<std::string> exceptions;  ///< patterns of kernels that are left out
   std::optional<Input> baseline;        ///< the JSON of an earlier answer, whose faults are ok()
   std::function<void(std::string_view step)> progress;  ///< told of a long recording's

@@ -73,6 +73,7 @@ enum class OtherSizes { tried, left_out };
 ///   query.code.arguments = {smfit::Buffer{120'000}, std::int64_t{30'000}};
 ///   assert(smfit::check(h100, query).verdict == smfit::Verdict::wrong);
 [[nodiscard]] Check check(const Device& device, const Query& query,
-                          const std::optional<Launch>& old_launch = {}, OtherSizes other_sizes = OtherSizes::tried);
+                          const std::optional<Launch>& old_launch = {},
+                          OtherSizes other_sizes = OtherSizes::tried);
 
 }  // namespace smfit

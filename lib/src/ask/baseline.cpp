@@ -88,8 +88,9 @@ void Baseline::apply(const CheckQuestion& question, CheckAnswer& answer) const {
   std::set<std::string> unsettled;  // whose faults may only be out of sight
   for (CheckResult& result : answer.results) {
     const std::vector<Key> keys = keys_of(result);
-    result.is_known = answer.fails(result) && !keys.empty() &&
-                      std::ranges::all_of(keys, [&](const Key& key) { return known_.contains(key); });
+    result.is_known =
+        answer.fails(result) && !keys.empty() &&
+        std::ranges::all_of(keys, [&](const Key& key) { return known_.contains(key); });
     for (const Key& key : keys) {
       unseen.erase(key);
       if (result.check.faults.empty()) {

@@ -95,9 +95,10 @@ class BuildReader {
         assessed.gpu_index = gpu;
         const auto code =
             codes.find({kernel.name, kernel.file, gpu.value_or(0), kernel.registers_per_thread});
-        fit_to_budget(assessed, filter.image_sink
-                                    ? std::optional(code == codes.end() ? nullptr : code->second.get())
-                                    : std::nullopt);
+        fit_to_budget(assessed,
+                      filter.image_sink
+                          ? std::optional(code == codes.end() ? nullptr : code->second.get())
+                          : std::nullopt);
         sink(assessed);
       }
     };
@@ -290,7 +291,8 @@ DiffAnswer ask(const DiffQuestion& question, const Environment& environment) {
   if (before.kernels.empty() && after.kernels.empty()) {
     refuse_empty_build(question.after.path, after);
   }
-  DiffAnswer answer{{reader.gpus(), {}, before.warnings}, compare(before, after, std::bind_front(&BuildReader::assess_at, &reader))};
+  DiffAnswer answer{{reader.gpus(), {}, before.warnings},
+                    compare(before, after, std::bind_front(&BuildReader::assess_at, &reader))};
   answer.warnings.insert(answer.warnings.end(), after.warnings.begin(), after.warnings.end());
   answer.undecided = why_undecided(answer.warnings);
   if (!answer.undecided) {

@@ -35,9 +35,9 @@ Check checked_launch(const CheckQuestion& question, const KernelSource& source,
     return {query.launch, Verdict::wrong, Basis::proved, {}, {*source.no_code}};
   }
   std::optional<Launch> old = old_launch_for(question.old_launch, source, query.launch);
-  if (!question.old_launch.is_given() && (is_as_recorded(question, source) ||
-                                          question.launch.problem ||
-                                          !question.kernel.arguments.empty())) {
+  if (!question.old_launch.is_given() &&
+      (is_as_recorded(question, source) || question.launch.problem ||
+       !question.kernel.arguments.empty())) {
     old.reset();
   }
   return check(source.device, query, old, other_sizes);
@@ -62,15 +62,17 @@ std::vector<CheckJob> jobs_for(const CheckQuestion& question,
     code->second = is_new ? code_of(source, question.kernel)
                           : with_arguments(code->second, source, question.kernel);
     const Launch launch = source.profiled.value_or(Launch{});
-    const std::string kind = fmt::format("{} {} {} {}", source.compiled.name, source.device.name,
-                                         source.kernel.registers_per_thread, text::dims(launch.block));
+    const std::string kind =
+        fmt::format("{} {} {} {}", source.compiled.name, source.device.name,
+                    source.kernel.registers_per_thread, text::dims(launch.block));
     const std::string shape =
         fmt::format("{} {} {} {} {} {}", kind, fmt::ptr(source.image.ptx.get()),
                     text::dims(launch.grid.value_or(Dim3{})), launch.dynamic_shared.bytes,
                     text::dims(launch.cluster.value_or(Dim3{0})), launch.cooperative);
-    const auto [job, is_unlike] = job_by_likeness.try_emplace(
-        {source.profiled ? shape : std::to_string(jobs.size()), checking::likeness_of(code->second)},
-        jobs.size());
+    const auto [job, is_unlike] =
+        job_by_likeness.try_emplace({source.profiled ? shape : std::to_string(jobs.size()),
+                                     checking::likeness_of(code->second)},
+                                    jobs.size());
     if (is_unlike) {
       const bool is_first = sized.insert(kind).second || !source.profiled;
       jobs.push_back({code->second, {}, is_first ? OtherSizes::tried : OtherSizes::left_out});
@@ -96,10 +98,11 @@ CheckResult result_of(const CheckQuestion& question, const KernelSource& source,
   result.sites = recorded.sites;
   if (!recorded.module_hash.empty() && !source.image.file.empty() &&
       hashes.of(source.image.file) != recorded.module_hash) {
-    notes.push_back({NoteCode::other_build, Severity::warning,
-                     fmt::format("The recording is of another build than {}. It has that build's "
-                                 "blocks, grids and arguments, so it cannot show changes to host code",
-                                 source.image.file)});
+    notes.push_back(
+        {NoteCode::other_build, Severity::warning,
+         fmt::format("The recording is of another build than {}. It has that build's "
+                     "blocks, grids and arguments, so it cannot show changes to host code",
+                     source.image.file)});
   }
   return result;
 }

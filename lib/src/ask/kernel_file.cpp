@@ -209,7 +209,7 @@ void explain_missing_code(const KernelOptions& options, const Found& found, Pick
                       fmt::format("{} has no code for it that this GPU can load", own->file),
                       fmt::format("Build it for {} too", target),
                       {CudaError::no_kernel_image}};
-  } else if (std::ranges::any_of(inputs_of(options), is_binary, &Input::path)) {
+  } else if (!binary.empty() && std::ranges::any_of(inputs_of(options), is_binary, &Input::path)) {
     picked.notes.push_back(
         {NoteCode::kernel_missing, Severity::warning,
          fmt::format(

@@ -200,8 +200,10 @@ void add_options(OptionList& list, CheckQuestion& question) {
   add_old_launch(list, question.old_launch);
   list.group = "What fails";
   list.flag("--strict", "Also exit with 1 if anything is unknown", question.strict);
-  list.list("--except", "PATTERN", "Leave out these kernels; repeat for more", question.exceptions, parse_text);
-  list.option("--baseline", "FILE", "An earlier `check --json`; only faults that it lacks fail", question.baseline, parse_path);
+  list.list("--except", "PATTERN", "Leave out these kernels; repeat for more", question.exceptions,
+            parse_text);
+  list.option("--baseline", "FILE", "An earlier `check --json`; only faults that it lacks fail",
+              question.baseline, parse_path);
 }
 
 void add_options(OptionList& list, RecommendQuestion& question) {

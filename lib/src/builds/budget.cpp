@@ -346,8 +346,7 @@ bool Budget::check(const AssessedKernel& assessed, std::vector<Violation>& viola
     if (std::exchange(is_first, false)) {  // whether it launches is the same for every rule
       check_limit(rule, BudgetLimit::launchable);
     }
-    if (rule.gives_launch() &&
-        !std::exchange(has_judged_launch, true)) {
+    if (rule.gives_launch() && !std::exchange(has_judged_launch, true)) {
       check_limit(rule, BudgetLimit::right_launch);
     }
     for (const BudgetLimit limit : keyed_limits) {
@@ -368,8 +367,8 @@ void Budget::require_every_rule_matched(std::string_view where) const {
     if (!rule.has_matched) {
       rule.table.fail(
           "pattern",
-          fmt::format("'{}' matches no kernel{}{}{}; correct or remove the rule", rule.pattern, where,
-                      rule.targets.empty() ? "" : " for " + to_string(rule.targets[0]),
+          fmt::format("'{}' matches no kernel{}{}{}; correct or remove the rule", rule.pattern,
+                      where, rule.targets.empty() ? "" : " for " + to_string(rule.targets[0]),
                       rule.exceptions.empty() ? "" : " but its exceptions"));
     }
   }

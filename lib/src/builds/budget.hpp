@@ -44,7 +44,7 @@ class Budget {
   /// Sets `fit.check`. `ptx` is null if the input has none. Throws InputError if the launch has
   /// sizes, and cannot be checked.
   static void check_code(const BudgetLaunch& launch, const std::string* ptx,
-                  AssessedKernel& assessed);
+                         AssessedKernel& assessed);
 
   /// Adds the limits that the kernel breaks. Throws InputError if the input is too scant to tell.
   /// Returns whether any rule covers the kernel.

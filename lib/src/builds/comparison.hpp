@@ -19,6 +19,7 @@ struct Build {
 using AssessAt = std::function<Assessment(const AssessedKernel&, const Dim3&)>;
 
 /// Kernels that nothing tells apart are compared worst against worst.
-[[nodiscard]] Comparison compare(const Build& before, const Build& after, const AssessAt& assess_at);
+[[nodiscard]] Comparison compare(const Build& before, const Build& after,
+                                 const AssessAt& assess_at);
 
 }  // namespace smfit

@@ -192,7 +192,8 @@ Report analyze(const Device& device, const Query& query) {
   return report;
 }
 
-Check check(const Device& device, const Query& query, const std::optional<Launch>& old_launch, OtherSizes other_sizes) {
+Check check(const Device& device, const Query& query, const std::optional<Launch>& old_launch,
+            OtherSizes other_sizes) {
   if (has_empty_grid(query.launch.grid)) {
     return empty_grid(query.launch, old_launch);
   }

@@ -119,7 +119,8 @@ std::string_view message(CudaError error) {
     case CudaError::invalid_cluster_size:
       return "a kernel launch error has occurred due to cluster misconfiguration";
     case CudaError::not_supported: return "operation not supported";
-    case CudaError::no_kernel_image: return "no kernel image is available for execution on the device";
+    case CudaError::no_kernel_image:
+      return "no kernel image is available for execution on the device";
   }
   return {};
 }

@@ -10,8 +10,8 @@
 #include "ptx/stack.hpp"
 #include "read/bytes.hpp"
 #include "read/cubin.hpp"
-#include "support/in_order.hpp"
 #include "read/unpacker.hpp"
+#include "support/in_order.hpp"
 #include "support/text.hpp"
 
 namespace smfit::inspect {

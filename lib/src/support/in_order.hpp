@@ -13,22 +13,11 @@
 
 namespace smfit {
 
-/// Calls `produce(scratch, i)` for each i below `count` on worker threads, each with a Scratch of
-/// its own, and `consume(i, result)` in order on this one. An exception arrives in order too.
+#ifndef __EMSCRIPTEN__
 template <typename Scratch, typename Produce, typename Consume>
-void run_in_order(std::size_t count, const Produce& produce, const Consume& consume,
-                  std::size_t most_workers) {
+void run_on_workers(std::size_t count, const Produce& produce, const Consume& consume,
+                    std::size_t worker_count) {
   constexpr std::size_t most_ahead = 64;
-  const auto worker_count =
-      std::min<std::size_t>({count, std::thread::hardware_concurrency(), most_workers});
-  if (worker_count < 2) {
-    Scratch scratch;
-    for (std::size_t i = 0; i < count; ++i) {
-      consume(i, produce(scratch, i));
-    }
-    return;
-  }
-
   struct Slot {
     std::optional<std::invoke_result_t<Produce, Scratch&, std::size_t>> result;
     std::exception_ptr failure;
@@ -75,6 +64,25 @@ void run_in_order(std::size_t count, const Produce& produce, const Consume& cons
       std::rethrow_exception(slot.failure);
     }
     consume(index, std::move(*slot.result));
+  }
+}
+#endif
+
+/// Calls `produce(scratch, i)` for each i below `count` on worker threads, each with a Scratch of
+/// its own, and `consume(i, result)` in order on this one. An exception arrives in order too.
+template <typename Scratch, typename Produce, typename Consume>
+void run_in_order(std::size_t count, const Produce& produce, const Consume& consume,
+                  [[maybe_unused]] std::size_t most_workers) {
+#ifndef __EMSCRIPTEN__  // a page has one thread, and no std::jthread
+  const auto worker_count =
+      std::min<std::size_t>({count, std::thread::hardware_concurrency(), most_workers});
+  if (worker_count > 1) {
+    return run_on_workers<Scratch>(count, produce, consume, worker_count);
+  }
+#endif
+  Scratch scratch;
+  for (std::size_t i = 0; i < count; ++i) {
+    consume(i, produce(scratch, i));
   }
 }
 

@@ -9,8 +9,8 @@
 #include "kernels/names.hpp"
 #include "kernels/target.hpp"
 #include "read/cubin.hpp"
-#include "support/in_order.hpp"
 #include "read/log.hpp"
+#include "support/in_order.hpp"
 #include "support/text.hpp"
 #include "toolchain/process.hpp"
 

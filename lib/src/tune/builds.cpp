@@ -329,8 +329,9 @@ class BuildComparer {
         kernel.occupancy = block_occupancy(source.device.architecture, query).fraction();
         kernel.spills = source.compiled.spills;
       }
-      for (const Fault& fault : rerunner_.interruption() == 0 ? check(source.device, query, {}, OtherSizes::left_out).faults
-                                                              : std::vector<Fault>()) {
+      for (const Fault& fault : rerunner_.interruption() == 0
+                                    ? check(source.device, query, {}, OtherSizes::left_out).faults
+                                    : std::vector<Fault>()) {
         findings_[index].faults.try_emplace(
             {kernel.label, name(fault.code)},
             fmt::format("{} at a block of {}: {}", kernel.label, text::dims(query.launch.block),

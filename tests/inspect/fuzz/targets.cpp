@@ -115,7 +115,8 @@ void budget(std::string_view data) {
     kernel.stack_bytes = 16;
     std::vector<Violation> violations;
     rules.mark_matched(kernel);
-    rules.check({kernel, {}, assessor.assess(kernel, {}, rules.launches_of(kernel).back().choice)}, violations);
+    rules.check({kernel, {}, assessor.assess(kernel, {}, rules.launches_of(kernel).back().choice)},
+                violations);
     rules.require_every_rule_matched("");
   });
 }

@@ -91,7 +91,8 @@ std::vector<std::uint64_t> likeness_of(const KernelCode& code) {
     std::vector<std::uint64_t> likeness;
     for (const Argument& argument : code.arguments) {
       if (const auto* bytes = std::get_if<std::vector<std::byte>>(&argument)) {
-        std::ranges::transform(*bytes, std::back_inserter(likeness), std::to_integer<std::uint64_t>);
+        std::ranges::transform(*bytes, std::back_inserter(likeness),
+                               std::to_integer<std::uint64_t>);
       }
     }
     return likeness;
@@ -101,9 +102,10 @@ std::vector<std::uint64_t> likeness_of(const KernelCode& code) {
   std::vector<std::uint64_t> likeness;
   for (std::size_t index = 0; index < program.fields.size(); ++index) {
     const ptx::Field& field = program.fields[index];
-    const bool decides = code.analysis->flow.deciding_registers[ptx::at(field.reg)] ||
-                         code.analysis->indexing.fields[index].is_pointer;
-    likeness.push_back(decides ? inputs.fields[index].bits : 0);
+    // A whole number may become an index by way of memory.
+    const bool is_only_data = code.analysis->indexing.fields[index].is_real &&
+                              !code.analysis->flow.deciding_registers[ptx::at(field.reg)];
+    likeness.push_back(is_only_data ? 0 : inputs.fields[index].bits);
   }
   // A struct may be read by an index, and not field by field.
   for (std::size_t index = 0; index < program.parameters.size(); ++index) {

@@ -11,8 +11,8 @@ using ptx::Guess;
 /// tells which one was meant.
 [[nodiscard]] ptx::Inputs inputs_of(const KernelCode& code, std::span<const Guess> guesses);
 
-/// Equal for sets of arguments that differ only in where their buffers lie, or in values that decide
-/// no branch and no address.
+/// Equal for sets of arguments that differ only in where their buffers lie, or in real numbers that
+/// decide no branch and no address.
 [[nodiscard]] std::vector<std::uint64_t> likeness_of(const KernelCode& code);
 
 }  // namespace smfit::checking

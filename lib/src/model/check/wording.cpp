@@ -331,7 +331,9 @@ std::string_view name(Basis basis) {
 }
 
 std::string_view name(SizeCause cause) {
-  return cause == SizeCause::index_overflow ? "index_overflow" : cause == SizeCause::fault ? "fault" : "grid_dimension";
+  return cause == SizeCause::index_overflow ? "index_overflow"
+         : cause == SizeCause::fault        ? "fault"
+                                            : "grid_dimension";
 }
 
 std::string_view name(FaultCode code) {

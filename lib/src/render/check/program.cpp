@@ -59,9 +59,9 @@ std::vector<Fold> folds_of(const CheckAnswer& answer, bool lists_all) {
   }
   std::ranges::stable_sort(folds, {}, [](const Fold& fold) {
     const Check& found = fold.first->check;
-    return std::tuple(found.verdict != Verdict::wrong, found.verdict == Verdict::ok,
-                      fold.first->is_known,
-                      found.size_multiples.empty() && std::ranges::none_of(found.size_limits, is_near));
+    return std::tuple(
+        found.verdict != Verdict::wrong, found.verdict == Verdict::ok, fold.first->is_known,
+        found.size_multiples.empty() && std::ranges::none_of(found.size_limits, is_near));
   });
   return folds;
 }
@@ -72,9 +72,9 @@ std::string remark_in_brief(const Check& found) {
     return fmt::format("argument {} a multiple of {}", one.argument + 1, one.multiple);
   }
   const auto limit = std::ranges::min_element(found.size_limits, {}, &SizeLimit::largest);
-  return limit == found.size_limits.end()
-             ? cause_of(found)
-             : fmt::format("argument {} up to {}", limit->argument + 1, text::number(limit->largest));
+  return limit == found.size_limits.end() ? cause_of(found)
+                                          : fmt::format("argument {} up to {}", limit->argument + 1,
+                                                        text::number(limit->largest));
 }
 
 std::string some_of(std::vector<std::string> names) {
@@ -88,19 +88,19 @@ std::string some_of(std::vector<std::string> names) {
 void print_folds(const Printer& printer, std::span<const Fold> folds, std::size_t most_rows,
                  std::size_t gpu_count) {
   Table table("llllrll");
-  table.add_heading({"verdict", "kernel", "block", "grid", "count", "fault or limit",
-                     gpu_count > 1 ? "on" : ""});
+  table.add_heading(
+      {"verdict", "kernel", "block", "grid", "count", "fault or limit", gpu_count > 1 ? "on" : ""});
   for (const Fold& fold : folds.first(std::min(folds.size(), most_rows))) {
     const Check& found = fold.first->check;
-    table.add_row({fmt::format("{}{}", name(found.verdict), fold.first->is_known ? ", known" : ""),
-                   fold.first->label, text::dims(found.launch.block),
-                   fold.grids.size() == 1 ? *fold.grids.begin()
-                                          : text::count(std::ssize(fold.grids), "grid"),
-                   text::number(fold.launches), remark_in_brief(found),
-                   gpu_count == 1                  ? ""
-                   : fold.gpus.size() == gpu_count ? "all"
-                                                   : some_of({fold.gpus.begin(), fold.gpus.end()})},
-                  found.verdict == Verdict::ok ? Style::plain : style_of(found.verdict));
+    table.add_row(
+        {fmt::format("{}{}", name(found.verdict), fold.first->is_known ? ", known" : ""),
+         fold.first->label, text::dims(found.launch.block),
+         fold.grids.size() == 1 ? *fold.grids.begin() : text::count(std::ssize(fold.grids), "grid"),
+         text::number(fold.launches), remark_in_brief(found),
+         gpu_count == 1                  ? ""
+         : fold.gpus.size() == gpu_count ? "all"
+                                         : some_of({fold.gpus.begin(), fold.gpus.end()})},
+        found.verdict == Verdict::ok ? Style::plain : style_of(found.verdict));
   }
   printer.line();
   table.print(printer);
@@ -143,9 +143,10 @@ void print_baseline(const Printer& printer, const CheckAnswer& answer) {
     return;
   }
   const auto known = std::ranges::count(answer.results, true, &CheckResult::is_known);
-  const auto fresh = std::ranges::count_if(answer.results, [&](const CheckResult& result) {
-                       return answer.fails(result);
-                     }) - known;
+  const auto fresh =
+      std::ranges::count_if(answer.results,
+                            [&](const CheckResult& result) { return answer.fails(result); }) -
+      known;
   printer.line(fmt::format("Against the baseline: {} new, {} known", text::number(fresh),
                            text::number(known)),
                fresh > 0 ? Style::bad : Style::good);
