@@ -68,6 +68,7 @@ std::int64_t code_of(CudaError error) {
   switch (error) {
     case CudaError::invalid_value: return 1;
     case CudaError::invalid_configuration: return 9;
+    case CudaError::no_kernel_image: return 209;
     case CudaError::launch_out_of_resources: return 701;
     case CudaError::cooperative_launch_too_large: return 720;
     case CudaError::not_supported: return 801;

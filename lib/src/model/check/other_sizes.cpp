@@ -53,8 +53,8 @@ class SizeSearch {
       return;
     }
     // A loop that grows with the size would take them all.
-    constexpr std::int64_t ample_steps = 300'000;
-    verdict_steps_ = 4 * (before - sampler_.steps_left) + ample_steps;
+    constexpr std::int64_t spare_steps = 300'000;
+    verdict_steps_ = 4 * (before - sampler_.steps_left) + spare_steps;
     scales_buffers_ = true;
     // They may have to grow faster than the size, as for a square.
     if (!is_wrong(given_ + 1) || !is_right(2 * given_)) {
