@@ -67,7 +67,7 @@ class HostBinary {
 
  private:
   /// With the zero that ends it, as longer names start the same.
-  static constexpr std::string_view registering_function{"__cudaRegisterFatBinary", 24};
+  static constexpr std::string_view registering_function{"__cudaRegisterFatBinary\0", 24};
 
   static std::string_view part_of(std::string_view all, std::uint64_t offset, std::uint64_t size) {
     return offset <= all.size() ? all.substr(offset, size) : std::string_view();

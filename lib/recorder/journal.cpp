@@ -239,6 +239,7 @@ Slice<Caller> Journal::callers_of(const LaunchCall& call) {
   const auto [known, is_new] = callers_.try_emplace(addresses);
   if (is_new) {
     std::vector<Caller> callers;
+    callers.reserve(addresses.size());
     for (const void* const address : addresses) {
       // One before the return address lies in the call itself.
       callers.push_back({board()->store(module_of(address)), address_in_file(address) - 1});

@@ -150,7 +150,7 @@ TEST_CASE("git applies a diff to give just what its edits make") {
       for (int word = 0; word < 2; ++word) {
         if (random.one_in(10) || (edits.empty() && line == 1)) {
           edits.push_back({content.size(), content.size() + (random.one_in(2) ? 0 : 2),
-                           random.one_in(2) ? "new" : "more" + end + "lines" + end + " "});
+                           random.one_in(2) ? "new" : fmt::format("more{0}lines{0} ", end)});
         }
         content += fmt::format("w{} ", random.between(0, 2));
       }

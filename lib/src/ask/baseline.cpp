@@ -51,6 +51,7 @@ std::vector<Baseline::Key> keys_of(const CheckResult& result) {
   const Check& found = result.check;
   const SameResult same = found.comparison ? found.comparison->result : SameResult::same;
   std::vector<Baseline::Key> keys;
+  keys.reserve(found.faults.size() + found.problems.size());
   for (const Fault& fault : found.faults) {
     keys.push_back({kernel, std::string(name(fault.code)), memory_named_in(fault.message)});
   }

@@ -75,7 +75,7 @@ std::vector<CheckJob> jobs_for(const CheckQuestion& question,
                                     jobs.size());
     if (is_unlike) {
       const bool is_first = sized.insert(kind).second || !source.profiled;
-      jobs.push_back({code->second, {}, is_first ? OtherSizes::tried : OtherSizes::left_out});
+      jobs.push_back({code->second, {}, is_first ? question.other_sizes : OtherSizes::left_out});
     }
     jobs[job->second].sources.push_back(&source);
   }
@@ -167,7 +167,7 @@ CheckAnswer ask(const CheckQuestion& question, const Environment& environment) {
       result.has_code = source->image.ptx != nullptr;
     }
     if (const auto now = std::chrono::steady_clock::now();
-        question.progress && now > last_word + std::chrono::seconds(3)) {
+        question.progress && index + 1 < jobs.size() && now > last_word + std::chrono::seconds(3)) {
       last_word = now;
       question.progress(fmt::format("Checked {} of {} unlike launches", index + 1, jobs.size()));
     }

@@ -72,6 +72,7 @@ std::vector<Remark> remarks_on_sizes(const Check& found) {
                        name(fault.code));
   };
   std::vector<Remark> remarks;
+  remarks.reserve(found.size_multiples.size() + found.size_limits.size());
   for (const SizeMultiple& one : found.size_multiples) {
     remarks.push_back(
         {"limit",

@@ -10,7 +10,7 @@ namespace smfit::tuning {
 
 /// Changes the one <<<>>> launch on that line, and no variable. The names that it declares have the
 /// suffix.
-[[nodiscard]] Edit launch_edit(const Source& source, int line, const TunedRule& rule,
+[[nodiscard]] Edit launch_edit(const Source& source, int line, const TunedRule& tuned,
                                const std::string& suffix, const std::string& comment);
 
 /// Gives the kernel that is defined around that line the bound, in place of any that it has.
