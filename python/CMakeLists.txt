@@ -31,4 +31,8 @@ else()
   foreach(file ${package_files})
     configure_file(${file} ${file} COPYONLY)
   endforeach()
+  # So that pytest finds the plugin there, as it does once pip has installed it.
+  set(metadata ${CMAKE_CURRENT_BINARY_DIR}/smfit-${PROJECT_VERSION}.dist-info)
+  file(WRITE ${metadata}/METADATA "Name: smfit\nVersion: ${PROJECT_VERSION}\n")
+  file(WRITE ${metadata}/entry_points.txt "[pytest11]\nsmfit = smfit._pytest_plugin\n")
 endif()

@@ -26,18 +26,21 @@ from .results import (
 
 TYPE_CHECKING = False  # importing typing would take longer than all of smfit
 if TYPE_CHECKING:
-    from types import ModuleType
+    from typing import Any
 
     from typing_extensions import Unpack
 
     from . import _keywords
+    from ._checking import LaunchError, checking
 
 __version__ = _core.version
 __all__ = [
     "GpuError",
     "InputError",
+    "LaunchError",
     "bounds",
     "check",
+    "checking",
     "devices",
     "diff",
     "inspect",
@@ -101,9 +104,12 @@ def devices(name: str | None = None) -> DevicesResult:
     return DevicesResult(_core.devices({"PATTERN": name}, (), None))
 
 
-def __getattr__(name: str) -> ModuleType:
-    if name == "triton":
-        from importlib import import_module
+def __getattr__(name: str) -> Any:
+    """These are loaded when first used, so that importing smfit stays quick."""
+    from importlib import import_module
 
+    if name == "triton":
         return import_module(".triton", __name__)
+    if name in ("checking", "LaunchError"):
+        return getattr(import_module("._checking", __name__), name)
     raise AttributeError(f"module 'smfit' has no attribute {name!r}")

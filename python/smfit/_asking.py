@@ -62,7 +62,7 @@ def ask_about_kernel(ask: _core.Ask, keywords: Mapping[str, object]) -> _core.An
             return ask(keywords, (), None)
         from . import _kernels
 
-        return ask(*_kernels.question_about(dict(keywords)))
+        return ask(*_kernels.question_about(dict(keywords), [option[0] for option in _options(ask.__name__)]))
     except (_core.InputError, _core.GpuError) as error:
         raise _reworded(error, ask) from None
 

@@ -7,7 +7,7 @@ import math
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,15 +66,30 @@ def _cuda_core_gpu() -> LocalGpu:
 
 
 def _triton_parameters(kernel: Any, args: Sequence[object]) -> list[object]:
-    """Without what Triton compiled in, and with the scratch pointers that it adds."""
-    passed = [
-        value
-        for index, (name, value) in enumerate(zip(kernel.src.fn.arg_names, args, strict=False))
+    """With defaults and tuples' members, without what Triton compiled in, and with the pointers that it adds."""
+    function = kernel.src.fn
+
+    def passed(value: Any, path: tuple[int, ...]) -> list[object]:
         # Versions differ in how they key a constant.
-        if kernel.src.constants.keys().isdisjoint([(index,), index, name])
-    ]
+        keys = [path, path[0], function.arg_names[path[0]]]
+        if not kernel.src.constants.keys().isdisjoint(keys):
+            return []
+        if isinstance(value, tuple | list):
+            return [one for index, member in enumerate(value) for one in passed(member, (*path, index))]
+        if hasattr(value, "block_shape"):  # a tensor descriptor, which is a tensor map from Hopper on
+            sizes = [*value.shape, *value.strides]
+            is_map = getattr(kernel.metadata, "tensordesc_meta", None)
+            return [None, *sizes] if is_map else [value.base, *sizes, None, *sizes]
+        return [value]
+
+    rest = function.params[len(args) :]
+    if missing := [one.name for one in rest if not one.has_default and not one.is_constexpr]:
+        raise InputError(f"args: there is no value for {', '.join(missing)}")
+    if len(args) > len(function.params):
+        raise InputError(f"args: the kernel takes {len(function.params)} arguments, not {len(args)}")
+    values = [*args, *(one.default for one in rest)]
     scratch = [name for name in ("global_scratch_size", "profile_scratch_size") if hasattr(kernel.metadata, name)]
-    return passed + [None] * len(scratch)
+    return [one for index, value in enumerate(values) for one in passed(value, (index,))] + [None] * len(scratch)
 
 
 def _from_triton(kernel: Any, _gpu: object, args: object) -> Held:
@@ -84,6 +99,8 @@ def _from_triton(kernel: Any, _gpu: object, args: object) -> Held:
         )
     metadata = json.dumps(kernel.metadata._asdict(), default=str).encode()
     held = Held(Input(kernel.name.encode(), kernel.asm["cubin"], triton_metadata=metadata))
+    if getattr(kernel.metadata, "launch_cooperative_grid", False):
+        held.keywords["cooperative"] = True
     if isinstance(args, list | tuple):
         held.keywords["args"] = _triton_parameters(kernel, args)
         held.ptx = Input(b"<triton>", kernel.asm["ptx"].encode())
@@ -121,10 +138,23 @@ def _compiled_as_cupy_does(code: str, options: tuple[str, ...], expressions: tup
         nvrtc.destroyProgram(program)
 
 
-def _from_cupy(kernel: Any, gpu: object, _args: object) -> Held:
+def _as_cupy_passes(value: Any) -> object:
+    """A number keeps its own type, whatever its parameter's."""
+    plain = _argument(value)
+    if not isinstance(plain, int | float):
+        return plain
+    bits = 8 * getattr(value, "itemsize", 1 if isinstance(value, bool) else 8)
+    return f"{plain!r}{'f' if isinstance(plain, float) else 'i'}{bits}"
+
+
+def _from_cupy(kernel: Any, gpu: object, args: object) -> Held:
     if not hasattr(kernel, "enable_cooperative_groups") or not hasattr(kernel, "name"):
         raise InputError("kernel: of CuPy's kernels, give a RawKernel, or what RawModule.get_function() returns")
     held = Held(None, {"kernel": kernel.name})
+    if kernel.enable_cooperative_groups:
+        held.keywords["cooperative"] = True
+    if isinstance(args, list | tuple):
+        held.keywords["args"] = [_as_cupy_passes(value) for value in args]
     if kernel.code is None:
         held.input = Input(os.fsencode(kernel.file_path))
     elif kernel.backend == "nvcc":
@@ -186,14 +216,35 @@ def _numba_ptx(kernel: Any, args: Sequence[object], sm: str) -> Held:
 
     options = {key: kernel.targetoptions[key] for key in ("debug", "fastmath", "opt") if key in kernel.targetoptions}
     signature = tuple(map(kernel.typeof_pyval, args))
+    if kernel.targetoptions.get("launch_bounds"):
+        options["launch_bounds"] = kernel.targetoptions["launch_bounds"]
     capability = divmod(int(sm), 10)
     ptx, _ = cuda.compile_ptx(kernel.py_func, signature, cc=capability, lineinfo=not options.get("debug"), **options)
-    return Held(Input(b"<numba>", ptx.encode()), {"args": _numba_parameters(tuple(args))})
+    # Numba gives this limit to its linker, so the PTX lacks it.
+    if registers := kernel.targetoptions.get("max_registers"):
+        ptx = re.sub(r"(\.entry [^(]*\([^)]*\))", rf"\1\n.maxnreg {registers}", ptx)
+    held = Held(Input(b"<numba>", ptx.encode()), {"args": _numba_parameters(tuple(args))})
+    if "cudaCGGetIntrinsicHandle" in ptx:  # as Numba itself tells
+        held.keywords["cooperative"] = True
+    return held
+
+
+def _numba_overload(overload: Any, args: object) -> Held:
+    linked = overload.library.get_cubin()
+    cubin = bytes(getattr(linked, "code", linked))
+    held = Held(Input(b"<numba>", cubin, ptx=overload.library.get_asm_str().encode()), {"kernel": overload.entry_name})
+    if overload.cooperative:
+        held.keywords["cooperative"] = True
+    if isinstance(args, list | tuple):
+        held.keywords["args"] = _numba_parameters(tuple(args))
+    return held
 
 
 def _from_numba(kernel: Any, gpu: object, args: object) -> Held:
     from numba import cuda
 
+    if hasattr(kernel, "entry_name"):
+        return _numba_overload(kernel, args)
     if isinstance(args, list | tuple) and not kernel.specialized:
         current = _current_gpu("numba")[1].replace(".", "") if cuda.is_available() or not gpu else None
         if gpu and (sm := capability_of(gpu)) != current:
@@ -202,12 +253,7 @@ def _from_numba(kernel: Any, gpu: object, args: object) -> Held:
     if len(kernel.overloads) != 1:
         raise InputError(f"kernel: Numba has compiled it for {len(kernel.overloads)} signatures; give its real args")
     (overload,) = kernel.overloads.values()
-    linked = overload.library.get_cubin()
-    cubin = bytes(getattr(linked, "code", linked))
-    held = Held(Input(b"<numba>", cubin, ptx=overload.library.get_asm_str().encode()), {"kernel": overload.entry_name})
-    if isinstance(args, list | tuple):
-        held.keywords["args"] = _numba_parameters(tuple(args))
-    return held
+    return _numba_overload(overload, args)
 
 
 def _from_cuda_core(kernel: Any, _gpu: object, _args: object) -> Held:
@@ -226,7 +272,8 @@ def _from_file(file: object) -> Held:
     if isinstance(file, str | os.PathLike):
         return Held(Input(os.fsencode(file)))
     raise InputError(
-        f"kernel: a {type(file).__name__} is no path, bytes, or kernel of Triton, CuPy, Numba or cuda.core"
+        f"kernel: a {type(file).__name__} is no path, bytes, or kernel of Triton, CuPy, "
+        "numba-cuda or cuda.core. Of any other compiler's kernel, give the PTX or the cubin as bytes"
     )
 
 
@@ -277,9 +324,11 @@ def _argument(value: Any) -> object:
         if value.ndim > 0:
             return _buffer(*_layout(value.__array_interface__))
         value = value.item()
+    if _framework_of(value) == "cuda" and hasattr(value, "size"):  # a Buffer
+        return f"{value.size}B"
     if isinstance(value, int):
         return int(value) - 2**64 if 2**63 <= value < 2**64 else int(value)  # the same bits
-    is_unknown = isinstance(value, complex) or hasattr(value, "data_ptr")
+    is_unknown = isinstance(value, complex) or hasattr(value, "data_ptr") or hasattr(value, "ptr")
     return None if is_unknown or (isinstance(value, float) and not math.isfinite(value)) else value
 
 
@@ -290,7 +339,9 @@ def input_of(kernel: object, gpu: object) -> Input:
     return found
 
 
-def question_about(keywords: dict[str, object]) -> tuple[dict[str, object], list[Input], LocalGpu | None]:
+def question_about(
+    keywords: dict[str, object], takes: Container[str]
+) -> tuple[dict[str, object], list[Input], LocalGpu | None]:
     """The arguments of a _core function. With `from_`, `kernel` is a name, as on the command line."""
     kernel, name = keywords.pop("kernel", None), keywords.pop("name", None)
     if (file := keywords.pop("from_", None)) is not None:
@@ -304,5 +355,6 @@ def question_about(keywords: dict[str, object]) -> tuple[dict[str, object], list
     given = {keyword: value for keyword, value in (keywords | {"kernel": name}).items() if value is not None}
     # Without code, the arguments of a framework's kernel can tell nothing.
     given["args"] = args if held.input or kernel is None else None
-    inputs = [own for own in (held.input, held.ptx) if own] + [input_of(other, gpu) for other in others]
-    return held.keywords | given, inputs, None if gpu else _local_gpu(kernel)
+    inputs = [one for one in (held.input, held.ptx) if one] + [input_of(other, gpu) for other in others]
+    own = {keyword: value for keyword, value in held.keywords.items() if keyword != "cooperative" or keyword in takes}
+    return own | given, inputs, None if gpu else _local_gpu(kernel)

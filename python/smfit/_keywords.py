@@ -65,6 +65,7 @@ class OldLaunch(TypedDict, total=False):
 
 
 class Check(Query, OldLaunch, total=False):
+    no_other_sizes: bool
     strict: bool
     baseline: Path | None
     except_: str | Sequence[str] | None

@@ -46,6 +46,9 @@ void expect_verdicts(const std::string& file, const std::string& binary = "") {
     if (one.contains("basis")) {
       CHECK(result.at(one.contains("verdict") ? "basis" : "same_result_basis") == one.at("basis"));
     }
+    if (one.contains("fault")) {
+      CHECK(has_code(result.at("faults"), one.at("fault").get<std::string>()));
+    }
     if (one.contains("note")) {
       CHECK(has_code(result.at("notes"), one.at("note").get<std::string>()));
     }
@@ -68,6 +71,10 @@ std::string source_line(const nlohmann::json& fault) {
     text.erase(0, text.find('\n') + 1);
   }
   return text.substr(0, text.find('\n'));
+}
+
+TEST_CASE("launches on tensor cores and mbarriers get the right faults") {
+  expect_verdicts("tensor.json", "tensor");
 }
 
 TEST_CASE("the launches of public reports, and their cures, get the right verdicts") {

@@ -1,7 +1,7 @@
 // The reader of PTX and the machine, on text. Expected values are from the PTX ISA, or from a GPU.
 #include <bit>
 
-#include "code/random_kernels.hpp"
+#include "code/matrix_kernels.hpp"
 #include "ptx/opcodes.hpp"
 #include "support/catch.hpp"
 #include "support/test_files.hpp"
@@ -50,13 +50,37 @@ TEST_CASE("random integer kernels give what they gave on an H100") {
   }
 }
 
-TEST_CASE("an opcode or a modifier outside the table is never skipped") {
-  for (const char* word : {"multimem.st.global.f32", "mbarrier.arrive.b64", "wmma.load.a.sync",
-                           "st.async.mbarrier::complete_tx::bytes.u32", "ld.shared::cluster.u32",
-                           "cp.async.bulk.global.shared::cta", "match.all.sync.b32", "new.b32"}) {
-    INFO(word);
-    CHECK(ptx::decode_opcode(word).instruction.op == ptx::Op::unknown);
+TEST_CASE("instructions on matrices take and put their elements where an H100 did") {
+  const std::vector<CsvRow> rows = read_csv(source_path("tests/data/h100-matrices.csv"));
+  const std::vector<MatrixKernel> kernels = matrix_kernels();
+  REQUIRE(rows.size() == kernels.size());
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    INFO(kernels[index].name << "; `bench_machine matrices` records these");
+    REQUIRE(digest_of(kernels[index].ptx) == rows[index].at("ptx"));
+    CHECK(kernels[index].digest(words_on_machine(kernels[index])) == rows[index].at("results"));
   }
+}
+
+TEST_CASE("an opcode or a modifier outside the table is never skipped, and is named") {
+  const auto [statement, name] = GENERATE(table<std::string, std::string>(
+      {{"multimem.st.global.f32 [%out], %f1;", "multimem.st"},
+       {"mbarrier.arrive.new.b64 %x1, [%out];", "mbarrier.arrive.new"},
+       {"wmma.load.a.sync {%r1}, [%out];", "wmma.load"},
+       {"st.async.mbarrier::complete_tx::bytes.u32 [%r1], %r2, [%r3];", "st.async"},
+       {"mapa.shared::cluster.u32 %r1, %r2, 1;", "mapa"},
+       {"cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%r1], [%r2], 16, "
+        "[%r3];",
+        "cp.async.bulk"},
+       {"cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%out, {%r1}], [%r2];",
+        "tensor map"},
+       {"cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%out], [%r1], 16;",
+        "cp.reduce"},
+       {"ldmatrix.sync.aligned.m16n16.x1.trans.b8 {%r1, %r2}, [%r3];", "ldmatrix"},
+       {"tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [%r1];", "tcgen05"},
+       {"new.b32 %r1;", "new.b32"}}));
+  const KernelCode code = read_code(module_around(statement), "k");
+  REQUIRE(code.analysis->program.unknowns.size() == 1);
+  CHECK_THAT(code.analysis->program.unknowns.begin()->second, has_text(name));
   CHECK(ptx::decode_opcode("add.new.s32").instruction.op == ptx::Op::opaque);
 }
 

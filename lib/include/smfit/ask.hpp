@@ -154,7 +154,7 @@ struct CheckQuestion {
   bool strict = false;                  ///< what is unknown is not ok() either
   std::vector<std::string> exceptions;  ///< patterns of kernels that are left out
   std::optional<Input> baseline;        ///< the JSON of an earlier answer, whose faults are ok()
-  OtherSizes other_sizes = OtherSizes::tried;
+  bool skips_other_sizes = false;
   std::function<void(std::string_view step)> progress;  ///< told of a long recording's
 };
 

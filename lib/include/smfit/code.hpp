@@ -24,8 +24,16 @@ struct Buffer {
   bool holds_zeros = false;  ///< as is safe for indices; otherwise it holds floats from 0 to 1
 };
 
-/// A pointer or an unknown; a number; a buffer; or the argument's own bytes, as for a struct.
-using Argument = std::variant<std::monostate, std::int64_t, double, Buffer, std::vector<std::byte>>;
+/// A number that the host passes in this many bytes whatever its parameter's type, as CuPy does.
+struct TypedNumber {
+  std::variant<std::int64_t, double> value;
+  int bytes = 8;
+};
+
+/// A pointer or an unknown; a number; a buffer; the argument's own bytes, as for a struct; or a
+/// number that nothing converts.
+using Argument =
+    std::variant<std::monostate, std::int64_t, double, Buffer, std::vector<std::byte>, TypedNumber>;
 
 /// Device memory of a running program.
 struct Allocation {

@@ -34,6 +34,7 @@ enum class FaultCode {
   assertion_fails,
   data_race,
   barrier_mismatch,
+  argument_mismatch,
 };
 
 struct SourceLine {

@@ -75,7 +75,10 @@ std::vector<CheckJob> jobs_for(const CheckQuestion& question,
                                     jobs.size());
     if (is_unlike) {
       const bool is_first = sized.insert(kind).second || !source.profiled;
-      jobs.push_back({code->second, {}, is_first ? question.other_sizes : OtherSizes::left_out});
+      jobs.push_back(
+          {code->second,
+           {},
+           is_first && !question.skips_other_sizes ? OtherSizes::tried : OtherSizes::left_out});
     }
     jobs[job->second].sources.push_back(&source);
   }

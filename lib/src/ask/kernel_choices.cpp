@@ -202,7 +202,7 @@ void check_choice(const std::vector<Input>& inputs, const Environment& environme
                           .pattern = choice.pattern,
                           .also_from = {inputs.begin() + 1, inputs.end()},
                           .nth = choice.nth}};
-  question.other_sizes = OtherSizes::left_out;
+  question.skips_other_sizes = true;
   try {
     const Check found = ask(question, environment).results.at(0).check;
     choice.verdict = found.verdict;

@@ -198,7 +198,9 @@ void add_options(OptionList& list, CheckQuestion& question) {
   add_kernel(list, question.kernel);
   add_arguments(list, question.kernel);
   add_old_launch(list, question.old_launch);
-  list.group = "What fails";
+  list.group = "What is checked, and what fails";
+  list.flag("--no-other-sizes", "Save the time of finding the sizes at which it breaks",
+            question.skips_other_sizes);
   list.flag("--strict", "Also exit with 1 if anything is unknown", question.strict);
   list.list("--except", "PATTERN", "Leave out these kernels; repeat for more", question.exceptions,
             parse_text);

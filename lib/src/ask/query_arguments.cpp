@@ -29,6 +29,12 @@ std::string shell_word(const std::string& word) {
 std::string arguments_text(const std::vector<Argument>& arguments) {
   std::vector<std::string> words;
   for (const Argument& argument : arguments) {
+    if (const auto* typed = std::get_if<TypedNumber>(&argument)) {
+      words.push_back(fmt::format(
+          "{}{}{}", std::visit([](auto number) { return fmt::to_string(number); }, typed->value),
+          typed->value.index() == 0 ? 'i' : 'f', 8 * typed->bytes));
+      continue;
+    }
     const auto* whole = std::get_if<std::int64_t>(&argument);
     const auto* real = std::get_if<double>(&argument);
     const auto* buffer = std::get_if<Buffer>(&argument);

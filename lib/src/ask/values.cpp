@@ -193,11 +193,23 @@ std::vector<Argument> parse_kernel_arguments(std::string_view text) {
   for (const std::string& part : text::split(parse_text(std::string(text)), ',')) {
     const std::string_view typed = trimmed(part);
     const auto reads_as = [&](auto& number, std::string_view suffix) {
-      std::istringstream in(
-          std::string(typed.substr(0, typed.size() - (typed.ends_with(suffix) ? 1 : 0))));
+      std::istringstream in(std::string(
+          typed.substr(0, typed.size() - (typed.ends_with(suffix) ? suffix.size() : 0))));
       in.imbue(std::locale::classic());
       return in >> number && in.eof();
     };
+    const auto reads_typed = [&](auto number, std::initializer_list<int> widths) {
+      return std::ranges::any_of(widths, [&](int bits) {
+        const std::string suffix =
+            fmt::format("{}{}", std::is_integral_v<decltype(number)> ? 'i' : 'f', bits);
+        const bool is_read = typed.ends_with(suffix) && reads_as(number, suffix);
+        is_read ? void(arguments.emplace_back(TypedNumber{number, bits / 8})) : void();
+        return is_read;
+      });
+    };
+    if (reads_typed(std::int64_t{}, {8, 16, 32, 64}) || reads_typed(0.0, {32, 64})) {
+      continue;
+    }
     if (typed == "_") {
       arguments.emplace_back();
     } else if (std::int64_t whole = 0; reads_as(whole, "u")) {

@@ -8,6 +8,7 @@
 
 #include <smfit/error.hpp>
 
+#include "ptx/arithmetic.hpp"
 #include "ptx/module.hpp"
 #include "support/text.hpp"
 
@@ -28,16 +29,81 @@ KernelCode read_code(std::string_view ptx_module, std::string_view kernel_name) 
   }
 }
 
-std::vector<std::byte> ptx::argument_bytes(const Analysis& analysis, std::size_t parameter,
-                                           const Argument& argument) {
-  const Parameter& declared = analysis.program.parameters.at(parameter);
-  FieldUse use{.is_real = declared.is_real};
+namespace {
+
+ptx::FieldUse use_of(const ptx::Analysis& analysis, std::size_t parameter) {
+  const ptx::Parameter& declared = analysis.program.parameters.at(parameter);
+  ptx::FieldUse use{.is_real = declared.is_real};
   for (std::size_t index = 0; index < analysis.program.fields.size(); ++index) {
     if (analysis.program.fields[index].parameter == parameter && !declared.is_struct) {
       use.is_real |= analysis.indexing.fields[index].is_real;
       use.is_signed |= analysis.indexing.fields[index].is_signed;
       use.is_pointer |= analysis.indexing.fields[index].is_pointer;
     }
+  }
+  return use;
+}
+
+std::vector<std::byte> low_bytes(std::uint64_t bits, int count) {
+  const auto bytes = std::bit_cast<std::array<std::byte, 8>>(bits);
+  return {bytes.begin(), bytes.begin() + count};
+}
+
+std::uint64_t real_bits(double value, int bytes) {
+  return ptx::bits_of(value, {ptx::Kind::real, 8 * bytes});
+}
+
+}  // namespace
+
+std::optional<std::string> ptx::misreading(const Analysis& analysis, std::size_t parameter,
+                                           const Argument& argument) {
+  const auto* passed = std::get_if<TypedNumber>(&argument);
+  const Parameter& declared = analysis.program.parameters.at(parameter);
+  const auto field = std::ranges::find(analysis.program.fields, parameter, &Field::parameter);
+  if (passed == nullptr || declared.is_struct || field == analysis.program.fields.end()) {
+    return std::nullopt;
+  }
+  const FieldUse use = use_of(analysis, parameter);
+  const auto* whole = std::get_if<std::int64_t>(&passed->value);
+  // The driver copies a parameter's own bytes from the start of what it is given.
+  bool is_read_right = std::visit([](auto number) { return number == 0; }, passed->value);
+  if (whole == nullptr) {
+    // PTX may give only the size of a float that the kernel just hands on.
+    is_read_right |= passed->bytes == declared.bytes && !use.is_pointer &&
+                     (use.is_real || !analysis.flow.deciding_registers[at(field->reg)]);
+  } else if (!use.is_real) {
+    const auto fits = [&](Kind kind) {
+      return as_signed(extended(static_cast<Bits>(*whole), {kind, 8 * declared.bytes})) == *whole;
+    };
+    is_read_right |= passed->bytes == declared.bytes || fits(Kind::signed_integer) ||
+                     (fits(Kind::unsigned_integer) && !use.is_signed);
+  }
+  if (is_read_right && passed->bytes >= declared.bytes) {
+    return std::nullopt;
+  }
+  const auto type_name = [](bool is_real, int bytes) {
+    return fmt::format("{}{}", is_real ? "float" : "int", 8 * bytes);
+  };
+  return fmt::format(
+      "Argument {} is passed as {}, but the kernel reads {}, and nothing converts it. Pass it as "
+      "that type",
+      parameter + 1, type_name(whole == nullptr, passed->bytes),
+      use.is_pointer ? "a pointer" : type_name(use.is_real, declared.bytes));
+}
+
+std::vector<std::byte> ptx::argument_bytes(const Analysis& analysis, std::size_t parameter,
+                                           const Argument& argument) {
+  const Parameter& declared = analysis.program.parameters.at(parameter);
+  const FieldUse use = use_of(analysis, parameter);
+  if (const auto* typed = std::get_if<TypedNumber>(&argument)) {
+    const auto* real = std::get_if<double>(&typed->value);
+    const std::uint64_t bits =
+        real != nullptr ? real_bits(*real, typed->bytes)
+                        : static_cast<std::uint64_t>(std::get<std::int64_t>(typed->value));
+    return misreading(analysis, parameter, argument) || declared.is_struct || declared.bytes > 8 ||
+                   (use.is_pointer && bits != 0)
+               ? std::vector<std::byte>()
+               : low_bytes(bits, declared.bytes);
   }
   const auto require = [&](bool holds, std::string_view what) {
     if (!holds) {
@@ -57,14 +123,16 @@ std::vector<std::byte> ptx::argument_bytes(const Analysis& analysis, std::size_t
     return {};
   }
   require(declared.bytes <= 8, "is a struct; give _ for it");
+  if (use.is_pointer && whole != nullptr && *whole > UINT32_MAX) {
+    return {};  // an address, which tells nothing of its buffer
+  }
   require(!use.is_pointer || (whole != nullptr && *whole == 0),
           "is a pointer; give _, or a size such as 64MiB");
   std::uint64_t bits = 0;
   const double value = real != nullptr ? *real : static_cast<double>(*whole);
   if (use.is_real && declared.bytes >= 4) {
     require(declared.bytes == 8 || std::abs(value) <= FLT_MAX, "does not fit a float");
-    bits = declared.bytes == 8 ? std::bit_cast<std::uint64_t>(value)
-                               : std::bit_cast<std::uint32_t>(static_cast<float>(value));
+    bits = real_bits(value, declared.bytes);
   } else {
     const double range = std::ldexp(1, 8 * declared.bytes);
     require(value == std::trunc(value), "is a whole number");
@@ -74,8 +142,7 @@ std::vector<std::byte> ptx::argument_bytes(const Analysis& analysis, std::size_t
             fmt::format("does not fit a signed {}-bit integer", 8 * declared.bytes));
     bits = static_cast<std::uint64_t>(whole != nullptr ? *whole : static_cast<std::int64_t>(value));
   }
-  const auto bytes = std::bit_cast<std::array<std::byte, 8>>(bits);
-  return {bytes.begin(), bytes.begin() + declared.bytes};
+  return low_bytes(bits, declared.bytes);
 }
 
 std::vector<std::vector<std::byte>> ptx::field_bytes(const KernelCode& code) {
@@ -115,8 +182,12 @@ void ptx::check_arguments(const KernelCode& code) {
   const auto expected = std::ssize(code.analysis->program.parameters);
   if (std::ssize(code.arguments) != expected) {
     throw InputError(
-        fmt::format("--args: the kernel takes {}, not {}; give _ for a pointer or an unknown",
-                    text::count(expected, "argument"), code.arguments.size()));
+        fmt::format("--args: the kernel takes {}, not {}; give _ for a pointer or an unknown{}",
+                    text::count(expected, "argument"), code.arguments.size(),
+                    code.analysis->program.is_of_triton
+                        ? ". Triton leaves out each constexpr, None and integer that is 1, and "
+                          "adds up to two pointers of its own at the end"
+                        : ""));
   }
   for (std::size_t index = 0; index < code.arguments.size(); ++index) {
     static_cast<void>(argument_bytes(*code.analysis, index, code.arguments[index]));

@@ -31,6 +31,10 @@ struct Guess {
 [[nodiscard]] std::vector<std::byte> argument_bytes(const Analysis& analysis, std::size_t parameter,
                                                     const Argument& argument);
 
+/// Why the kernel would not get the number that is passed, as a sentence; absent if it would.
+[[nodiscard]] std::optional<std::string> misreading(const Analysis& analysis, std::size_t parameter,
+                                                    const Argument& argument);
+
 /// By Program::fields: the field's bytes in the arguments; empty where they are not given.
 [[nodiscard]] std::vector<std::vector<std::byte>> field_bytes(const KernelCode& code);
 

@@ -225,6 +225,7 @@ std::span<const Operand> directing_sources(const Instruction& in) {
   const std::span<const Operand> all = in.sources;
   const std::size_t one = std::min<std::size_t>(all.size(), 1);
   return in.accesses_memory()        ? all.first(one)
+         : in.needs_whole_warp()     ? all.first(0)
          : in.op == Op::shuffle      ? all.subspan(one)
          : in.op == Op::warp_barrier ? all
          : in.op == Op::barrier      ? all.first(all.size() - (in.mode == Mode::reduce ? one : 0))

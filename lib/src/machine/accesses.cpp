@@ -84,6 +84,9 @@ void Runner::access(const Instruction& in, const Lanes& lanes) {
   for (const Lane lane : is_one_load ? ends : lanes) {
     const Value base = source(in, 0)[lane];
     Location location = locate(in, base, lane);
+    if (in.queue != Queue::none && in.op == Op::load) {
+      start_flight(in, location, lane);
+    }
     for (std::size_t element = 0; element < elements; ++element, location.address += at(bytes)) {
       Value value =
           in.op == Op::store ? source(in, element + 1)[lane] : read(in, location, bytes, lane);
@@ -330,15 +333,14 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
   }
   location.space == Space::local ? void(cell.writes[0] = touch_by(location, lane))
                                  : order_write(in, location, cell, value, bytes, lane);
-  if (in.is_async) {
-    copies_.resize(threads_.size());
-    copies_[lane].pending.emplace_back(copies_[lane].groups, location.address);
+  if (in.queue != Queue::none) {
+    start_flight(in, location, lane);
   }
   cell.value = value;
   cell.value.mark_if(sets_block_flag, trait::block_flag);
   cell.pc = static_cast<std::uint16_t>(pc_);
   cell.is_atomic = in.op == Op::atomic;
-  cell.is_in_flight = in.is_async;
+  cell.is_in_flight = in.queue != Queue::none;
   cell.is_read = false;
   cell.is_doubtful = location.is_doubtful;
   cell.has_unknown_address = location.has_unknown_address;

@@ -12,7 +12,10 @@ bool moves_values(const Instruction& in) {
 
 /// Of the source that names the lanes taking part. Old forms have none.
 std::size_t mask_position(const Instruction& in) {
-  return in.op == Op::warp_barrier ? 0 : moves_values(in) ? 3 : 1;
+  return in.needs_whole_warp()                                 ? SIZE_MAX
+         : in.op == Op::warp_barrier || in.mode == Mode::elect ? 0
+         : moves_values(in)                                    ? 3
+                                                               : 1;
 }
 
 std::uint32_t bit_of(Lane lane) {
@@ -67,7 +70,8 @@ void Runner::exchange(const Instruction& in, const Lanes& lanes) {
   Lanes done;
   for_each_warp(here, [&](std::span<const Lane> warp) {
     std::uint32_t awaited = 0;
-    if (mask_position(in) < in.sources.size() && warp.size() < warp_size) {
+    if ((mask_position(in) < in.sources.size() || in.needs_whole_warp()) &&
+        warp.size() < warp_size) {
       std::ranges::for_each(warp, [&](Lane lane) { awaited |= mask_of(lane); });
       awaited &= live_lanes_beside(warp[0]) & ~mask_with(warp);
     }
@@ -77,6 +81,9 @@ void Runner::exchange(const Instruction& in, const Lanes& lanes) {
     Lanes& next = awaited != 0 ? exchanging_[pc_] : done;
     next.insert(next.end(), warp.begin(), warp.end());
   });
+  if (in.mode == Mode::group_product) {
+    multiply_in_groups(in, done);
+  }
   if (!done.empty()) {
     std::ranges::for_each(in.results, [&](int result) { mark_chosen(result, done); });
     merge(ready_[pc_ + 1], done);
@@ -106,7 +113,9 @@ void Runner::meet_in_warp(std::span<const Lane> lanes) {
                            machine_.clock_);
     }
   }
-  if (!in.results.empty()) {
+  if (in.needs_whole_warp()) {
+    use_whole_warp(in, lanes);
+  } else if (!in.results.empty()) {
     exchange_in_warp(in, lanes, present);
   }
 }
@@ -121,6 +130,9 @@ void Runner::exchange_in_warp(const Instruction& in, std::span<const Lane> lanes
       results.at(index) = shuffled(in, lane, present);
     } else if (in.mode == Mode::active_mask) {
       results.at(index).first = {present, 0, is_in_doubt(lane) ? trait::chosen : Traits{}};
+    } else if (in.mode == Mode::elect) {
+      const int leader = std::countr_zero(present & mask_of(lane));
+      results.at(index) = {{at(leader)}, {lane % warp_size == leader ? 1U : 0U}};
     } else if (const std::uint32_t mask = present & mask_of(lane);
                std::exchange(last_mask, mask) == mask && in.mode != Mode::match) {
       results.at(index) = results.at(index - 1);
@@ -247,6 +259,7 @@ void Runner::match_barriers(const Barrier& barrier) {
 }
 
 void Runner::release(Barrier& barrier) {
+  failed_waits_ = 0;
   std::vector<std::size_t> warps;
   for (const auto& [pc, lanes] : barrier.waiting) {
     for_each_warp(lanes, [&](std::span<const Lane> warp) { warps.push_back(warp[0] / warp_size); });

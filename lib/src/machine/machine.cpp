@@ -51,7 +51,7 @@ Runner::Runner(Machine& machine, const Geometry& geometry, std::span<const Threa
 
 std::int64_t Runner::run() && {
   bool has_room = set_registers();
-  while (trace_.is_finished && schedule()) {
+  while (trace_.is_finished && schedule() && trace_.is_finished) {
     has_room &= trace_.global.size_bytes() + local_.size_bytes() + shared_.size_bytes() <
                     most_memory_bytes &&
                 trace_.decisions.size() < most_decisions;
@@ -61,6 +61,12 @@ std::int64_t Runner::run() && {
     } else {
       report(Event::out_of_steps, 0, 0, 0, true);
       trace_.is_finished = false;
+    }
+  }
+  if (trace_.is_finished) {
+    find_partial_groups();
+    for (const auto& [owner, flights] : flights_) {
+      std::ranges::for_each(flights.open, [&](const Flight& one) { end_flight(one); });
     }
   }
   if (trace_.is_finished && lineage_) {
@@ -105,7 +111,7 @@ void Runner::rely_on(const Value& value, Lane lane, bool is_result) {
 /// Returns whether any thread can run.
 bool Runner::schedule() {
   while (active_.empty() && ready_.empty()) {
-    if (!end_a_wait()) {
+    if (!fail_waits() && !end_a_wait()) {
       return false;
     }
   }
@@ -126,7 +132,7 @@ void Runner::step() {
   const Lanes& lanes = in.guard == no_register ? active_ : passing_;
   if (lanes.empty() || in.op == Op::nothing) {
     if (!lanes.empty() && in.mode != Mode::plain) {
-      in.mode == Mode::fence ? void(fence_time_ = machine_.clock_) : await_copies(in, lanes);
+      in.mode == Mode::fence ? void(fence_time_ = machine_.clock_) : step_queue(in, lanes);
     }
     ++pc_;
     return;
@@ -136,7 +142,9 @@ void Runner::step() {
     trace_.is_finished = false;
   } else if (in.op >= Op::shuffle) {
     std::ranges::for_each(lanes, [&](Lane lane) { waiting_pcs_[lane] = pc_; });
-    in.op == Op::barrier ? arrive(in, lanes) : exchange(in, lanes);
+    in.is_of_mbarrier()    ? use_mbarrier(in, lanes)
+    : in.op == Op::barrier ? arrive(in, lanes)
+                           : exchange(in, lanes);
     active_ = in.guard == no_register ? Lanes() : failing_;
   } else {
     trace_.may_search |= in.op == Op::compare && layout_.is_erratic[pc_];

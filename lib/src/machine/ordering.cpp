@@ -5,20 +5,28 @@
 
 namespace smfit::ptx {
 
+std::span<Time> Knowledge::row_of(std::size_t party) {
+  times_.resize(parties_ * parties_);
+  return std::span(times_).subspan(party * parties_, parties_);
+}
+
+void Knowledge::tell(Seen& seen, std::size_t party, Time now) {
+  seen.resize(parties_);
+  std::ranges::transform(seen, row_of(party), seen.begin(), std::ranges::max);
+  seen[party] = std::max(seen[party], now);
+}
+
+void Knowledge::learn(const Seen& seen, std::size_t party) {
+  std::ranges::transform(seen, row_of(party), row_of(party).begin(), std::ranges::max);
+}
+
 void Knowledge::some_meet(const std::map<std::size_t, Time>& arrivals,
                           const std::vector<std::size_t>& waiting) {
-  times_.resize(parties_ * parties_);
-  const auto row_of = [&](std::size_t party) {
-    return std::span(times_).subspan(party * parties_, parties_);
-  };
-  std::vector<Time> known(parties_);
+  Seen seen;
   for (const auto& [party, time] : arrivals) {
-    std::ranges::transform(known, row_of(party), known.begin(), std::ranges::max);
-    known[party] = std::max(known[party], time);
+    tell(seen, party, time);
   }
-  for (const std::size_t party : waiting) {
-    std::ranges::copy(known, row_of(party).begin());
-  }
+  std::ranges::for_each(waiting, [&](std::size_t party) { learn(seen, party); });
 }
 
 Ordering::Ordering(std::size_t threads, bool has_warps, Time start)

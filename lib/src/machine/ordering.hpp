@@ -3,12 +3,16 @@
 
 #include <array>
 #include <map>
+#include <span>
 
 #include <smfit/core/types.hpp>
 
 #include "machine/memory.hpp"
 
 namespace smfit::ptx {
+
+/// For each party, the time up to which all that it did has been seen.
+using Seen = std::vector<Time>;
 
 /// For each of some parties, the time up to which it has seen all that each other one did.
 class Knowledge {
@@ -19,11 +23,16 @@ class Knowledge {
     return time <= common_ || (!times_.empty() && time <= times_[party * parties_ + other]);
   }
   void all_meet(Time now) { common_ = now; }
+  /// Adds what the party has seen and done by now.
+  void tell(Seen& seen, std::size_t party, Time now);
+  void learn(const Seen& seen, std::size_t party);
   /// Those that wait learn all that each one knew when it arrived.
   void some_meet(const std::map<std::size_t, Time>& arrivals,
                  const std::vector<std::size_t>& waiting);
 
  private:
+  [[nodiscard]] std::span<Time> row_of(std::size_t party);
+
   std::size_t parties_;
   Time common_ = 0;
   std::vector<Time> times_;
@@ -57,6 +66,9 @@ class Ordering {
                   const std::vector<std::size_t>& waiting) {
     warps_.some_meet(arrivals, waiting);
   }
+  /// By way of an mbarrier, where a thread stands for its warp.
+  void tell(Seen& seen, Lane lane, Time now) { warps_.tell(seen, lane / warp_size, now); }
+  void learn(const Seen& seen, Lane lane) { warps_.learn(seen, lane / warp_size); }
   /// A shuffle or a vote waits for the lanes' reads, but only __syncwarp shows them their writes.
   void lanes_meet(std::size_t warp, std::uint32_t mask, bool is_whole_warp, bool shows_writes,
                   Time now);

@@ -118,10 +118,11 @@ void Runner::note_conflict(const Instruction& in, const Location& location, cons
     }
     event = Event::race;
   }
-  // Before __syncwarp, either of these was the way to keep a warp's accesses in order.
+  // Before __syncwarp, any of these was the way to keep a warp's accesses in order.
   const bool is_kept_in_order =
-      in.is_volatile || other.is_volatile ||
-      (location.space == Space::shared && fence_time_ > ordering_.barrier_time());
+      in.queue == Queue::none && other.queue == Queue::none &&
+      (in.is_volatile || other.is_volatile || in.is_of_warp || other.is_of_warp ||
+       (location.space == Space::shared && fence_time_ > ordering_.barrier_time()));
   if (is_kept_in_order && earlier.time >= start_time_ && earlier.time != machine_.clock_ &&
       ordering_.are_of_one_warp(earlier.thread, lane)) {
     trace_.trusts.lockstep = true;
@@ -237,26 +238,6 @@ void Runner::count_scattered_update(const Instruction& in, const Location& locat
       (!layout_.has_raw_index[pc_] || updates.threads > updates.elements)) {
     report_race(Event::data_race, earlier, plain, now.thread, true);
   }
-}
-
-void Runner::await_copies(const Instruction& in, const Lanes& lanes) {
-  copies_.resize(threads_.size());
-  ++machine_.clock_;
-  for (const Lane lane : lanes) {
-    Copies& own = copies_[lane];
-    own.groups += in.mode == Mode::await_copy_groups ? 0 : 1;
-    const std::int64_t done_groups =
-        own.groups - (in.mode == Mode::await_copy_groups ? in.offset : 0);
-    for (; in.mode != Mode::commit_copies && !own.pending.empty() &&
-           own.pending.front().first < done_groups;
-         own.pending.pop_front()) {
-      if (Cell& cell = shared_[own.pending.front().second]; cell.writes[0].thread == lane) {
-        cell.writes[0].time = machine_.clock_;
-        cell.is_in_flight = false;
-      }
-    }
-  }
-  steps_ += std::ssize(lanes);
 }
 
 }  // namespace smfit::ptx

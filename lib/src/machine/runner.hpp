@@ -1,13 +1,17 @@
 // One run of the machine. machine.cpp has its control flow, accesses.cpp its memory, races.cpp the
-// order of accesses, and exchanges.cpp its shuffles and barriers.
+// order of accesses, exchanges.cpp its shuffles and barriers, queues.cpp its asynchronous accesses
+// and mbarriers, and tiles.cpp its matrices.
 #pragma once
 
-#include <list>
+#include <deque>
 
 #include "machine/interpreter.hpp"
 #include "machine/ordering.hpp"
+#include "model/geometry.hpp"
 
 namespace smfit::ptx {
+
+inline constexpr int warp_group_size = 4 * warp_size;
 
 class Runner : Interpreter {
  public:
@@ -31,10 +35,27 @@ class Runner : Interpreter {
     bool has_unknown_address = false;
     bool is_indirect = false;
   };
-  /// One thread's, of cp.async.
-  struct Copies {
-    std::int64_t groups = 0;                                    ///< that it has committed
-    std::list<std::pair<std::int64_t, std::uint64_t>> pending;  ///< each cell's group and address
+  /// An access to a cell of shared memory that has yet to be waited for.
+  struct Flight {
+    Touch start;
+    std::uint32_t address = 0;
+    std::int64_t group = 0;
+  };
+  /// One thread's, in one queue.
+  struct Flights {
+    std::int64_t groups = 0;  ///< that it has committed
+    std::deque<Flight> open;
+  };
+  struct Mbarrier {
+    std::int64_t count = 0;
+    std::int64_t missing_arrivals = 0;
+    std::int64_t missing_bytes = 0;
+    std::uint64_t phase = 0;
+    Seen told;  ///< by all that have arrived
+    Seen told_by_last_phase;
+    std::vector<Flight> copies;
+    std::size_t complete_copies = 0;       ///< the first so many are of earlier phases
+    std::map<std::size_t, Lanes> waiting;  ///< by pc
   };
 
   // machine.cpp
@@ -44,6 +65,9 @@ class Runner : Interpreter {
     return doubt_until_[lane] > pc;
   }
   [[nodiscard]] bool is_in_doubt(Lane lane) const { return is_in_doubt_at(pc_, lane); }
+  [[nodiscard]] bool is_whole_block() const {
+    return std::ssize(threads_) == volume(geometry_.block);
+  }
   /// Null if an earlier finding stands for it.
   Finding* report(Event event, std::size_t pc, Lane lane, std::uint64_t detail, bool is_certain);
   /// The value decides a branch or an address, or with `is_result` is stored for the host.
@@ -102,7 +126,34 @@ class Runner : Interpreter {
   void order_write(const Instruction& in, const Location& location, Cell& cell, const Value& value,
                    int bytes, Lane lane);
   void count_scattered_update(const Instruction& in, const Location& location, const Touch& now);
-  void await_copies(const Instruction& in, const Lanes& lanes);
+
+  // queues.cpp
+  void start_flight(const Instruction& in, const Location& location, Lane lane);
+  void end_flight(const Flight& flight);
+  void step_queue(const Instruction& in, const Lanes& lanes);
+  void use_mbarrier(const Instruction& in, const Lanes& lanes);
+  void signal(const Instruction& in, Mbarrier& mbarrier, Lane lane);
+  void wake(Mbarrier& mbarrier);
+  void end_waits(std::size_t pc, const Lanes& lanes, bool succeed);
+  /// For when no thread can run. Returns whether any was waiting for a phase.
+  bool fail_waits();
+
+  // tiles.cpp
+  using Fragments = std::vector<Value>;  ///< by register, and then by lane of a warp
+  [[nodiscard]] Fragments fragments_of(std::span<const Operand> sources, Lane first);
+  [[nodiscard]] Value blended(const Value& a, const Value& b, std::uint64_t salt = 0);
+  void use_whole_warp(const Instruction& in, std::span<const Lane> lanes);
+  void move_matrices(const Instruction& in, Lane first);
+  /// One value for all that each row or column of an operand holds.
+  [[nodiscard]] std::vector<Value> lines_in_registers(std::span<const Operand> sources,
+                                                      std::size_t lines, Lane first);
+  [[nodiscard]] std::vector<Value> lines_in_shared(const Instruction& in, bool is_a,
+                                                   std::size_t first_line, std::size_t lines,
+                                                   std::span<const Lane> readers);
+  void multiply(const Instruction& in, std::span<const Value> rows, std::span<const Value> columns,
+                Lane first);
+  void multiply_in_groups(const Instruction& in, const Lanes& lanes);
+  void find_partial_groups();
 
   // exchanges.cpp
   void exchange(const Instruction& in, const Lanes& lanes);
@@ -148,8 +199,12 @@ class Runner : Interpreter {
   Ordering ordering_;
   Time fence_time_ = 0;
   Time acquire_time_ = 0;
-  std::vector<Copies> copies_;
-  bool shared_is_doubtful_ = false;  ///< other data might have had more of it written
+  std::map<std::pair<Queue, Lane>, Flights> flights_;
+  std::map<std::uint32_t, Mbarrier> mbarriers_;  ///< by address
+  int failed_waits_ = 0;                         ///< since anything happened that could end one
+  Finding first_failed_wait_;
+  std::vector<std::int64_t> group_products_;  ///< by warp: how many it has taken part in
+  bool shared_is_doubtful_ = false;           ///< other data might have had more of it written
   std::map<std::size_t, std::pair<Lane, Finding>> undefined_reads_;
   std::map<std::uint64_t, std::pair<std::uint32_t, Finding>>
       shared_sums_;  ///< with their fingerprints

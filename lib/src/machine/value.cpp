@@ -412,6 +412,17 @@ Value joined(const Value& low, const Value& high, int bits) {
   return whole;
 }
 
+Value blend(const Value& a, const Value& b, std::uint64_t salt) {
+  constexpr std::uint32_t real_half = 0x3F000000;
+  const std::uint32_t fingerprint =
+      hashed(std::uint64_t{fingerprint_of(a, {})} << 32 | fingerprint_of(b, {}), salt);
+  Value result{real_half | fingerprint >> 8, fingerprint,
+               trait::data | trait::fingerprinted | trait::invented};
+  result.inherit(a);
+  result.inherit(b);
+  return result;
+}
+
 Likeness likeness(const Value& a, const Value& b, int bytes) {
   const Type type{Kind::unsigned_integer, 8 * bytes};
   const std::uint64_t x = extended(a.bits, type);

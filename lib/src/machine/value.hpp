@@ -88,6 +88,9 @@ void derive_all(const Operation& in, std::size_t pc, const std::array<Column, 4>
 [[nodiscard]] std::pair<Value, Value> split(const Value& whole, int bits);
 [[nodiscard]] Value joined(const Value& low, const Value& high, int bits);
 
+/// Data that rests on both, in a way that is not followed.
+[[nodiscard]] Value blend(const Value& a, const Value& b, std::uint64_t salt);
+
 enum class Likeness { same, unsure, different };
 [[nodiscard]] Likeness likeness(const Value& a, const Value& b, int bytes);
 

@@ -53,9 +53,10 @@ Check judged_by_code(search::Subject& subject, const Query& query) {
     found.basis = Basis::sampled;
   }
   if (judged.assumes_lockstep) {
-    found.notes.push_back({NoteCode::assumes_lockstep, Severity::warning,
-                           "Lanes of a warp exchange values through volatile or fenced memory with "
-                           "no __syncwarp() between. Since Volta, they need not keep in step"});
+    found.notes.push_back(
+        {NoteCode::assumes_lockstep, Severity::warning,
+         "Lanes of a warp exchange values through memory with no __syncwarp() between, relying on "
+         "volatile, a fence or a matrix instruction. Since Volta, they need not keep in step"});
   }
   if (found.verdict == Verdict::wrong) {
     found.cure = cure_for(subject, launch);

@@ -28,11 +28,21 @@ std::optional<Operand> special_register(std::string_view name) {
     }
   }
   constexpr std::pair<std::string_view, Operand> others[] = {
-      {"%laneid", {lane_index}},        {"WARP_SZ", {no_register, warp_size}},
-      {"%envreg1", {grid_workspace}},   {"%envreg2", {}},
-      {"%clock", {unrepeatable}},       {"%clock64", {unrepeatable}},
-      {"%globaltimer", {unrepeatable}}, {"%smid", {unrepeatable}},
-      {"%warpid", {unrepeatable}},      {"%dynamic_smem_size", {dynamic_shared_size}}};
+      {"%laneid", {lane_index}},
+      {"WARP_SZ", {no_register, warp_size}},
+      {"%envreg1", {grid_workspace}},
+      {"%envreg2", {}},
+      {"%clock", {unrepeatable}},
+      {"%clock64", {unrepeatable}},
+      {"%globaltimer", {unrepeatable}},
+      {"%smid", {unrepeatable}},
+      {"%warpid", {unrepeatable}},
+      {"%dynamic_smem_size", {dynamic_shared_size}},
+      {"%nsmid", {unrepeatable}},
+      {"%nwarpid", {unrepeatable}},
+      {"%total_smem_size", {unrepeatable}},
+      {"%globaltimer_lo", {unrepeatable}},
+      {"%gridid", {unrepeatable}}};
   const auto found = std::ranges::find(others, name, &std::pair<std::string_view, Operand>::first);
   return found == std::end(others) ? std::nullopt : std::optional(found->second);
 }
@@ -60,8 +70,8 @@ Address address_in(Words words) {
   bool is_negative = false;
   for (const std::string_view word : words) {
     is_negative |= word == "-";
-    if (const auto constant = parse_constant(word)) {
-      address.offset = static_cast<std::int64_t>(is_negative ? -*constant : *constant);
+    if (const auto number = parse_constant(word)) {
+      address.offset = static_cast<std::int64_t>(is_negative ? -*number : *number);
     } else if (address.base.empty() && word.find_first_of("[]+-!()") != 0) {
       address.base = word;
     }
@@ -116,9 +126,8 @@ Operand Builder::operand_of(Words words, Type type) {
     operand = register_named(name);
   }
   operand.constant += static_cast<std::uint64_t>(offset);
-  return !words.empty() && words[0] == "!"
-             ? compute(Op::bit_not, {Kind::unsigned_integer, 1}, {operand})
-             : operand;
+  return !words.empty() && words[0] == "!" ? compute(Op::bit_not, predicate_type, {operand})
+                                           : operand;
 }
 
 Operand Builder::register_named(std::string_view name) {
@@ -142,12 +151,11 @@ Operand Builder::register_named(std::string_view name) {
 }
 
 Operand Builder::lane_mask(std::string_view relation) {
-  const Type word{Kind::unsigned_integer, 32};
   const std::uint64_t first = relation == "eq"                       ? 1
                               : relation == "ge" || relation == "lt" ? UINT32_MAX
                                                                      : UINT32_MAX - 1;
-  const Operand mask = compute(Op::shift_left, word, {{no_register, first}, {lane_index}});
-  return relation.starts_with('l') ? compute(Op::bit_not, word, {mask}) : mask;
+  const Operand mask = compute(Op::shift_left, word_type, {constant(first), {lane_index}});
+  return relation.starts_with('l') ? compute(Op::bit_not, word_type, {mask}) : mask;
 }
 
 Operand Builder::address_of(const Variable& variable) {
@@ -218,6 +226,37 @@ Operand Builder::compute(Op op, Type type, std::vector<Operand> sources, int res
         .results = {result},
         .sources = std::move(sources)});
   return {result};
+}
+
+void Builder::emit_if(Operand guard, Instruction in) {
+  emit(std::move(in));
+  program.instructions.back().guard = guard.reg;
+  program.instructions.back().guard_is_negated = false;
+}
+
+Operand Builder::is_below(Operand a, Operand b) {
+  const Operand holds = compute(Op::compare, word_type, {a, b});
+  program.instructions.back().type = predicate_type;
+  program.instructions.back().comparison.less = true;
+  return holds;
+}
+
+std::vector<int> Builder::new_registers(int count) {
+  std::vector<int> registers(at(count));
+  std::ranges::generate(registers, [&] { return new_register(); });
+  return registers;
+}
+
+Instruction Builder::word_access(Op op, Space space, Words address, int words) {
+  const Address named = address_in(address);
+  return {.op = op,
+          .type = word_type,
+          .source_type = word_type,
+          .sources = {operand_of({&named.base, 1})},
+          .space = space,
+          .offset = named.offset,
+          .bytes = words * word_type.bytes(),
+          .effort = {0.5}};
 }
 
 void Builder::emit_unknown(std::string what) {

@@ -9,6 +9,17 @@
 
 namespace smfit::ptx {
 
+inline constexpr Type predicate_type{Kind::unsigned_integer, 1};
+inline constexpr Type word_type{Kind::unsigned_integer, 32};
+
+[[nodiscard]] inline Operand constant(std::uint64_t bits) {
+  return {no_register, bits};
+}
+
+/// Tells each wgmma which shared array its descriptors point into, as they hold only the low bits
+/// of an address. One that could be of several becomes unknown.
+void place_tiles(Program& program);
+
 struct Address {
   std::string_view base;
   std::int64_t offset = 0;
@@ -54,17 +65,43 @@ class Builder {
   [[nodiscard]] Operand address_of(const Variable& variable);
   void add_operands(Words words, bool are_results, Instruction& in);
 
+  // statements.cpp
   void add_plain(Opcode opcode, const std::vector<Words>& operands);
   void add_comparison(Opcode opcode);
   void add_carry_chain(const Opcode& opcode);
   void add_by_halves(const Instruction& in);
-  void add_access(Instruction in, const std::vector<Words>& operands);
-  void add_async_copy(const std::vector<Words>& operands);
+  void add_match_all(Instruction in);
+  /// Gives each lone register of 128 bits a second one, for its high half.
+  void add_high_halves(Instruction& in, std::size_t first_source);
+  void add_access(Opcode opcode, const std::vector<Words>& operands);
   void add_texture_access(Instruction in, const std::vector<Words>& operands);
+
+  // Each of these returns whether it has understood the statement.
+  // copies.cpp
+  bool add_copy(const Opcode& opcode, const std::vector<Words>& operands);
+  bool add_small_copy(const std::vector<Words>& operands);
+  bool add_bulk_copy(Space to, const std::vector<Words>& operands);
+  bool add_group_step(Queue queue, Modifiers& modifiers, const std::vector<Words>& operands);
+  bool add_mbarrier(const Opcode& opcode, const std::vector<Words>& operands);
+  /// `in` lacks only the mbarrier's address, which it uses in that space.
+  void emit_at_mbarrier(Instruction in, Space space, Words address);
+  // matrices.cpp
+  bool add_matrix_move(const Opcode& opcode, const std::vector<Words>& operands);
+  bool add_product(Opcode opcode, const std::vector<Words>& operands);
+  bool add_group_product(Opcode opcode, const std::vector<Words>& operands);
+  bool add_wmma(Opcode opcode, const std::vector<Words>& operands);
+
+  /// Of so many words, with neither results nor values yet.
+  [[nodiscard]] Instruction word_access(Op op, Space space, Words address, int words);
+  [[nodiscard]] Operand is_below(Operand a, Operand b);
+  [[nodiscard]] std::vector<int> new_registers(int count);
+  /// With that guard, in place of the statement's.
+  void emit_if(Operand guard, Instruction in);
 
   const Module& module_;
   std::map<const char*, std::uint64_t> addresses_;  ///< by where a variable is declared
   int carry_ = no_register;
+  std::unordered_map<int, int> high_halves_;
 };
 
 }  // namespace smfit::ptx

@@ -98,7 +98,11 @@ class Flattener {
     builder_.statement.guard = no_register;
     builder_.emit({.op = Op::exit});
     name_fields(builder_);
+    place_tiles(builder_.program);
     builder_.program.files = module_.files;
+    builder_.program.is_of_triton = module_.variables.contains("global_smem") ||
+                                    (kernel.directives.contains(".reqntid") &&
+                                     text::contains(module_.text.substr(0, 100), "LLVM NVPTX"));
     return std::move(builder_.program);
   }
 
@@ -217,8 +221,7 @@ class Flattener {
   }
 
   void add_instruction(Opcode opcode, const std::vector<Words>& operands, Frame& frame) {
-    const bool is_simple = opcode.form != Form::call && opcode.form != Form::async_copy &&
-                           opcode.form != Form::indexed_branch;
+    const bool is_simple = opcode.form < Form::copy || opcode.form == Form::function_return;
     if (const std::size_t skip = code().size();
         !is_simple && builder_.statement.guard != no_register) {
       // These have guards of their own.

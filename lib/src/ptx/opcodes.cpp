@@ -94,7 +94,12 @@ const Table<Meaning>& meanings() {
        {"ld ldu", {load}},
        {"st", {store}},
        {"atom red", {atomic}},
-       {"cp", {load, Form::async_copy}},
+       {"cp", {load, Form::copy}},
+       {"mbarrier", {barrier, Form::mbarrier}},
+       {"ldmatrix stmatrix movmatrix", {shuffle, Form::matrix_move}},
+       {"mma wgmma", {shuffle, Form::product}},
+       {"wmma", {shuffle, Form::wmma}},
+       {"elect", {shuffle, Form::plain, Mode::elect}},
        {"tex tld4 suld", {load, Form::texture}},
        {"sust", {store, Form::texture}},
        {"shfl vote redux", {shuffle}},
@@ -106,7 +111,7 @@ const Table<Meaning>& meanings() {
        {"call", {branch, Form::call}},
        {"ret", {exit, Form::function_return}},
        {"exit", {exit}},
-       {"trap", {exit, Form::plain, Mode::trap}}});
+       {"trap brkpt", {exit, Form::plain, Mode::trap}}});
   return table;
 }
 
@@ -114,7 +119,7 @@ const Table<Meaning>& meanings() {
 bool is_harmless(std::string_view word) {
   static const auto table =
       table_of<bool>({{"rn noftz lo wide uni sync aligned to wrap nc ca cg cs lu cv wb wt weak cta "
-                       "gpu sys async red",
+                       "gpu sys red",
                        true}});
   return table.contains(word) || word.starts_with("L1::") || word.starts_with("L2::");
 }
@@ -139,8 +144,9 @@ bool read_comparison(std::string_view word, Opcode& opcode) {
 }
 
 /// Of an instruction that acts on memory or on other threads.
-bool read_mode(std::string_view word, Instruction& in) {
+bool read_mode(std::string_view word, Opcode& opcode) {
   using enum Mode;
+  Instruction& in = opcode.instruction;
   static const auto table = table_of<Mode>({{"up", up},
                                             {"down", down},
                                             {"bfly", butterfly},
@@ -157,7 +163,8 @@ bool read_mode(std::string_view word, Instruction& in) {
                                             {"arrive", arrive}});
   const std::optional<Mode> mode = look_up(table, word);
   if (in.mode == match && mode) {
-    return mode == any;
+    opcode.form = mode == all ? Form::match_all : opcode.form;
+    return mode == any || mode == all;
   }
   in.mode = mode.value_or(in.mode);
   in.combining = mode == reduce && word != "popc" ? meanings().at(word).op : in.combining;
@@ -173,17 +180,14 @@ bool read_modifier(std::string_view word, Opcode& opcode) {
                                                     {"rz", Rounding::real_toward_zero},
                                                     {"rm", Rounding::real_down},
                                                     {"rp", Rounding::real_up}});
-  static const auto copy_steps = table_of<Mode>({{"commit_group", Mode::commit_copies},
-                                                 {"wait_group", Mode::await_copy_groups},
-                                                 {"wait_all", Mode::await_all_copies}});
   Instruction& in = opcode.instruction;
   if (in.op == Op::compare ? read_comparison(word, opcode)
-                           : in.op > Op::opaque && in.op < Op::branch && read_mode(word, in)) {
+                           : in.op > Op::opaque && in.op < Op::branch && read_mode(word, opcode)) {
     return true;
   }
   if (const std::optional<Space> space = parse_space(word)) {
     in.space = space.value();
-    return !word.ends_with("cluster");
+    return true;
   }
   if (const std::optional<Rounding> rounding = look_up(roundings, word)) {
     in.rounding = *rounding;
@@ -208,10 +212,6 @@ bool read_modifier(std::string_view word, Opcode& opcode) {
     in.is_beyond_proof = true;  // it is atomic only within its block
   } else if (word == "warp" && in.op == Op::barrier) {
     in.op = Op::warp_barrier;
-  } else if (const std::optional<Mode> step = look_up(copy_steps, word)) {
-    in.op = Op::nothing;
-    in.mode = *step;
-    opcode.form = Form::plain;
   } else {
     return is_harmless(word) || opcode.form == Form::texture || opcode.form == Form::indexed_branch;
   }
@@ -238,16 +238,54 @@ Effort effort_of(const Instruction& in, bool is_approximate) {
 
 }  // namespace
 
+Modifiers::Modifiers(std::string_view opcode) {
+  for (text::take_until(opcode, '.'); !opcode.empty();) {
+    words_.push_back(text::take_until(opcode, '.'));
+  }
+}
+
+std::string_view Modifiers::take_any(std::string_view wanted) {
+  std::string_view first;
+  while (!wanted.empty()) {
+    const std::string_view one = text::take_until(wanted, ' ');
+    first = std::erase(words_, one) > 0 && first.empty() ? one : first;
+  }
+  return first;
+}
+
+std::array<int, 3> Modifiers::take_shape() {
+  const auto found = std::ranges::find_if(words_, [](std::string_view word) {
+    return word.starts_with('m') && parse_constant(word.substr(1));
+  });
+  std::string_view rest = found == words_.end() ? "" : found->substr(1);
+  words_.erase(found, found == words_.end() ? found : found + 1);
+  const auto size_before = [&](char letter) {
+    const std::uint64_t size = parse_constant(text::take_until(rest, letter)).value_or(0);
+    return size <= 256 ? static_cast<int>(size) : 0;
+  };
+  return {size_before('n'), size_before('k'), size_before('.')};
+}
+
+Space Modifiers::take_space() {
+  return take("shared shared::cta shared::cluster") ? Space::shared
+         : take("global")                           ? Space::global
+                                                    : Space::generic;
+}
+
 Opcode decode_opcode(std::string_view word) {
   std::string_view rest = word;
   const std::string_view name = text::take_until(rest, '.');
   const Meaning meaning = look_up(meanings(), name).value_or(Meaning{});
-  Opcode opcode{name, meaning.form, {.op = meaning.op, .mode = meaning.mode}};
+  Opcode opcode{word, name, meaning.form, {.op = meaning.op, .mode = meaning.mode}};
   Instruction& in = opcode.instruction;
   for (const char letter : word) {
     in.spelling = (in.spelling ^ static_cast<unsigned char>(letter)) * 16'777'619;
   }
   in.is_cold = in.mode == Mode::trap;
+  in.is_beyond_proof = in.mode == Mode::elect;  // CUDA does not say which lane wins
+  if (opcode.form >= Form::mbarrier && opcode.form <= Form::wmma) {
+    return opcode;
+  }
   bool has_type = false;
   bool is_understood = true;
   int elements = 1;
@@ -262,7 +300,11 @@ Opcode decode_opcode(std::string_view word) {
       in.source_type = {type->kind, std::min(type->bits, 64), type->is_bfloat};
       in.type = has_type ? in.type : in.source_type;
       has_type = true;
-      is_understood &= type->bits <= 64;
+      if (type->bits > 64) {
+        is_understood &= name == "mov" || name == "ld" || name == "st";
+        opcode.form = Form::two_words;
+        elements = 2;
+      }
     } else if (modifier == "v2" || modifier == "v4" || modifier == "v8") {
       elements = modifier[1] - '0';
     } else {

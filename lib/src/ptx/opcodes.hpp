@@ -1,6 +1,7 @@
 // What an opcode and its modifiers mean, apart from the operands.
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #include "ptx/program.hpp"
@@ -15,15 +16,43 @@ enum class Form {
   carry_chain,
   two_halves,  ///< on each 16 bits of a word by themselves
   set,         ///< a comparison that gives a number
-  async_copy,
+  two_words,   ///< on a register of 128 bits
+  match_all,
   texture,  ///< or a surface
+  // These read their own modifiers.
+  mbarrier,
+  product,
+  // So do these, and their instructions have guards of their own.
+  copy,
+  matrix_move,
+  wmma,
+  // These have guards of their own too.
   call,
   indexed_branch,
   function_return,
 };
 
+/// The words after an opcode's name. It is understood once all have been taken.
+class Modifiers {
+ public:
+  explicit Modifiers(std::string_view opcode);
+
+  /// Takes all of these, which are parted by spaces. Returns the first that it had, or nothing.
+  std::string_view take_any(std::string_view wanted);
+  bool take(std::string_view wanted) { return !take_any(wanted).empty(); }
+  /// m, n and k of "m16n8k16"; zeros if there is none.
+  std::array<int, 3> take_shape();
+  /// A cluster's shared memory is the block's own, as all that could lead to another's is unknown.
+  Space take_space();
+  [[nodiscard]] bool are_taken() const { return words_.empty(); }
+
+ private:
+  std::vector<std::string_view> words_;
+};
+
 struct Opcode {
-  std::string_view name;  ///< "ld" of "ld.global.f32"
+  std::string_view word;  ///< "ld.global.f32"
+  std::string_view name;  ///< "ld"
   Form form = Form::plain;
   Instruction instruction;
   /// For a comparison that is joined to a third operand, the logic that joins it; else Op::move.

@@ -66,9 +66,9 @@ enum class Op {
   load,
   store,
   atomic,
-  shuffle,  ///< any exchange within a warp
+  shuffle,  ///< any exchange within a warp, or its work on a matrix
   warp_barrier,
-  barrier,
+  barrier,  ///< of __syncthreads() and its kin, or an mbarrier
   branch,
   exit,
 };
@@ -87,6 +87,18 @@ enum class Mode {
   uniform,
   match,
   active_mask,
+  elect,
+  // Of a shuffle that needs its whole warp. `Tiles` says more.
+  meet,
+  rows_to_fragments,  ///< from 8 lanes with a row each to 32 with a word each, as ldmatrix does
+  fragments_to_rows,
+  product,         ///< of mma. Its sources are A, B and C
+  opaque_product,  ///< each result may rest on any lane's sources
+  group_product,   ///< of wgmma. Its sources are A, B, whether to add C, and C
+  // Of an mbarrier, whose address comes first.
+  set_up,
+  signal,  ///< so many arrivals, bytes to expect, and arrivals that later phases will lack
+  await_phase,
   // Of an atomic. A barrier and a shuffle can reduce too.
   reduce,
   exchange,
@@ -99,9 +111,24 @@ enum class Mode {
   shift_amount,  ///< of highest_bit
   // Of Op::nothing.
   fence,
-  commit_copies,
-  await_copy_groups,  ///< all but the latest `offset`
-  await_all_copies,
+  start_bulk_copy,  ///< of so many bytes
+  commit_group,
+  await_groups,  ///< all but the latest `offset`
+  await_all,
+};
+
+/// Accesses to shared memory that go on after their instruction, until they are waited for.
+enum class Queue : std::uint8_t { none, copies, bulk_loads, bulk_stores, products };
+
+/// The operands of an instruction on matrices. One that lies in shared memory is two sources: its
+/// descriptor, and the address of its array.
+struct Tiles {
+  std::uint8_t a_sources = 0;
+  std::uint8_t b_sources = 0;
+  bool a_is_shared = false;
+  bool a_is_transposed = false;
+  bool b_is_transposed = false;
+  bool has_packed_sums = false;  ///< a register of C holds two columns
 };
 
 enum class Kind { unsigned_integer, signed_integer, real };
@@ -146,7 +173,7 @@ inline constexpr int grid_size = 9;     ///< gridDim
 inline constexpr int lane_index = 12;
 inline constexpr int dynamic_shared_size = 13;
 inline constexpr int grid_workspace = 14;  ///< the high half of its address, if cooperative
-inline constexpr int unrepeatable = 15;    ///< a clock, or where the block runs
+inline constexpr int unrepeatable = 15;    ///< a clock, or where and how the block runs
 inline constexpr int first_free_register = 16;
 inline constexpr int no_register = -1;
 
@@ -233,12 +260,14 @@ struct Instruction {
 
   Space space = Space::generic;
   std::int64_t offset = 0;
-  int bytes = 0;                ///< that one thread accesses
-  std::size_t target = 0;       ///< of a branch
-  bool is_volatile = false;     ///< another thread may be meant to change what it reads
-  bool is_strong = false;       ///< it is relaxed, acquires or releases, as of a cuda::atomic
-  bool releases = false;        ///< it has a fence before it
-  bool is_async = false;        ///< a store of cp.async, which is done only once it is waited for
+  int bytes = 0;              ///< that one thread accesses
+  std::size_t target = 0;     ///< of a branch
+  bool is_volatile = false;   ///< another thread may be meant to change what it reads
+  bool is_strong = false;     ///< it is relaxed, acquires or releases, as of a cuda::atomic
+  bool releases = false;      ///< it has a fence before it
+  bool is_of_warp = false;    ///< a part of an access that a warp makes together
+  Queue queue = Queue::none;  ///< that it joins, commits, awaits or hands to an mbarrier
+  Tiles tiles;
   int least_alignment = 1;      ///< of a part of a wider access
   bool is_approximate = false;  ///< the GPU's last bits may differ from the exact result's
   bool is_clipped = false;      ///< as a surface's access, it is dropped past the edge
@@ -251,6 +280,12 @@ struct Instruction {
 
   [[nodiscard]] bool accesses_memory() const {
     return op == Op::load || op == Op::store || op == Op::atomic;
+  }
+  [[nodiscard]] bool needs_whole_warp() const {
+    return mode >= Mode::meet && mode <= Mode::group_product;
+  }
+  [[nodiscard]] bool is_of_mbarrier() const {
+    return mode >= Mode::set_up && mode <= Mode::await_phase;
   }
   [[nodiscard]] int alignment() const { return std::max(bytes, least_alignment); }
   [[nodiscard]] bool may_access_global() const {
@@ -288,6 +323,7 @@ struct Program {
   std::vector<Array> local_arrays;
   std::vector<Array> variables;  ///< in global and constant memory
   std::map<int, std::string> files;
+  bool is_of_triton = false;
   /// What each Op::unknown stands for, by its pc.
   std::map<std::size_t, std::string> unknowns;
 

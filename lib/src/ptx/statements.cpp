@@ -7,16 +7,10 @@
 #include <smfit/error.hpp>
 
 #include "ptx/builder.hpp"
+#include "support/text.hpp"
 
 namespace smfit::ptx {
 namespace {
-
-constexpr Type predicate_type{Kind::unsigned_integer, 1};
-constexpr Type word_type{Kind::unsigned_integer, 32};
-
-Operand constant(std::uint64_t bits) {
-  return {no_register, bits};
-}
 
 std::vector<Words>::const_iterator address_among(const std::vector<Words>& operands) {
   const auto pc = std::ranges::find_if(
@@ -30,20 +24,30 @@ std::vector<Words>::const_iterator address_among(const std::vector<Words>& opera
 }  // namespace
 
 void Builder::add_statement(Opcode opcode, const std::vector<Words>& operands) {
-  Instruction& in = opcode.instruction;
-  if (in.op == Op::unknown) {
-    emit_unknown(fmt::format("the instruction {:.40}", opcode.name));
-  } else if (in.op == Op::nothing) {
-    in.offset = operands.empty() ? 0 : address_in(operands[0]).offset;
-    emit(std::move(in));
-  } else if (opcode.form == Form::async_copy) {
-    add_async_copy(operands);
-  } else if (opcode.form == Form::texture) {
-    add_texture_access(std::move(in), operands);
-  } else if (in.accesses_memory()) {
-    add_access(std::move(in), operands);
-  } else {
-    add_plain(std::move(opcode), operands);
+  const std::string_view word = opcode.word;
+  const auto add = [&] {
+    switch (opcode.form) {
+      case Form::copy: return add_copy(opcode, operands);
+      case Form::mbarrier: return add_mbarrier(opcode, operands);
+      case Form::matrix_move: return add_matrix_move(opcode, operands);
+      case Form::product: return add_product(opcode, operands);
+      case Form::wmma: return add_wmma(opcode, operands);
+      case Form::texture: add_texture_access(opcode.instruction, operands); return true;
+      default: break;
+    }
+    if (opcode.instruction.op == Op::nothing) {
+      emit(std::move(opcode.instruction));
+    } else if (opcode.instruction.accesses_memory()) {
+      add_access(std::move(opcode), operands);
+    } else {
+      add_plain(std::move(opcode), operands);
+    }
+    return true;
+  };
+  if (opcode.instruction.op == Op::unknown || !add()) {
+    emit_unknown(text::contains(word, "tensor") ? "a tensor map (TMA)"
+                 : word.starts_with("tcgen05")  ? "a tcgen05 instruction"
+                                                : fmt::format("the instruction {:.60}", word));
   }
 }
 
@@ -56,6 +60,15 @@ void Builder::add_plain(Opcode opcode, const std::vector<Words>& operands) {
   }
   if (in.op <= Op::opaque && (in.results.empty() || (in.sources.empty() && in.op < Op::opaque))) {
     throw InputError(fmt::format("its {:.40} lacks an operand", opcode.name));
+  }
+  if (opcode.form == Form::two_words) {
+    add_high_halves(in, 0);
+    if (in.results.size() != 2 || in.sources.size() != 2) {
+      return emit_unknown("a value of 128 bits in more than two parts");
+    }
+    compute(Op::move, in.type, {in.sources[0]}, in.results[0]);
+    compute(Op::move, in.type, {in.sources[1]}, in.results[1]);
+    return;
   }
   if (opcode.form == Form::address_cast &&
       (in.space == Space::shared || in.space == Space::local)) {
@@ -76,6 +89,8 @@ void Builder::add_plain(Opcode opcode, const std::vector<Words>& operands) {
     add_carry_chain(opcode);
   } else if (opcode.form == Form::two_halves) {
     add_by_halves(in);
+  } else if (opcode.form == Form::match_all && in.sources.size() == 2 && !in.results.empty()) {
+    add_match_all(std::move(in));
   } else {
     emit(std::move(in));
   }
@@ -152,7 +167,34 @@ void Builder::add_by_halves(const Instruction& in) {
   program.instructions.back().effort = in.effort;
 }
 
-void Builder::add_access(Instruction in, const std::vector<Words>& operands) {
+/// All agree if those that match this lane are all that take part.
+void Builder::add_match_all(Instruction in) {
+  const std::vector<int> results = std::exchange(in.results, {new_register()});
+  const Operand matching{in.results[0]};
+  emit(in);
+  in.mode = Mode::ballot;
+  in.sources[0] = constant(1);
+  in.results = {new_register()};
+  emit(in);
+  const Operand differ = is_below(matching, {in.results[0]});
+  compute(Op::select, word_type, {constant(0), matching, differ}, results[0]);
+  compute(Op::bit_not, predicate_type, {differ}, results.size() > 1 ? results[1] : no_register);
+}
+
+void Builder::add_high_halves(Instruction& in, std::size_t first_source) {
+  const auto high_half = [&](int reg) {
+    return high_halves_.contains(reg) ? high_halves_[reg] : high_halves_[reg] = new_register();
+  };
+  if (in.results.size() == 1) {
+    in.results.push_back(high_half(in.results[0]));
+  }
+  if (in.sources.size() == first_source + 1 && in.sources.back().reg != no_register) {
+    in.sources.push_back({high_half(in.sources.back().reg)});
+  }
+}
+
+void Builder::add_access(Opcode opcode, const std::vector<Words>& operands) {
+  Instruction& in = opcode.instruction;
   const auto pc = address_among(operands);
   const Address address = address_in(*pc);
   const auto variable = names->variables.find(address.base);
@@ -164,6 +206,9 @@ void Builder::add_access(Instruction in, const std::vector<Words>& operands) {
     if (operand != pc && !operand->empty()) {
       add_operands(*operand, operand < pc, in);
     }
+  }
+  if (opcode.form == Form::two_words) {
+    add_high_halves(in, 1);
   }
   const auto elements = static_cast<std::size_t>(in.bytes / in.type.bytes());
   const std::size_t values = in.mode == Mode::compare_and_swap ? 2 : elements;
@@ -184,53 +229,6 @@ void Builder::add_access(Instruction in, const std::vector<Words>& operands) {
   } else {
     emit(std::move(in));
   }
-}
-
-/// cp.async [to], [from], bytes, and then how many of those to read, or whether to read none.
-void Builder::add_async_copy(const std::vector<Words>& operands) {
-  const std::int64_t bytes = operands.size() < 3 ? 0 : address_in(operands[2]).offset;
-  if (bytes != 4 && bytes != 8 && bytes != 16) {
-    throw InputError("a cp.async has no size of 4, 8 or 16");
-  }
-  const auto access = [&](Op op, Space space, Words address) {
-    const Address named = address_in(address);
-    return Instruction{.op = op,
-                       .type = word_type,
-                       .source_type = word_type,
-                       .sources = {operand_of({&named.base, 1})},
-                       .space = space,
-                       .offset = named.offset,
-                       .bytes = static_cast<int>(bytes),
-                       .effort = {0.5}};
-  };
-  Instruction load = access(Op::load, Space::global, operands[1]);
-  Instruction store = access(Op::store, Space::shared, operands[0]);
-  store.is_async = store.is_beyond_proof = true;
-  for (std::int64_t offset = 0; offset < bytes; offset += 4) {
-    store.sources.push_back(compute(Op::move, word_type, {constant(0)}));
-    load.results.push_back(store.sources.back().reg);
-  }
-  const std::string_view limit = operands.size() > 3 ? address_in(operands[3]).base : "";
-  if (operands.size() == 3 || limit.starts_with("%rd")) {  // the latter is a cache policy
-    emit(load);
-  } else {
-    const Operand given = operand_of(operands[3]);
-    const bool is_flag = limit.starts_with("%p") || limit.starts_with('p');
-    load.bytes = 4;
-    for (const int result : std::exchange(load.results, {})) {
-      const auto offset = 4 * at(result - store.sources[1].reg);
-      const Operand skips = compute(Op::compare, word_type, {given, constant(offset)});
-      program.instructions.back().comparison = {true, true, false};
-      load.results = {result};
-      emit(load);
-      Instruction& part = program.instructions.back();
-      part.offset = static_cast<std::int64_t>(static_cast<std::uint64_t>(load.offset) + offset);
-      part.least_alignment = offset == 0 ? store.bytes : 1;
-      part.guard = is_flag ? given.reg : skips.reg;
-      part.guard_is_negated = true;
-    }
-  }
-  emit(store);
 }
 
 /// [handle, {x, y}]. The texels of a surface are given addresses, and a fetch is a function of its

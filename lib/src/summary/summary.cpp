@@ -199,8 +199,10 @@ class Walk {
                            std::back_inserter(sources),
                            [&](const ptx::Operand& one) { return symbol_of(one); });
     for (const int reg : in.results) {
-      Symbol result = in.op < Op::opaque
-                          ? arithmetic_.result_of(in, sources)
+      // A wait is tried until it succeeds, and no kernel that has one is proved.
+      Symbol result = in.op < Op::opaque ? arithmetic_.result_of(in, sources)
+                      : in.mode == ptx::Mode::await_phase
+                          ? symbol_of({no_register, 1})
                           : arithmetic_.anything(in.accesses_memory() ? in.type : ptx::Type{});
       if (guard != always) {
         result = arithmetic_.one_of({{guard, result}, {formulas_.negated(guard), symbol_in(reg)}},

@@ -79,6 +79,11 @@ Checker::Checker(const Device& device, const Kernel& kernel, const KernelCode& c
       has_addresses_(!code.allocations.empty()),
       sampler_(*code.analysis, inputs_of(code, guesses)) {
   sampler_.steps_left = most_steps;
+  for (std::size_t index = 0; index < code.arguments.size(); ++index) {
+    if (const auto message = misreading(*code.analysis, index, code.arguments[index])) {
+      argument_faults_.push_back({FaultCode::argument_mismatch, *message});
+    }
+  }
   bool assumes_size = false;
   for (std::size_t index = 0; index < guesses.size(); ++index) {
     assumes_size |=
@@ -198,11 +203,13 @@ void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& j
 
 Judgement Checker::run(const Launch& launch) {
   std::vector<Problem> problems = find_problems(device_, {kernel_, launch});
-  return problems.empty() ? run_code(launch)
-                          : Judgement{.verdict = Verdict::wrong,
-                                      .basis = Basis::proved,
-                                      .problems = std::move(problems),
-                                      .has_made_up_sizes = has_made_up_sizes()};
+  return problems.empty() && argument_faults_.empty()
+             ? run_code(launch)
+             : Judgement{.verdict = Verdict::wrong,
+                         .basis = Basis::proved,
+                         .faults = argument_faults_,
+                         .problems = std::move(problems),
+                         .has_made_up_sizes = has_made_up_sizes()};
 }
 
 bool Checker::would_leave_work_undone(const Launch& refused) {

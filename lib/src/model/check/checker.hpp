@@ -97,6 +97,7 @@ class Checker {
   bool has_grid_;
   bool has_addresses_;  ///< the buffers are where a real run had them
   Sampler sampler_;
+  std::vector<Fault> argument_faults_;
   enum class Sizes { given, from_problem, made_up } sizes_ = Sizes::given;
   std::int64_t reserved_steps_ = 0;
   std::map<std::vector<std::int64_t>, Judgement> judgements_;

@@ -87,9 +87,9 @@ std::string line_text(const SourceLine& where) {
 }
 
 const char* deed_of(const ptx::Instruction& in) {
-  return in.op == ptx::Op::load     ? "reads"
+  return in.op == ptx::Op::store    ? "writes"
          : in.op == ptx::Op::atomic ? "atomically updates"
-                                    : "writes";
+                                    : "reads";
 }
 
 /// What would put the two accesses of a race in order.
@@ -104,8 +104,18 @@ const char* ordering_advice(const Sampler& sampler, const Geometry& geometry,
   const auto updates = [&](std::size_t pc) {
     return sampler.analysis.layout.updates[pc] != ptx::Update::none;
   };
-  if (code[finding.pc].is_async || code[other_pc].is_async) {
-    return "The thread that copies has to wait for its copy, and before the __syncthreads()";
+  switch (std::max(code[finding.pc].queue, code[other_pc].queue)) {
+    case ptx::Queue::none: break;
+    case ptx::Queue::copies:
+      return "The thread that copies has to wait for its copy, and before the __syncthreads()";
+    case ptx::Queue::bulk_loads:
+      return "A bulk copy has to start after the last use of its target, and the next use has to "
+             "wait for its mbarrier";
+    case ptx::Queue::bulk_stores:
+      return "A bulk copy has to start after a barrier, and be waited for before its source "
+             "changes";
+    case ptx::Queue::products:
+      return "A wgmma has to start after a barrier, and be waited for before its tiles change";
   }
   if (finding.pc == other_pc && updates(other_pc)) {
     return "Make the update an atomic";
@@ -183,6 +193,11 @@ Fault fault_of(const Sampler& sampler, const Geometry& geometry, const ptx::Find
     case Event::outside_buffer: return fault(out_of_bounds, access + bounds);
     case Event::outside_shared: return fault(shared_out_of_bounds, access + bounds);
     case Event::misaligned:
+      if (in.mode == ptx::Mode::start_bulk_copy) {
+        return fault(misaligned_access,
+                     fmt::format("starts a bulk copy of {} bytes, which is no multiple of 16",
+                                 finding.detail));
+      }
       return fault(misaligned_access, fmt::format("{} at an address that is no multiple of {}",
                                                   access, in.alignment()));
     case Event::overflow:
@@ -217,10 +232,20 @@ Fault fault_of(const Sampler& sampler, const Geometry& geometry, const ptx::Find
           fmt::format("takes a value from lane {} of its warp, which does not exist or has left",
                       finding.detail));
     case Event::short_barrier:
+      if (in.needs_whole_warp()) {
+        return fault(threads_missing,
+                     fmt::format("reaches a matrix instruction that {} threads must run together, "
+                                 "and some do not exist or do not come",
+                                 finding.detail));
+      }
       return fault(
           threads_missing,
           fmt::format("waits at a barrier for {} threads, and fewer arrive", finding.detail));
-    case Event::endless_loop: return fault(never_ends, "loops for ever: its step is zero");
+    case Event::endless_loop:
+      return fault(never_ends, in.is_of_mbarrier()
+                                   ? "waits for a phase of an mbarrier that never completes: the "
+                                     "arrivals, the bytes or the parity are not as expected"
+                                   : "loops for ever: its step is zero");
     default: return fault(assertion_fails, "fails an assertion or traps");
   }
 }
@@ -341,7 +366,7 @@ std::string_view name(FaultCode code) {
                     "shared_out_of_bounds", "shared_read_unwritten", "shared_write_lost",
                     "writes_collide",       "threads_missing",       "never_ends",
                     "misaligned_access",    "assertion_fails",       "data_race",
-                    "barrier_mismatch"}
+                    "barrier_mismatch",     "argument_mismatch"}
       .at(static_cast<std::size_t>(code));
 }
 
