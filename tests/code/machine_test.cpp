@@ -50,8 +50,8 @@ TEST_CASE("random integer kernels give what they gave on an H100") {
   }
 }
 
-TEST_CASE("instructions on matrices take and put their elements where an H100 did") {
-  const std::vector<CsvRow> rows = read_csv(source_path("tests/data/h100-matrices.csv"));
+TEST_CASE("instructions on matrices take and put their elements where an H200 did") {
+  const std::vector<CsvRow> rows = read_csv(source_path("tests/data/h200-matrices.csv"));
   const std::vector<MatrixKernel> kernels = matrix_kernels();
   REQUIRE(rows.size() == kernels.size());
   for (std::size_t index = 0; index < rows.size(); ++index) {

@@ -254,4 +254,4 @@ def test_numba_keeps_its_limits_for_another_gpu(numba_cuda):
 
     launch = {"gpu": "a100", "block": 512, "args": (numpy.zeros(4096, numpy.float32),)}
     assert not smfit.query(kernel=cuda.jit(launch_bounds=256)(churn), **launch).launchable
-    assert smfit.query(kernel=cuda.jit(max_registers=24)(churn), **launch).to_dict()["results"][0]["occupancy"] == 1
+    assert smfit.query(kernel=cuda.jit(max_registers=24)(churn), **launch).occupancy == 1

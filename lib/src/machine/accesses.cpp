@@ -206,6 +206,10 @@ void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, L
   const bool is_shared = space == Space::shared;
   const auto [offset, size, alignment] = extent_at(in, base, location);
   trace_.may_miss_faults |= alignment < in.alignment() && !base.is(unsteady);
+  const std::uint64_t named_address =
+      is_shared               ? (location.address & UINT32_MAX) | generic_base(space)
+      : space == Space::local ? location.address | generic_base(space)
+                              : location.address;
   const bool is_outside = offset < 0 || (size && offset + in.bytes > *size);
   if (base.is(unsteady & ~trait::guessed)) {
     if (is_outside && size >= in.bytes && (is_shared || space == Space::local)) {
@@ -213,17 +217,16 @@ void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, L
           static_cast<std::uint64_t>((offset & INT32_MAX) % (*size / in.bytes) * in.bytes - offset);
     } else if (in.bytes > in.type.bytes() && !is_outside && size &&
                location.address % at(in.bytes) != 0) {
-      report(Event::misaligned, pc_, lane, location.address,
+      report(Event::misaligned, pc_, lane, named_address,
              false);  // a vector, in a row of data's choice
     }
   } else if (base.is(trait::wrapped) && !base.is(trait::mixed) && space == Space::global) {
     report(Event::overflow, base.origin, lane, location.address, !location.is_doubtful);
   } else if (is_outside && !in.is_clipped) {
-    report(is_shared ? Event::outside_shared : Event::outside_buffer, pc_, lane,
-           space == Space::local ? location.address | generic_base(space) : location.address,
+    report(is_shared ? Event::outside_shared : Event::outside_buffer, pc_, lane, named_address,
            !location.is_doubtful);
   } else if (location.address % at(in.alignment()) != 0 && !in.is_clipped) {
-    report(Event::misaligned, pc_, lane, location.address, !location.is_doubtful);
+    report(Event::misaligned, pc_, lane, named_address, !location.is_doubtful);
   }
 }
 

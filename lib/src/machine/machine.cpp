@@ -6,7 +6,6 @@
 namespace smfit::ptx {
 namespace {
 
-constexpr std::size_t most_memory_bytes = 120'000'000;
 constexpr std::size_t most_decisions = 4'000'000;
 /// Made-up data need not end a loop as real data would. A retried atomic takes a round a thread.
 constexpr int most_data_rounds = 300;

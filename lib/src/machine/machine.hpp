@@ -11,6 +11,9 @@
 
 namespace smfit::ptx {
 
+/// A run whose memory would take more than this stops, unfinished.
+inline constexpr std::size_t most_memory_bytes = 120'000'000;
+
 struct Geometry {
   Dim3 block;
   Dim3 grid;

@@ -256,6 +256,7 @@ Instruction Builder::word_access(Op op, Space space, Words address, int words) {
           .space = space,
           .offset = named.offset,
           .bytes = words * word_type.bytes(),
+          .is_untyped = true,
           .effort = {0.5}};
 }
 

@@ -153,7 +153,7 @@ bool Builder::add_group_product(Opcode opcode, const std::vector<Words>& operand
   in.space = Space::shared;
   in.bytes = 16;
   in.queue = Queue::products;
-  in.is_beyond_proof = true;
+  in.is_beyond_proof = in.is_untyped = true;
   in.effort = {n / 2.0};
   const bool has_all_sums = n > 0 && (in.tiles.has_packed_sums || in.results.size() == at(n / 2));
   has_all_sums ? emit(std::move(in)) : void();
@@ -195,6 +195,7 @@ bool Builder::add_wmma(Opcode opcode, const std::vector<Words>& operands) {
       word_access(loads ? Op::load : Op::store, space, operands[loads ? 1 : 0], piece_bytes / 4);
   access.type = access.source_type = type;
   access.is_of_warp = true;
+  access.is_untyped = !type.is_real();
 
   const auto wide = [&](Operand word) {
     const Operand result = compute(Op::convert, word_type, {word});

@@ -266,6 +266,7 @@ struct Instruction {
   bool is_strong = false;     ///< it is relaxed, acquires or releases, as of a cuda::atomic
   bool releases = false;      ///< it has a fence before it
   bool is_of_warp = false;    ///< a part of an access that a warp makes together
+  bool is_untyped = false;    ///< it moves bytes, so its type is not that of the elements
   Queue queue = Queue::none;  ///< that it joins, commits, awaits or hands to an mbarrier
   Tiles tiles;
   int least_alignment = 1;      ///< of a part of a wider access

@@ -26,10 +26,10 @@ for parser in "${parsers[@]}"; do
     log) cp "$fixtures"/logs/*.txt "$fixtures"/built/*.log "$corpus" ;;
     budget) cp "$fixtures/budget.toml" "$corpus" ;;
     ptx)
-      cp "$fixtures"/built/*.ptx "$corpus"
+      cp "$fixtures"/built/*.ptx "$root"/tests/check/triton/*.ptx "$corpus"
       # With nvcc, also each of the checker's kernels, as a module of its own.
       for source in $(command -v nvcc >/dev/null && ls "$root"/tests/check/*.cu); do
-        nvcc -arch=sm_90 -ptx "$source" -o - |
+        nvcc -arch=sm_90a -ptx "$source" -o - |
           awk -v stem="$corpus/${source##*/}" '/\.entry/ { file = stem (++n); printf "%s", head >file }
                                                { if (n) print >file; else head = head $0 "\n" }'
       done

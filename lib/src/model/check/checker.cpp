@@ -46,7 +46,16 @@ bool lies_within_block(const ptx::Finding& finding) {
                    finding.event >= Event::trap;
 }
 
-/// Runs the threads that the prover suspects, and keeps what is then certain.
+void keep_certain(const Trace& own, Event last_kept, Survey& seen) {
+  for (const auto& [key, finding] : own.findings) {
+    if (finding.is_certain && finding.event <= last_kept) {
+      ptx::Finding& known = seen.trace.findings[key];
+      known = known.is_certain ? known : finding;
+    }
+  }
+}
+
+/// Runs the threads that the prover suspects.
 void try_witnesses(Sampler& sampler, const Geometry& geometry, const Proof& proof, Survey& seen) {
   for (const std::vector<Thread>& threads : proof.suspects) {
     Trace own = sampler.new_trace();
@@ -59,12 +68,19 @@ void try_witnesses(Sampler& sampler, const Geometry& geometry, const Proof& proo
     } else if (8 * seen.block_steps < sampler.steps_left) {
       sampler.run_blocks(geometry, blocks, own);
     }
-    for (const auto& [key, finding] : own.findings) {
-      if (finding.is_certain && finding.event <= Event::race) {
-        ptx::Finding& known = seen.trace.findings[key];
-        known = known.is_certain ? known : finding;
-      }
-    }
+    keep_certain(own, Event::race, seen);
+  }
+}
+
+/// Where a block is too much to run, one thread of it can still show where its own addresses go.
+void try_lone_threads(Sampler& sampler, const Geometry& geometry, Survey& seen) {
+  constexpr std::int64_t blocks = 16;
+  const std::int64_t steps = sampler.steps_left / blocks;
+  for (std::int64_t part = blocks; part > 0; --part) {
+    const Dim3 block = per_axis(geometry.grid, {}, [&](std::int64_t extent, std::int64_t one) {
+      return (extent - one) * part / blocks;
+    });
+    keep_certain(sampler.run_briefly(geometry, {block}, INT64_MAX, steps), Event::overflow, seen);
   }
 }
 
@@ -243,6 +259,8 @@ Judgement Checker::run_code(const Launch& launch) {
     is_proved = proof.holds;
     try_witnesses(sampler_, geometry, proof, seen);
     add_leftovers(geometry, seen, judged);
+  } else if (seen.trace.has(Event::out_of_steps) && !block_alone) {
+    try_lone_threads(sampler_, geometry, seen);
   }
   judged.shared_may_stray = seen.trace.shared_is_erratic && !seen.is_whole;
   judged.data_sizes_shared = seen.trace.data_steers_shared;

@@ -161,7 +161,7 @@ class SizeSearch {
       const std::int64_t next = std::min(rung, guess);
       if (next > right && !fits(next)) {
         if (!is_wrong(next * step)) {
-          continue;
+          return std::nullopt;
         }
         right = first_failing(right, next, fits) - 1;
         break;
@@ -173,6 +173,9 @@ class SizeSearch {
 
   std::optional<SizeLimit> limit_at(std::int64_t largest, std::int64_t failing_size) {
     const Judgement& judged = at(failing_size);
+    if (!is_right(largest)) {
+      return std::nullopt;
+    }
     SizeLimit limit{argument_, largest, SizeCause::index_overflow, failing_size, {}, scaling()};
     if (failing_size > most_) {
       return most_ <= UINT32_MAX ? std::optional(limit) : std::nullopt;

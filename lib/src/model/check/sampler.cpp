@@ -101,12 +101,11 @@ std::int64_t Sampler::run_blocks(const Geometry& geometry, std::span<const Dim3>
 }
 
 Trace Sampler::run_briefly(const Geometry& geometry, const Thread& thread,
-                           std::int64_t most_accesses) {
-  constexpr std::int64_t busy_steps = 50'000;
+                           std::int64_t most_accesses, std::int64_t steps) {
   Trace trace = new_trace();
-  steps_left -= machine_.run(
-      geometry, {&thread, 1}, trace,
-      {.most_steps = std::min(busy_steps, steps_left), .most_accesses = most_accesses});
+  steps_left -=
+      machine_.run(geometry, {&thread, 1}, trace,
+                   {.most_steps = std::min(steps, steps_left), .most_accesses = most_accesses});
   return trace;
 }
 

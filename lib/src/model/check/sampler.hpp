@@ -41,7 +41,8 @@ class Sampler {
 
   /// The start of what one thread does by itself.
   [[nodiscard]] Trace run_briefly(const Geometry& geometry, const Thread& thread,
-                                  std::int64_t most_accesses = busy_accesses);
+                                  std::int64_t most_accesses = busy_accesses,
+                                  std::int64_t steps = 50'000);
   /// Its accesses to global memory, or busy_accesses.
   [[nodiscard]] std::int64_t activity(const Geometry& geometry, const Thread& thread);
   /// Where a guard makes threads idle, between two positions; absent if it does not.

@@ -32,14 +32,41 @@ Stretcher::Stretcher(Sampler& sampler, const Geometry& geometry, const Dim3& max
         (halves ? other.at(axis) < own.at(axis) : other.at(axis) > own.at(axis))) {
       grows_.at(axis) = Growth::by_guard;
       idle_accesses_.at(axis) = sampler_.activity(geometry_, ray(axis).at(*own.at(axis)));
-    } else if (!own.at(axis) && is_alone && along(geometry.grid, axis) > 1) {
-      grows_.at(axis) = along(geometry.grid, axis) == given_ ? Growth::by_blocks
-                        : along(threads_of(geometry), axis) == given_ &&
-                                sampler.analysis.shape_use.axes.at(axis).global_index
-                            ? Growth::by_threads
-                            : Growth::none;
+    } else if (!own.at(axis) && is_alone && along(geometry.grid, axis) > 1 &&
+               (along(geometry.grid, axis) == given_ ||
+                (along(threads_of(geometry), axis) == given_ &&
+                 sampler.analysis.shape_use.axes.at(axis).global_index) ||
+                spans_a_row(axis))) {
+      grows_.at(axis) = Growth::by_tiles;
     }
   }
+}
+
+/// The block after the axis's last would start the next row, at this size and at one tile more.
+bool Stretcher::spans_a_row(std::size_t axis) {
+  const std::int64_t blocks = along(geometry_.grid, axis);
+  const auto stores_of = [&](const Thread& thread, std::int64_t size) {
+    value_ = static_cast<std::uint64_t>(size);
+    std::set<std::uint64_t> addresses;
+    sampler_.run_briefly(geometry_, thread)
+        .global.for_each([&](auto address, const ptx::Cell& cell) {
+          cell.is_written() ? void(addresses.insert(address)) : void();
+        });
+    return addresses.empty() ? std::nullopt : std::optional(*addresses.begin());
+  };
+  const auto is_next_row = [&](const Thread& next) {
+    return std::ranges::all_of(std::array{blocks, blocks + 1}, [&](std::int64_t end) {
+      const std::int64_t size = given_ / blocks * end;
+      const auto first = stores_of(next, size);
+      return first && first != stores_of({}, size) &&
+             first == stores_of(Ray{{}, &Thread::block, axis}.at(end), size);
+    });
+  };
+  return given_ % blocks == 0 &&
+         std::ranges::any_of(std::array{(axis + 1) % 3, (axis + 2) % 3}, [&](std::size_t other) {
+           return is_next_row(Ray{{}, &Thread::block, other}.at(1)) ||
+                  is_next_row(Ray{{}, &Thread::index, other}.at(1));
+         });
 }
 
 std::array<std::optional<std::int64_t>, 3> Stretcher::ends_at(std::int64_t size) {
@@ -93,10 +120,9 @@ std::optional<Dim3> Stretcher::grid_for(std::int64_t size) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const Growth growth = grows_.at(axis);
     const std::optional<std::int64_t> blocks =
-        growth == Growth::none        ? along(grid, axis)
-        : growth == Growth::by_guard  ? admitted_blocks(axis)
-        : growth == Growth::by_blocks ? size
-                                      : detail::divide_up(size, along(geometry_.block, axis));
+        growth == Growth::none       ? along(grid, axis)
+        : growth == Growth::by_guard ? admitted_blocks(axis)
+                                     : detail::divide_up(size, given_ / along(grid, axis));
     if (!blocks) {
       return std::nullopt;
     }

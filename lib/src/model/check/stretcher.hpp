@@ -23,14 +23,14 @@ class Stretcher {
  private:
   enum class Growth {
     none,
-    by_guard,    ///< as far as the kernel's guard admits
-    by_threads,  ///< with no guard, a thread for each
-    by_blocks,   ///< with no guard, a block for each
+    by_guard,  ///< as far as the kernel's guard admits
+    by_tiles,  ///< with no guard, a block for each so many
   };
   /// How much of the last block at work is run.
   enum class Depth { starts, threads, block };
 
   [[nodiscard]] std::array<std::optional<std::int64_t>, 3> ends_at(std::int64_t size);
+  [[nodiscard]] bool spans_a_row(std::size_t axis);
   [[nodiscard]] Ray ray(std::size_t axis) const;
   [[nodiscard]] std::optional<std::int64_t> admitted_blocks(std::size_t axis);
   [[nodiscard]] bool overflows_at(std::int64_t size, Depth depth);

@@ -150,6 +150,9 @@ class LeftoverFinder {
       needs_guard = true;
     }
     Leftover found{ray, 0, {}, sampler_.end_of_work(geometry_, ray, first)};
+    if (!found.end && needs_guard && ray.level == &Thread::block) {
+      found.end = end_of_stores(ray, first);
+    }
     if ((!found.end && needs_guard) || is_guard_of_grid(found, first)) {
       return std::nullopt;
     }
@@ -287,6 +290,27 @@ class LeftoverFinder {
     Trace trace = sampler_.new_trace();
     sampler_.run_threads(geometry_, {&thread, 1}, trace);
     return trace;
+  }
+
+  /// Where only the stores have a guard, as in a tiled product whose loads wrap around.
+  std::optional<std::int64_t> end_of_stores(const Ray& ray, std::int64_t first) {
+    if (sampler_.analysis.shape_use.threads_are_independent) {
+      return std::nullopt;
+    }
+    bool is_clear = true;
+    const auto stores = [&](std::int64_t position) {
+      const Trace trace =
+          sampler_.run_briefly(geometry_, ray.at(position), INT64_MAX, seen_.block_steps / 4);
+      is_clear &= trace.is_finished && !trace.data_steers && !trace.has(ptx::Event::guess);
+      return trace.stored_buffers.any();
+    };
+    // A grid that was rounded down falls short by a few times at most.
+    const std::int64_t far = detail::capped_product(first + 1, 16);
+    if (far > INT32_MAX / 2 || !stores(first) || !is_clear || stores(far)) {
+      return std::nullopt;
+    }
+    const std::int64_t end = first_failing(first, far, stores);
+    return !stores(end + 1) && !stores(2 * far + 1) && is_clear ? std::optional(end) : std::nullopt;
   }
 
   /// A guard on the global index ends a block's threads too, but asks for no longer block.
@@ -473,8 +497,11 @@ Survey survey(Sampler& sampler, const Geometry& geometry) {
   std::vector<Dim3> done;
   std::int64_t steps = 0;
   for (const Dim3& block : sample_blocks(sampler, geometry, seen.last_at_work.block)) {
-    if (constexpr std::size_t least_blocks = 3;
-        seen.trace.is_finished && (done.size() < least_blocks || steps < sample_steps)) {
+    // The first and the last block at work are run in any case, and a third if there is room.
+    const bool has_room = 2 * steps < sampler.steps_left &&
+                          2 * seen.trace.global.size_bytes() < ptx::most_memory_bytes;
+    if (seen.trace.is_finished &&
+        (done.size() < 2 || (done.size() == 2 && has_room) || steps < sample_steps)) {
       steps += run_sample(sampler, geometry, done.emplace_back(block), seen);
     }
   }

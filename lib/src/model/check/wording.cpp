@@ -65,6 +65,7 @@ Owner owner_of(const Sampler& sampler, std::uint64_t address,
 
 std::string element_of(const Owner& owner, const ptx::Instruction& in) {
   return owner.name.empty() ? fmt::format("address {:#x}", owner.offset)
+         : in.is_untyped    ? fmt::format("byte {} of {}", text::number(owner.offset), owner.name)
                             : fmt::format("element {} of {}",
                                           text::number(owner.offset / in.type.bytes()), owner.name);
 }
@@ -258,8 +259,8 @@ Fault fault_of(const Sampler& sampler, const Geometry& geometry, const Leftover&
   const char axis = "xyz"[leftover.ray.axis];
   const bool is_grid = leftover.ray.level == &Thread::block;
   const auto& used = sampler.analysis.shape_use.axes;
-  const bool is_one_run = leftover.last_address > leftover.address && !owner.name.empty() &&
-                          !used[0].sees_blocks() && !used[1].global_index &&
+  const bool is_one_run = leftover.last_address > leftover.address && !in.is_untyped &&
+                          !owner.name.empty() && !used[0].sees_blocks() && !used[1].global_index &&
                           !used[1].sees_blocks() && !used[2].global_index && !used[2].sees_blocks();
   std::string message;
   if (leftover.loose_parameter) {
@@ -274,7 +275,7 @@ Fault fault_of(const Sampler& sampler, const Geometry& geometry, const Leftover&
         owner.name, deed);
   } else if (leftover.end && is_grid) {
     message = fmt::format(
-        "The kernel's guards admit {} along {}, and the grid has {}, so {} is never {}",
+        "The kernel has work for {} along {}, and the grid has {}, so {} is never {}",
         text::count(*leftover.end, "block"), axis,
         text::number(along(geometry.grid, leftover.ray.axis)), element_of(owner, in), deed);
   } else if (leftover.end) {
