@@ -1,5 +1,6 @@
 // The page's calls into the library, as JSON. src/protocol.ts has their types.
 #include <algorithm>
+#include <cstdio>
 #include <sstream>
 
 #include <nlohmann/json.hpp>
@@ -39,7 +40,8 @@ OptionList page_options(Question& question) {
   add_options(list, question);
   std::erase_if(list.options, [](const Option& option) {
     return option.value_name == "FILE" || option.name == "--nvcc-arg" ||
-           option.name == "--measure" || option.name == "--strict" || option.name == "--except";
+           option.name == "--measure" || option.name == "--strict" ||
+           option.name == "--no-other-sizes" || option.name == "--except";
   });
   return list;
 }
@@ -148,15 +150,36 @@ void open_file(const Json& request) {
   held().files[request.at("key")] = std::move(input);
 }
 
-KernelListing listing_for(const Json& request, std::chrono::milliseconds checking_time) {
+KernelListing listing_for(const Json& request) {
   return list_kernels(inputs_in(request),
-                      DeviceDatabase().get(request.at("gpu").get<std::string>()),
-                      browser_environment(), checking_time);
+                      DeviceDatabase().find(request.at("gpu").get<std::string>()),
+                      browser_environment());
+}
+
+/// Prints a line for each launch as soon as it is judged.
+Json check_launches(const Json& request) {
+  const std::vector<Input> inputs = inputs_in(request);
+  const auto sms = request.at("sms").get<std::string>();
+  CheckQuestion question{{.names = {request.at("gpu").get<std::string>()},
+                          .sm_count = sms.empty() ? std::nullopt : std::optional(int_from(1)(sms))},
+                         {.from = inputs.at(0), .also_from = {inputs.begin() + 1, inputs.end()}}};
+  question.skips_other_sizes = true;
+  question.result_sink = [](const CheckResult& result) {
+    const Check& found = result.check;
+    const Json line{{"pattern", result.kernel},
+                    {"nth", std::to_string(result.nth)},
+                    {"verdict", name(found.verdict)},
+                    {"finding", !found.faults.empty()     ? found.faults[0].message
+                                : !found.problems.empty() ? found.problems[0].message
+                                                          : ""}};
+    std::puts(line.dump(-1, ' ', true, Json::error_handler_t::replace).c_str());
+  };
+  static_cast<void>(ask(question, browser_environment()));
+  return Json::object();
 }
 
 Json described_listing(const Json& request) {
-  const KernelListing listing =
-      listing_for(request, std::chrono::milliseconds(request.at("checkingMs")));
+  const KernelListing listing = listing_for(request);
   Json choices = Json::array();
   for (const ListedChoice& choice : listing.choices) {
     choices.push_back(
@@ -171,6 +194,7 @@ Json described_listing(const Json& request) {
          {"hasArguments", choice.kernel.profile && choice.kernel.profile->arguments},
          {"isProfiled", choice.kernel.profile.has_value()},
          {"files", choice.files},
+         {"resourcesFile", choice.resources_file},
          {"stated", choice.stated},
          {"best", choice.best},
          {"tuningNotes", choice.kernel.profile.value_or(ProfiledLaunch{}).tuning_notes},
@@ -180,7 +204,7 @@ Json described_listing(const Json& request) {
 }
 
 Json found_choice(const Json& request) {
-  const KernelListing listing = listing_for(request, {});
+  const KernelListing listing = listing_for(request);
   const auto typed = request.at("nth").get<std::string>();
   const auto found = listing.find(request.at("pattern"),
                                   typed.empty() ? std::nullopt : std::optional(int_from(1)(typed)));
@@ -204,6 +228,7 @@ Json reply_to(const char* text) try {
   }
   return call == "catalogue"   ? catalogue()
          : call == "list"      ? described_listing(request)
+         : call == "checkAll"  ? check_launches(request)
          : call == "find"      ? found_choice(request)
          : call == "check"     ? answer_to<CheckQuestion>(call, request)
          : call == "recommend" ? answer_to<RecommendQuestion>(call, request)

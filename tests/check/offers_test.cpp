@@ -174,6 +174,19 @@ TEST_CASE("query shows the checker's faults, and its fixes keep to the code") {
              has_text("--block 512 --grid 768"));
 }
 
+TEST_CASE("no fix takes away shared memory that the kernel uses") {
+  const std::string line =
+      "query" + about_kernel("advice", "wide_tile --block 256 --grid 1 --dyn-smem 256K");
+  CHECK_THAT(unwrapped(run_line(line).out), has_text("Cannot launch") && !has_text("232448"));
+}
+
+TEST_CASE("arguments that stop short of the problem do not pass for it") {
+  const std::string line =
+      "check" + about_kernel("kernels", "tail_dropped --args _,_,1000 --block 256 --grid 4");
+  CHECK(answer_to(line + " --problem 1000").at("verdict") == "ok");
+  CHECK(answer_to(line + " --problem 4000").at("verdict") == "unknown");
+}
+
 TEST_CASE("every candidate, cure and fix for a random launch passes the check") {
   // Each with the arguments for a size, and a block at which it is right.
   const auto [binary, kernel, right_block] = GENERATE(table<std::string, std::string, int>(

@@ -219,6 +219,8 @@ TEST_CASE("from a size that works, the sizes at which a public report's kernel f
             2, 8, "misaligned_access"},
            {"reports", "whole_packs --block 128 --grid 98 --args 200000B,200000B,200000B,100000",
             "multiple", 3, 8, "work_left_undone"},
+           {"local_mask.ptx", "local_mask --block 128 --grid 256x4 --args 2097152B,65536B,32,_,_",
+            "multiple", 2, 8, "out_of_bounds"},
            {"reports", "views_collide --block 256 --grid 391 --args 400000B,400000B,100000,1",
             "largest", 3, 1, "writes_collide"},
            {"proofs", "narrow_index --block 256 --grid 4 --args 4000B,1000", "largest", 1, 65'536,

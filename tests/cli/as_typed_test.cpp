@@ -25,6 +25,32 @@ TEST_CASE("sizes and dimensions can be copied from a profiler") {
              has_text("invalid configuration") && has_text("n / block"));
 }
 
+TEST_CASE("a count can be typed with an exponent, and an ambiguous suffix is named") {
+  const std::string launch = "query --gpu h100 --block 256 --problem ";
+  for (const char* million : {"1e6", "1E6", "0.1e7"}) {
+    CHECK(result_of(launch + million) == result_of(launch + "1000000"));
+  }
+  CHECK(run_line(launch + "1.5e0").status == 2);
+  CHECK_THAT(run_line(launch + "1M").err, has_text("1000000 or 1048576"));
+}
+
+TEST_CASE("a launch with one axis counts through all axes of the problem") {
+  const std::string launch = "query --gpu h100 --block 256 --problem 1920x1080 --grid ";
+  CHECK(result_of(launch + "8100").at("coverage") == 1);
+  CHECK(has_code(result_of(launch + "8100").at("notes"), "taken_as_flat"));
+  CHECK(result_of(launch + "4050").at("coverage") == 0.5);
+  CHECK_FALSE(has_code(result_of(launch + "8x1080").at("notes"), "taken_as_flat"));
+}
+
+TEST_CASE("a name does not pass for a product of another line") {
+  const DeviceDatabase database;
+  for (const char* name : {"Jetson T2000", "GeForce T4", "Tesla RTX 4090", "Quadro T4000"}) {
+    INFO(name);
+    CHECK_THROWS_AS(database.get(name), InputError);
+  }
+  CHECK(database.get("Tesla A100").sm_count == 108);
+}
+
 TEST_CASE("names that drivers report are known") {
   const DeviceDatabase database;
   for (const std::string& name :

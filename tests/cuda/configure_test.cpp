@@ -45,11 +45,6 @@ TEST_CASE("a kernel's attributes give its required cluster") {
   CHECK(cuda::to_kernel(attributes).required_cluster == Dim3{2, 2, 1});
 }
 
-TEST_CASE("a launch unpacks into its grid, block and shared memory") {
-  const auto [grid, block, bytes] = cuda::LaunchConfig{dim3(3), dim3(4), 5};
-  CHECK(grid.x * 100 + block.x * 10 + bytes == 345);
-}
-
 TEST_CASE("configure and tune launch each kernel once for each element", "[gpu]") {
   if (lacks_clusters()) {
     return;

@@ -100,6 +100,9 @@ TEST_CASE("a profile leads with what is worth fixing") {
   CHECK_THAT(unwrapped(run_smfit({"inspect", fixture("h100/raw.csv")}).out),
              has_text("worth fixing: stage<10000> (4.2% of the time): The grid has only 20 blocks, "
                       "so 112 of 132 SMs"));
+  // These are all PyTorch's and cuBLAS's, whose launches a user cannot change.
+  CHECK_THAT(unwrapped(run_smfit({"inspect", fixture("h100/trace.json.gz")}).out),
+             !has_text("worth fixing") && has_text("in kernels of libraries"));
 }
 
 TEST_CASE("a profile reads the same in any locale, and however it was saved") {

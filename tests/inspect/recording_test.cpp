@@ -2,7 +2,7 @@
 // sources/profiled.cu.
 #include <smfit/form.hpp>
 
-#include "ask/kernel_file.hpp"
+#include "ask/kernel_picking.hpp"
 #include "builds/profiled.hpp"
 #include "fixtures.hpp"
 
@@ -105,7 +105,7 @@ TEST_CASE("--nth picks a launch by its time, and a kernel of one name by its pla
 TEST_CASE("a listing puts what is wrong first, and each of its choices can be asked about") {
   const std::vector<Input> inputs{{fixture("recording.json")}, {built("transpose.ptx")}};
   const Environment environment{.read_kernels = kernel_reader()};
-  const KernelListing listing = list_kernels(inputs, {}, environment, std::chrono::minutes(1));
+  const KernelListing listing = list_kernels(inputs, {}, environment);
   std::vector<std::string> labels;
   for (const ListedChoice& choice : listing.choices) {
     labels.push_back(choice.label);
@@ -121,7 +121,8 @@ TEST_CASE("a listing puts what is wrong first, and each of its choices can be as
   // The first is cooperative, with more blocks than the GPU holds.
   CHECK(labels ==
         std::vector<std::string>{"stage<10000>", "transpose #1", "transpose #2", "fill_dynamic"});
-  CHECK(listing.choices[1].verdict == Verdict::ok);
+  CHECK(listing.choices[0].verdict == Verdict::wrong);
+  CHECK_FALSE(listing.choices[1].verdict);
   CHECK_FALSE(listing.find("s", {}));
   CHECK(kernel_choices(inputs[0], {}, environment).size() == 3);
 }

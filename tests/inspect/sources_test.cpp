@@ -48,6 +48,20 @@ TEST_CASE("inspect compiles source and PTX") {
   CHECK(rows[0].at("registers") > 0);
 }
 
+TEST_CASE("a log of another build does not answer for PTX") {
+  if (skips_without_nvcc()) {
+    return;
+  }
+  const std::vector<std::string> alone{
+      "query", "--gpu", "h100", "--block", "256", "--from", built("transpose.ptx")};
+  std::vector<std::string> with_log = alone;
+  with_log.insert(with_log.end(), {"--from", "-"});
+  const Json result =
+      json_of(with_log, 0, ptxas_entry("_Z9transposePfPKfii", 200)).at("results").at(0);
+  CHECK(result.at("occupancy") == json_of(alone).at("results").at(0).at("occupancy"));
+  CHECK(has_code(result.at("notes"), "other_build"));
+}
+
 TEST_CASE("code for a GPU that the toolkit has dropped is analysed, with estimated registers") {
   if (skips_without_nvcc()) {
     return;

@@ -40,7 +40,9 @@ void require_legal(const Device& device, const Request& request, const Candidate
   REQUIRE((threads % warp_size == 0 && threads % request.block_multiple == 0));
   REQUIRE((!request.power_of_two || std::has_single_bit(static_cast<std::uint64_t>(threads))));
   REQUIRE(candidate.block.x == request.block_x.value_or(candidate.block.x));
-  const Report report = analyze(device, query_of(request, candidate.block, candidate.grid));
+  // Without an SM count, a resident grid is left to the caller.
+  const Dim3 grid = candidate.grid.value_or(request.cluster.value_or(Dim3{}));
+  const Report report = analyze(device, query_of(request, candidate.block, grid));
   REQUIRE(report.launchable());
   REQUIRE(report.occupancy.blocks_per_sm == candidate.blocks_per_sm);
   REQUIRE((uses_resident_grid(request) ? report.waves <= 1.0 : report.coverage == 1.0));

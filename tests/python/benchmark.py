@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Times an import and a query, beside Nsight Compute's ncu_occupancy if that is on PYTHONPATH."""
+"""Times an import and a query, beside Nsight Compute's ncu_occupancy if that is on PYTHONPATH.
+
+With --launches, on a GPU, it also times what smfit.checking() adds to a launch.
+"""
 
 import importlib.util
 import statistics
@@ -30,6 +33,24 @@ def ncu_query():
     )
 
 
+def launch_costs_us():
+    """For each framework: a launch that was checked before, and the same outside smfit.checking()."""
+    import cupy
+    import torch
+    from test_checking import double
+
+    values = torch.zeros(1000, device="cuda")
+    array = cupy.asarray(values)
+    fill = cupy.RawKernel('extern "C" __global__ void fill(float* x, int n) { x[threadIdx.x] = n; }', "fill")
+    for name, launch in {
+        "Triton": lambda: double[(1,)](values, values, 1000),
+        "CuPy": lambda: fill((1,), (256,), (array, cupy.int32(0))),
+    }.items():
+        plain_us = call_us(launch)
+        with smfit.checking(strict=True):
+            yield name, call_us(launch), plain_us
+
+
 def main():
     def query():
         return smfit.query(gpu="h100", block=256, regs=33)
@@ -38,6 +59,9 @@ def main():
     print(f"with every key {call_us(lambda: query().limited_by):.1f} us", flush=True)
     if importlib.util.find_spec("ncu_occupancy"):
         print(f"ncu_occupancy: import {import_ms('ncu_occupancy'):.1f} ms, query {call_us(ncu_query()):.1f} us")
+    if "--launches" in sys.argv:
+        for name, checked_us, plain_us in launch_costs_us():
+            print(f"{name}: a repeated launch {checked_us:.1f} us, unchecked {plain_us:.1f} us")
 
 
 if __name__ == "__main__":

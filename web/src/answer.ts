@@ -1,6 +1,6 @@
 // Draws the library's answers, or why there is none, and the notices above them.
 import { prepareChart, withoutSpots } from "./charts.js";
-import { byId, element, offerButton, updateChildren, valuesOn, type Offer } from "./dom.js";
+import { byId, element, offerButton, updateChildren, valuesOn, withCode, type Offer } from "./dom.js";
 import type { Answer } from "./protocol.js";
 import { inPageWords } from "./wording.js";
 
@@ -18,7 +18,7 @@ export interface Notice {
 export function drawNotices(place: "notices" | "remarks", notices: Notice[]): void {
   updateChildren(
     byId(place, HTMLElement),
-    notices.map(({ text, isFault, offers = [] }) => element("p", { className: isFault ? "fault" : "" }, element("span", {}, inPageWords(text)), ...offers.map((offer) => offerButton(...offer)))),
+    notices.map(({ text, isFault, offers = [] }) => element("p", { className: isFault ? "fault" : "" }, element("span", {}, ...withCode(inPageWords(text))), ...offers.map((offer) => offerButton(...offer)))),
   );
 }
 
@@ -43,41 +43,53 @@ function sectionsOf(main: Answer, check: Answer | undefined): HTMLElement[] {
 
 const watcher = new IntersectionObserver((entries) => (peek.hidden = entries.at(-1)?.isIntersecting ?? true), { rootMargin: "0px 0px -70px" });
 
-/** The first line stays in view, at the foot of the screen, wherever the page is scrolled. */
-function announce(first: Element | null, all: string): void {
-  byId("spoken", HTMLElement).textContent = all;
-  peek.textContent = first?.textContent ?? "";
-  peek.className = first === failure ? "bad" : (first?.classList[1] ?? "");
+let pinned: Element | undefined;
+
+/** The worst verdict stays in view, at the foot of the screen, wherever the page is scrolled. */
+export function pinWorst(): void {
+  const verdicts = [...answer.querySelectorAll(".verdict"), ...document.querySelectorAll("#progress:not(:empty)")];
+  const styled = (style: string) => verdicts.find(({ classList }) => classList.contains(style));
+  pinned = failure.textContent ? failure : (styled("bad") ?? styled("warning") ?? verdicts[0]);
+  // Of several GPUs, it says which.
+  const isOfSeveral = answer.querySelectorAll("section:not(.checked):has(.verdict)").length > 1 && answer.contains(pinned ?? null);
+  const heading = isOfSeveral ? pinned?.closest("section")?.querySelector("h2")?.textContent : undefined;
+  peek.textContent = [pinned?.textContent, heading].filter(Boolean).join(" · ");
+  peek.className = pinned === failure ? "bad" : (pinned?.classList[1] ?? "");
   watcher.disconnect();
-  if (first) watcher.observe(first);
+  if (pinned) watcher.observe(pinned);
+}
+
+function announce(all: string): void {
+  byId("spoken", HTMLElement).textContent = all;
   byId("tip", HTMLElement).hidden = true;
+  pinWorst();
 }
 
 export function showAnswer(main: Answer, check: Answer | undefined, source: string): void {
   const sections = sectionsOf(main, check);
   for (const section of sections) {
     for (const { lastChild } of section.querySelectorAll("p, td")) {
-      if (lastChild instanceof Text) lastChild.data = inPageWords(lastChild.data);
+      if (lastChild instanceof Text) lastChild.replaceWith(...withCode(inPageWords(lastChild.data)));
     }
     for (const offer of section.querySelectorAll<HTMLElement>(".offer")) offer.append(offerButton(offer.dataset.action ?? "", valuesOn(offer), "launch"));
     for (const table of section.querySelectorAll<HTMLElement>(".scroll")) table.tabIndex = 0;
     section.querySelectorAll(".figures svg").forEach(prepareChart);
   }
-  if (source) sections.splice(1, 0, element("section", { id: "source" }, element("h2", {}, "The example's source"), element("pre", {}, source)));
+  if (source) sections.splice(1, 0, element("section", { id: "source" }, element("h2", {}, "The example's source"), element("pre", {}, ...source.trimEnd().split("\n").map((line) => element("span", {}, `${line}\n`)))));
   const commands = [check, main].flatMap((one) => (one ? [element("pre", {}, one.commandLine)] : []));
   sections.push(element("section", { id: "command" }, element("h2", {}, "The same from a terminal"), ...commands));
   for (const section of sections) section.querySelectorAll<HTMLElement>(":not(#source) > pre").forEach(addCopyButton);
   failure.textContent = "";
   updateChildren(answer, sections);
   const spoken = [...answer.querySelectorAll("section:has(.verdict) :is(h2, .verdict)")];
-  announce(answer.querySelector(".verdict"), spoken.map(({ textContent }) => textContent).join(". "));
+  announce(spoken.map(({ textContent }) => textContent).join(". "));
 }
 
 /** The last answer goes, as it was to another question. */
 export function showFailure(message: string): void {
-  failure.textContent = inPageWords(message);
+  failure.replaceChildren(...withCode(inPageWords(message)));
   answer.replaceChildren();
-  announce(failure, failure.textContent);
+  announce(failure.textContent);
 }
 
 export function watchAnswer(): void {
@@ -90,6 +102,6 @@ export function watchAnswer(): void {
   });
   peek.addEventListener("click", (event) => {
     event.preventDefault(); // which would make a step for Back
-    (failure.textContent ? failure : answer).scrollIntoView();
+    (pinned?.closest("section") ?? pinned)?.scrollIntoView();
   });
 }

@@ -55,6 +55,19 @@ function markedShape(chart: SVGSVGElement, shapes: Element[]): Element | undefin
   return ring?.parentElement ?? shapes[0];
 }
 
+/** The next shape that way on the screen, in the same row or column if there is one. */
+function neighbour(shapes: Element[], from: Element, key: string): Element | undefined {
+  const start = from.getBoundingClientRect();
+  const isSideways = key === "ArrowLeft" || key === "ArrowRight";
+  const sign = key === "ArrowRight" || key === "ArrowDown" ? 1 : -1;
+  const distance = (shape: Element) => {
+    const { x, y } = shape.getBoundingClientRect();
+    const [ahead, aside] = isSideways ? [x - start.x, y - start.y] : [y - start.y, x - start.x];
+    return sign * ahead > 4 ? sign * ahead + 100 * Math.abs(aside) : Infinity;
+  };
+  return shapes.filter((shape) => distance(shape) < Infinity).sort((a, b) => distance(a) - distance(b))[0] ?? from;
+}
+
 function select(shape: Element | undefined): void {
   const chart = chartAt(shape ?? null);
   if (!shape || !chart) return;
@@ -93,6 +106,7 @@ export function watchCharts(): void {
     event.preventDefault();
     const shapes = shapesOf(chart);
     const from = chart.querySelector(".selected") ?? markedShape(chart, shapes);
-    select(shapes[Math.max(0, Math.min(shapes.length - 1, (from ? shapes.indexOf(from) : 0) + step))]);
+    if (from instanceof SVGGElement && Number.isFinite(step)) select(neighbour(shapes, from, event.key));
+    else select(shapes[Math.max(0, Math.min(shapes.length - 1, (from ? shapes.indexOf(from) : 0) + step))]);
   });
 }

@@ -17,6 +17,9 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return made;
 }
 
+/** What stands in backticks becomes code. */
+export const withCode = (text: string) => text.split(/`([^`]*)`/).map((part, index) => (index % 2 === 0 ? part : element("code", {}, part)));
+
 /** Like replaceChildren, but what is unchanged stays, and so needs no new layout. */
 export function updateChildren(parent: Node, wanted: Node[]): void {
   const present = [...parent.childNodes];

@@ -1,28 +1,36 @@
 // The files that questions name, and what the library finds in them. All stay at hand, for Back.
 import { find, list } from "./library.js";
 import type { Choice, Failure, HeldFile, Listing, Pick } from "./protocol.js";
-import { exampleGpu, type NamedFile, type Question } from "./question.js";
+import { exampleGpu, valueOf, type NamedFile, type Question } from "./question.js";
 import { checkSize } from "./unpack.js";
 
 const contents = new Map<string, Blob>();
 const listings = new Map<string, Listing | Failure>();
+/** By files alone: the listing for the GPU that they were last asked about on. */
+const shown = new Map<string, Listing | Failure>();
 const matches = new Map<string, Pick | Failure>();
 
-const keyOf = (files: readonly NamedFile[], pick?: Pick) => JSON.stringify([files.map(({ key }) => key), pick]);
+const keyOf = (files: readonly NamedFile[], more?: Pick | string) => JSON.stringify([files.map(({ key }) => key), more]);
 
 export const isExample = ({ key }: NamedFile) => key === "example";
 export const isMissing = (file: NamedFile) => !contents.has(file.key) && !isExample(file);
 
+export async function exampleFile(name: string): Promise<Blob> {
+  const response = await fetch(name).catch(() => undefined);
+  if (!response?.ok) throw new Error("The example could not be fetched. Check your connection, and try again");
+  return response.blob();
+}
+
 export async function held(files: readonly NamedFile[]): Promise<HeldFile[]> {
   for (const { key, name } of files.filter((file) => isExample(file) && !contents.has(file.key))) {
-    contents.set(key, await (await fetch(name)).blob());
+    contents.set(key, await exampleFile(name));
   }
   return files.map((file) => ({ ...file, content: contents.get(file.key) ?? new Blob() }));
 }
 
-export async function listingOf(files: readonly NamedFile[]): Promise<Listing | Failure> {
-  const listing = listings.get(keyOf(files)) ?? (await list(await held(files), exampleGpu));
-  listings.set(keyOf(files), listing);
+async function listingOf(files: readonly NamedFile[], gpu = exampleGpu): Promise<Listing | Failure> {
+  const listing = listings.get(keyOf(files, gpu)) ?? (await list(await held(files), gpu));
+  listings.set(keyOf(files, gpu), listing);
   return listing;
 }
 
@@ -42,23 +50,28 @@ export async function hold(file: File): Promise<NamedFile> {
   throw new Error("error" in listing ? listing.error : (listing.warnings[0] ?? `${file.name}: it has no kernels`));
 }
 
-/** An earlier file stays only if it tells of one kernel with a new one, as PTX does with a recording. */
+/** An earlier file stays if no new one takes its place, and it tells of one kernel with the others, as PTX does with a recording. */
 export async function joined(earlier: readonly NamedFile[], added: NamedFile[]): Promise<NamedFile[]> {
-  const isCode = async (file: NamedFile) => (await choicesIn([file])).some(({ hasCode }) => hasCode);
-  const addedKinds = await Promise.all(added.map(isCode));
-  const kept = [];
-  for (const file of earlier) {
-    if (isMissing(file) || added.some(({ name }) => name === file.name) || addedKinds.includes(await isCode(file))) continue;
-    if ((await choicesIn([file, ...added])).some(({ files }) => files.length > 1 && files.includes(file.name))) kept.push(file);
-  }
-  return [...kept, ...added];
+  const kindOf = async (file: NamedFile) => {
+    const choices = await choicesIn([file]);
+    return choices.some(({ isProfiled }) => isProfiled) ? "profile" : choices.some(({ hasCode }) => hasCode) ? "code" : "log";
+  };
+  const present = earlier.filter((file) => !isMissing(file));
+  const kinds = await Promise.all(present.map(kindOf));
+  const replaced = new Set(await Promise.all(added.map(kindOf)));
+  // A log is of the build that its PTX was of.
+  if (replaced.has("code") && kinds.includes("code")) replaced.add("log");
+  const others = present.filter((file, index) => !replaced.has(kinds[index] ?? "log") && added.every(({ name }) => name !== file.name));
+  const choices = others.length > 0 ? await choicesIn([...others, ...added]) : [];
+  const joint = choices.filter(({ files }) => added.some(({ name }) => files.includes(name)));
+  return [...others.filter(({ name }) => joint.some(({ files }) => files.includes(name))), ...added];
 }
 
 export const isPicked = (choice: Pick, pick: Pick) => choice.pattern === pick.pattern && choice.nth === pick.nth;
 
 /** What is known so far of a question's files. */
 export function lookUp({ files, pick }: Question): { listing?: Listing; choice?: Choice } {
-  const listing = listings.get(keyOf(files));
+  const listing = shown.get(keyOf(files)) ?? listings.get(keyOf(files, exampleGpu));
   if (!listing || "error" in listing) return {};
   const match = matches.get(keyOf(files, pick)) ?? pick;
   const choice = "error" in match ? undefined : listing.choices.find((one) => isPicked(one, match));
@@ -73,7 +86,10 @@ export async function resolve(question: Question): Promise<void> {
     throw new Error(`This question is about ${missing.join(" and ")}, which a link does not carry. Add that again, or remove it.`);
   }
   if (files.length === 0) return;
-  const listing = await listingOf(files);
+  // Only a compiler's output has a build for each GPU.
+  const hasBuilds = (await choicesIn(files)).some(({ isProfiled, stated }) => !isProfiled && stated.regs);
+  const listing = await listingOf(files, (hasBuilds && valueOf(question, "gpu")) || exampleGpu);
+  shown.set(keyOf(files), listing);
   if ("error" in listing) throw new Error(listing.error);
   if (!lookUp(question).choice) matches.set(keyOf(files, pick), await find(await held(files), exampleGpu, pick));
   if (!lookUp(question).choice) throw new Error(`The link's “${pick.pattern}” is not exactly one of these kernels. Pick one.`);

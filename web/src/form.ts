@@ -10,7 +10,7 @@ export const form = byId("question", HTMLFormElement);
 const more = byId("more", HTMLDetailsElement);
 const tabs = form.elements.namedItem("tab") as RadioNodeList;
 const controlOf = (key: string) => form.elements.namedItem(key) as Control | null;
-const originNames: Record<Origin, string> = { typed: "", link: "from the link", example: "example", advice: "recommended" };
+const originNames: Record<Origin, string> = { typed: "", link: "from the link", example: "example", advice: "recommended", button: "set by a button" };
 
 export const labelOf = (key: string) => labels[key] ?? `--${key}`;
 export const chosenTab = (): Tab => (tabs.value === "recommend" ? "recommend" : "query");
@@ -91,7 +91,7 @@ export function drawForm(fields: Field[], { question, choice, used, failure, edi
     control.ariaInvalid = field === faulty ? "true" : null;
     control.setAttribute("aria-describedby", field === faulty ? "failure" : `${key}-origin`);
     const origin = byId(`${key}-origin`, HTMLElement);
-    origin.title = given ? originNames[given.origin] : (read || recorded) && `from ${choice?.files[0] ?? ""}`;
+    origin.title = given ? originNames[given.origin] : (read || recorded) && `from ${(["regs", "smem"].includes(key) ? choice?.resourcesFile : choice?.files[0]) ?? ""}`;
     const overrides = given && stated !== undefined && !holds;
     updateChildren(origin, [overrides ? offerButton(`file: ${stated}`, { [key]: "" }, "field") : new Text(origin.title)]);
     const lacksCode = control.closest("#code") && !choice?.hasCode && !given && !(field.isForCheck && question.tab === "recommend" && choice);

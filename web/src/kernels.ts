@@ -1,5 +1,6 @@
 // Draws the question's files and their kernels, and takes in new files.
-import { byId, element, updateChildren } from "./dom.js";
+import { checkedIn, summaryOf, type Checks } from "./checks.js";
+import { byId, element, updateChildren, withCode } from "./dom.js";
 import { isMissing } from "./files.js";
 import type { Choice, Listing } from "./protocol.js";
 import type { Question } from "./question.js";
@@ -21,33 +22,44 @@ function rowFor({ label, details, finding, verdict }: Choice, index: number): HT
     element("b", {}, label),
     element("span", { className: `badge ${verdict}` }, verdictNames[verdict]),
     element("span", { className: "note" }, details),
-    element("span", { className: "finding" }, inPageWords(finding)),
+    element("span", { className: "finding" }, ...withCode(inPageWords(finding))),
   );
 }
 
-let drawn: { listing?: Listing; choice?: Choice; wanted?: string } = {};
+let drawn: { listing?: Listing; choice?: Choice; checks?: Checks; state?: string } = {};
 
-function drawRows(listing: Listing | undefined, choice: Choice | undefined): void {
+function drawRows(listing: Listing | undefined, choice: Choice | undefined, checks: Checks | undefined): void {
   if (listing !== drawn.listing) filter.value = "";
   const wanted = filter.value.trim().toLowerCase();
-  if (listing === drawn.listing && choice === drawn.choice && wanted === drawn.wanted) return;
-  drawn = { listing, choice, wanted };
+  const [summary, style] = checks && checks.launches > 1 ? summaryOf(checks) : ["", ""];
+  const state = `${String(checks?.results.size)} ${summary} ${wanted}`;
+  if (listing === drawn.listing && choice === drawn.choice && checks === drawn.checks && state === drawn.state) return;
+  const isNewPick = choice !== drawn.choice;
+  drawn = { listing, choice, checks, state };
+  Object.assign(byId("progress", HTMLElement), { textContent: inPageWords(summary), className: `verdict ${style}` });
   const choices = listing?.choices ?? [];
-  const found = [...choices.entries()].filter(([, { label, pattern, details }]) => `${label} ${pattern} ${details}`.toLowerCase().includes(wanted));
+  const judged = (one: Choice): Choice => {
+    const checked = checkedIn(checks, one);
+    return checked ? { ...one, verdict: checked.verdict, finding: checked.finding || one.finding } : one;
+  };
+  const isWrong = (one: Choice) => Number((checkedIn(checks, one) ?? one).verdict === "wrong");
+  const found = [...choices.entries()]
+    .filter(([, { label, pattern, details }]) => `${label} ${pattern} ${details}`.toLowerCase().includes(wanted))
+    .sort(([, a], [, b]) => isWrong(b) - isWrong(a));
   const shown = found.filter(([, one], place) => place < mostRows || one === choice);
   const rest = found.length - shown.length;
   const remark = rest > 0 ? `${String(rest)} more: the filter finds them` : "None matches the filter";
-  updateChildren(rows, [...shown.map(([index, one]) => rowFor(one, index)), ...(rest > 0 || found.length === 0 ? [element("p", { className: "note" }, remark)] : [])]);
+  updateChildren(rows, [...shown.map(([index, one]) => rowFor(judged(one), index)), ...(rest > 0 || found.length === 0 ? [element("p", { className: "note" }, remark)] : [])]);
   for (const radio of rows.querySelectorAll("input")) radio.checked = choices[Number(radio.value)] === choice;
   const noun = choices.some(({ hasLaunch }) => hasLaunch) ? ["launch", "launches"] : ["kernel", "kernels"];
   byId("kernels-heading", HTMLElement).textContent = choices.length === 1 ? `1 ${noun[0] ?? ""}` : `${String(choices.length)} ${noun[1] ?? ""}, the most worth fixing first`;
   byId("kernels", HTMLElement).hidden = !listing || (choices.length === 1 && choice !== undefined && !choice.finding);
   filter.hidden = choices.length <= 6;
   const row = rows.querySelector(":checked")?.parentElement;
-  if (row) rows.scrollTop = Math.max(Math.min(rows.scrollTop, row.offsetTop), row.offsetTop + row.offsetHeight - rows.clientHeight);
+  if (row && isNewPick) rows.scrollTop = Math.max(Math.min(rows.scrollTop, row.offsetTop), row.offsetTop + row.offsetHeight - rows.clientHeight);
 }
 
-export function drawFiles({ files }: Question, listing: Listing | undefined, choice: Choice | undefined): void {
+export function drawFiles({ files }: Question, listing: Listing | undefined, choice: Choice | undefined, checks: Checks | undefined): void {
   updateChildren(
     byId("files", HTMLElement),
     files.map((file, index) =>
@@ -59,7 +71,7 @@ export function drawFiles({ files }: Question, listing: Listing | undefined, cho
       ),
     ),
   );
-  drawRows(listing, choice);
+  drawRows(listing, choice, checks);
 }
 
 export interface FileActions {
@@ -105,6 +117,6 @@ export function watchFiles({ add, paste, remove, pick }: FileActions): void {
     if (choice) pick(choice);
   });
   filter.addEventListener("input", () => {
-    drawRows(drawn.listing, drawn.choice);
+    drawRows(drawn.listing, drawn.choice, drawn.checks);
   });
 }

@@ -1,8 +1,9 @@
 // Holds the question. Every act makes a new one, and everything on the page is then drawn from that.
-import { drawNotices, showAnswer, showFailure, watchAnswer, type Notice } from "./answer.js";
+import { drawNotices, pinWorst, showAnswer, showFailure, watchAnswer, type Notice } from "./answer.js";
 import { watchCharts } from "./charts.js";
+import { checkedIn, checksOf, keepChecking } from "./checks.js";
 import { byId, type Offer } from "./dom.js";
-import { choicesIn, held, hold, isExample, isMissing, isPicked, joined, lookUp, resolve } from "./files.js";
+import { choicesIn, exampleFile, held, hold, isExample, isMissing, isPicked, joined, lookUp, resolve } from "./files.js";
 import { buildFields, chosenTab, drawForm, form, labelOf, typedEarly, typedIn } from "./form.js";
 import { drawFiles, watchFiles } from "./kernels.js";
 import { ask, catalogue } from "./library.js";
@@ -50,7 +51,9 @@ function draw(): void {
   const last = outcome?.choice === choice ? outcome : undefined;
   const used = { ...last?.answers?.main.used, ...last?.answers?.check?.used };
   drawForm(fields, { question, choice, used, failure: last?.failure ?? "", editing });
-  drawFiles(question, listing, choice);
+  const checks = checksOf(question, listing);
+  drawFiles(question, listing, choice, checks);
+  document.body.dataset.checking = String(checks?.isDone === false);
   drawNotices("notices", notices);
   drawNotices("remarks", [...(listing?.warnings ?? []).map((text) => ({ text })), ...(choice && last ? noticesOn(choice, used) : [])]);
 }
@@ -67,7 +70,7 @@ async function outcomeOf(asked: Question): Promise<Outcome> {
       return reply;
     };
     if (!questions.valueOf(asked, "gpu") && !choice?.stated.gpu) throw new Error("--gpu: name the one to judge it on");
-    const source = asked.files.some(isExample) ? await (await fetch("scale.cu")).text() : "";
+    const source = asked.files.some(isExample) ? await (await exampleFile("scale.cu")).text() : "";
     if (asked.tab === "recommend") return { question: asked, choice, answers: { main: await answerTo("recommend", fields), source } };
     const main = await answerTo("query", fields.filter(({ isForCheck }) => !isForCheck));
     const compares = fields.some(({ key, isForCheck, tabs }) => isForCheck && tabs.includes("query") && questions.valueOf(asked, key));
@@ -102,6 +105,29 @@ async function answer(): Promise<void> {
   draw();
   if (next.answers) showAnswer(next.answers.main, next.answers.check, next.answers.source);
   else showFailure(next.failure ?? "");
+  await keepChecking(question, lookUp(question).listing, takeNewsSoon);
+  takeNews();
+}
+
+/** A file opens on its wrong launch, however late that is found. */
+function takeNews(): void {
+  const { listing, choice } = lookUp(question);
+  const checks = checksOf(question, listing);
+  const isWrong = (one: Choice) => checkedIn(checks, one)?.verdict === "wrong";
+  const wrong = question.isPickOpen && choice && !isWrong(choice) ? listing?.choices.find(isWrong) : undefined;
+  if (wrong) change(questions.withChoice(question, question.files, wrong, fields), notices, "replaceState");
+  else draw();
+  pinWorst();
+}
+
+let newsTimer: number | undefined;
+
+/** Thousands of launches can be judged in a second. */
+function takeNewsSoon(): void {
+  newsTimer ??= setTimeout(() => {
+    newsTimer = undefined;
+    takeNews();
+  }, 100);
 }
 
 type Step = "pushState" | "replaceState";
@@ -110,7 +136,8 @@ type Step = "pushState" | "replaceState";
 function change({ question: next, setAside = {} }: Change, said: Notice[] = [], step: Step = "pushState", typingIn = ""): void {
   const aside = Object.entries(setAside).map(([key, value = ""]) => `${labelOf(key)} ${value}`);
   notices = aside.length === 0 ? said : [...said, { text: `Set aside: ${aside.join("; ")}.`, offers: [["Put back", setAside, "field"]] }];
-  question = next;
+  // Any act but the naming of a GPU settles which launch the question is about.
+  question = { ...next, isPickOpen: next.isPickOpen && (next.files !== question.files || next.given.get("gpu") !== question.given.get("gpu")) };
   editing = typingIn;
   history[step](question, "", questions.addressOf(question, fields));
   draw();
@@ -141,7 +168,8 @@ async function start(): Promise<void> {
     } else if (chosenTab() === "recommend") {
       change(questions.toRecommend(question));
     } else {
-      change(questions.withOffer(question, (isAnswered() ? outcome?.answers?.main.advised : undefined) ?? {}));
+      const takesAdvice = isAnswered() && !questions.hasOwnLaunch(question, outcome?.choice);
+      change({ question: questions.toQuery(question, (takesAdvice ? outcome?.answers?.main.advised : undefined) ?? {}) });
     }
   });
   form.addEventListener("focusout", () => {
@@ -175,13 +203,19 @@ function inTurn(act: () => Promise<void> | void): void {
   void busyWith(queue);
 }
 
-async function changeFiles(files: NamedFile[], prefers: (choice: Choice) => boolean, said: Notice[]): Promise<void> {
+/** The kernel that was picked stays so, if the new files have it. */
+async function changeFiles(files: NamedFile[], added: NamedFile[], said: Notice[]): Promise<void> {
   const choices = files.length > 0 ? await choicesIn(files) : [];
-  const choice = choices.find(prefers) ?? choices[0];
-  const next = questions.withChoice(question, files, choice, fields);
+  const earlier = lookUp(question).choice;
+  const alike = choices.filter(({ pattern }) => pattern === earlier?.pattern);
+  const same = alike.find((one) => isPicked(one, earlier ?? question.pick)) ?? alike[0];
+  const isPickOpen = same === undefined || question.isPickOpen === true || (earlier?.hasLaunch === false && same.hasLaunch);
+  const choice = same ?? choices.find((one) => added.some(({ name }) => one.files.includes(name))) ?? choices[0];
+  const { question: next, setAside } = questions.withChoice(question, files, choice, fields, earlier);
   // With code but no launch of the user's or the file's, there is nothing to check yet.
-  const lacksLaunch = choice?.hasCode && !choice.hasLaunch && next.question.given.get("block")?.origin === "example";
-  change(lacksLaunch ? { ...next, question: { ...next.question, tab: "recommend" } } : next, said);
+  const lacksLaunch = choice?.hasCode && next.given.get("block")?.origin === "example";
+  const tab = choice?.hasLaunch ? "query" : lacksLaunch ? "recommend" : next.tab;
+  change({ question: { ...next, tab, isPickOpen }, setAside }, said);
 }
 
 async function add(dropped: File[]): Promise<void> {
@@ -200,7 +234,9 @@ async function add(dropped: File[]): Promise<void> {
     // The question was about this file all along, so its values stay.
     change({ question: { ...question, files: [...new Set([...question.files.map((file) => awaited(file) ?? file), ...added])] } }, said, "replaceState");
   } else {
-    await changeFiles(await joined(question.files, added), ({ files }) => added.some(({ name }) => files.includes(name)), said);
+    const files = await joined(question.files, added);
+    const gone = question.files.filter((file) => !isExample(file) && files.every(({ name }) => name !== file.name)).map(({ name }) => name);
+    await changeFiles(files, added, gone.length > 0 ? [...said, { text: `Closed ${gone.join(" and ")}, which the new files replace. Back returns there.` }] : said);
   }
   if (said.length > 0) byId("notices", HTMLElement).scrollIntoView({ block: "nearest" });
 }
@@ -223,7 +259,7 @@ watchFiles({
     inTurn(async () => {
       const files = question.files.filter((file) => file !== removed);
       if (files.some(isMissing)) change({ question: { ...question, files } });
-      else await changeFiles(files, (choice) => isPicked(choice, question.pick), []);
+      else await changeFiles(files, [], []);
     });
   },
 });

@@ -45,10 +45,16 @@ export interface Choice extends Pick {
   hasArguments: boolean;
   isProfiled: boolean;
   files: string[];
+  resourcesFile: string;
   stated: Values;
   best: Values;
   tuningNotes: string[];
   likelyGpus: string[];
+}
+
+export interface Checked extends Pick {
+  verdict: "ok" | "wrong" | "unknown";
+  finding: string;
 }
 
 export interface Listing {
@@ -68,7 +74,8 @@ export interface HeldFile {
 
 export type Request = { files: HeldFile[] } & (
   | { call: "catalogue" }
-  | { call: "list"; gpu: string; checkingMs: number }
+  | { call: "list"; gpu: string }
+  | { call: "checkAll"; gpu: string; sms: string }
   | ({ call: "find"; gpu: string } & Pick)
   | { call: Command; settings: Setting[] }
 );

@@ -3,8 +3,8 @@
 import type { Catalogue, Choice, Option, Pick, Setting, Values } from "./protocol.js";
 
 export type Tab = "query" | "recommend";
-/** "advice" is a launch that was taken over from the other tab. */
-export type Origin = "typed" | "link" | "example" | "advice";
+/** "advice" is a launch that was taken over from the other tab, and "button" a value that a button set. */
+export type Origin = "typed" | "link" | "example" | "advice" | "button";
 
 export interface Given {
   value: string;
@@ -23,6 +23,8 @@ export interface Question {
   readonly given: ReadonlyMap<string, Given>;
   readonly files: readonly NamedFile[];
   readonly pick: Pick;
+  /** The user has not picked, so the page may turn to a launch that it finds wrong. */
+  readonly isPickOpen?: boolean;
 }
 
 /** A new question, and the user's values that it had to leave behind. */
@@ -69,7 +71,7 @@ export function withValues(question: Question, values: Values, origin: Origin): 
 
 export const firstExample = withValues(empty, { gpu: exampleGpu, block: "256", regs: "72" }, "example");
 
-/** The launch in static/scale.cu, whose PTX is from `nvcc -ptx -arch=sm_75 -lineinfo`. */
+/** The launch in static/scale.cu, whose PTX is from `nvcc -ptx -lineinfo`, with its target lowered to suit any GPU. */
 export const bugExample = withValues(
   { ...empty, files: [{ name: "smfit-example.ptx", key: "example" }] },
   { gpu: exampleGpu, block: "1024", grid: "29", args: "120000B,30000", regs: "8" },
@@ -87,12 +89,16 @@ function without(question: Question, leaves: (key: string, given: Given) => bool
 }
 
 /** Turns to another kernel, or to none. Nothing that was meant for the last one may override it. */
-export function withChoice(question: Question, files: readonly NamedFile[], choice: Choice | undefined, fields: Field[]): Change {
+export function withChoice(question: Question, files: readonly NamedFile[], choice: Choice | undefined, fields: Field[], earlier?: Choice): Change {
   const stated = choice?.stated ?? {};
   const hasOwnGpu = stated.gpu !== undefined || choice?.isProfiled === true;
+  // As when its file was built again, or a log was added.
+  const isSameKernel = files !== question.files && choice !== undefined && choice.pattern === earlier?.pattern;
   const stays = (key: string, { origin }: Given) => {
     const field = fields.find((one) => one.key === key);
+    if (origin === "button") return isSameKernel && question.files.every((file) => files.includes(file)) && stated[key] === earlier.stated[key];
     if (origin === "example" || origin === "advice") return false;
+    if (isSameKernel && stated[key] === earlier.stated[key]) return true;
     if (field?.group === "GPU") return origin === "typed" || files === question.files || key === "compare" || !hasOwnGpu;
     if (key in stated || choice?.hasLaunch) return false;
     const isAboutKernel = field?.group === "Kernel" || key.startsWith("old-");
@@ -104,16 +110,29 @@ export function withChoice(question: Question, files: readonly NamedFile[], choi
   return { question: withValues(kept, Object.fromEntries(lacking), "example"), setAside };
 }
 
-/** Checks a launch that the answer offers. It is the user's own, unless it came from the other tab. */
+/** Checks a launch that a button offers. */
 export function withOffer(question: Question, values: Values): Change {
-  if (question.tab === "query") return { question: withValues(question, values, "typed") };
+  if (question.tab === "query") return { question: withValues(question, values, "button") };
   const { question: kept, setAside } = without(question, (key, { value }) => key in values && values[key] !== value);
-  const changed = Object.entries(values).filter(([key]) => !kept.given.has(key));
-  return { question: withValues({ ...kept, tab: "query" }, Object.fromEntries(changed), "advice"), setAside };
+  return { question: toQuery(kept, values), setAside };
 }
 
+/** The advised launch fills in what is not given. */
+export function toQuery(question: Question, advised: Values): Question {
+  const isFree = (key: string) => [undefined, "example"].includes(question.given.get(key)?.origin);
+  return withValues({ ...question, tab: "query" }, Object.fromEntries(Object.entries(advised).filter(([key]) => isFree(key))), "advice");
+}
+
+/** Whether the other tab's launch would take the place of one that is the user's or a file's. */
+export function hasOwnLaunch({ given, files }: Question, choice: Choice | undefined): boolean {
+  const origin = given.get("block")?.origin;
+  return choice?.hasLaunch === true || (origin !== undefined && origin !== "advice" && origin !== "example") || files.some(({ key }) => key === "example");
+}
+
+/** The first example's registers are no part of the user's own problem. */
 export function toRecommend(question: Question): Change {
-  return without({ ...question, tab: "recommend" }, (_, { origin }) => origin === "advice");
+  const isOfFirstExample = (key: string, origin: Origin) => key === "regs" && origin === "example" && question.files.length === 0;
+  return without({ ...question, tab: "recommend" }, (key, { origin }) => origin === "advice" || isOfFirstExample(key, origin));
 }
 
 export const valueOf = (question: Question, key: string) => question.given.get(key)?.value.trim() ?? "";
@@ -139,6 +158,7 @@ export function addressOf(question: Question, fields: Field[]): string {
     ...question.files.map(({ name }): Setting => ["from", name]),
     ...pickSettings(question.pick),
     ...settingsFrom(question, fields, {}),
+    ["example", [...question.given].flatMap(([key, { origin }]) => (origin === "example" ? [key] : [])).join(" ")],
   ];
   // An empty first GPU keeps the second one second.
   return `?${new URLSearchParams(settings.filter(([name, value]) => value || (name === "gpu" && valueOf(question, "compare")))).toString()}`;
@@ -157,10 +177,11 @@ export function fromAddress(search: string, fields: Field[]): { question: Questi
     if (field?.kind) values[field.key] = value;
     else if (field && /^(|1|true|on|yes)$/i.test(value)) values[field.key] = "1";
     else if (field && /^(0|false|off|no)$/i.test(value)) values[field.key] = "";
-    else if (!isPick && name !== "from" && !(name === "command" && [tab, "check"].includes(value))) ignored.push(`${name}=${value}`);
+    else if (!isPick && name !== "from" && name !== "example" && !(name === "command" && [tab, "check"].includes(value))) ignored.push(`${name}=${value}`);
   }
-  if (Object.keys(values).length + names.length === 0) return { question: { ...firstExample, tab }, ignored };
+  if (Object.keys(values).length + names.length === 0) return { question: tab === "query" ? firstExample : toRecommend(firstExample).question, ignored };
   const files = names.map((name) => bugExample.files.find((file) => file.name === name) ?? { name, key: "" });
   const pick = names.length > 0 ? { pattern: parameters.get("kernel") ?? "", nth: parameters.get("nth") ?? "" } : noPick;
-  return { question: withValues({ ...empty, tab, files, pick }, values, "link"), ignored };
+  const examples = Object.entries(values).filter(([key]) => parameters.get("example")?.split(" ").includes(key));
+  return { question: withValues(withValues({ ...empty, tab, files, pick }, values, "link"), Object.fromEntries(examples), "example"), ignored };
 }

@@ -1,5 +1,5 @@
 // What Emscripten makes of bindings.cpp.
-export default function load(): Promise<{
+export default function load(options: { print: (line: string) => void }): Promise<{
   HEAPU8: Uint8Array;
   stringToNewUTF8(text: string): number;
   UTF8ToString(address: number): string;

@@ -16,6 +16,8 @@ export const labels: Partial<Record<string, string>> = {
   "old-dyn-smem": "Old dynamic shared",
 };
 
+export const notLoaded = "smfit could not be loaded. Check your connection, and reload the page";
+
 const addLog = "add a log of `nvcc -Xptxas -v`";
 const addPtx = "add the PTX of `nvcc -ptx -lineinfo`";
 

@@ -2,12 +2,19 @@
 import type { Failure, Request } from "./protocol.js";
 import load from "./smfit.js";
 import { bytesOf } from "./unpack.js";
+import { notLoaded } from "./wording.js";
 
-const loading = load();
+// What the library prints is news of a request that is under way.
+const loading = load({
+  print: (line) => {
+    postMessage(JSON.parse(line));
+  },
+}).catch(() => undefined);
 const openKeys = new Set<string>();
 
 async function replyTo(request: Request): Promise<object> {
   const library = await loading;
+  if (!library) return { error: notLoaded };
   const call = (body: object) => {
     const address = library.stringToNewUTF8(JSON.stringify(body));
     const reply = library.UTF8ToString(library._smfit_call(address));

@@ -57,4 +57,5 @@ export async function startBrowser() {
   };
 }
 
-export const settled = (page) => page.waitForFunction(() => document.body.ariaBusy === "false", null, { polling: 5 });
+export const settled = (page) =>
+  page.waitForFunction(() => document.body.ariaBusy === "false" && document.body.dataset.checking !== "true", null, { polling: 5, timeout: 180_000 });

@@ -90,7 +90,7 @@ async function equals(page, line, checked) {
     const lines = (all, worded) => [...new Set(all.flatMap((section) => [...section.querySelectorAll("h2, p:not(.readout), pre, td, .bars > *, text, title")])
       .map((one) => (one.matches("p, td") ? worded(one.textContent) : one.textContent.replace(spelling, ""))))];
     const commands = [...sections(checkHtml, "section"), ...sections(mainHtml, checkHtml ? "section:not(.checked)" : "section")];
-    return [lines([...document.querySelectorAll("#answer section:not(#command, #source)")], String), lines(commands, inPageWords)];
+    return [lines([...document.querySelectorAll("#answer section:not(#command, #source)")], String), lines(commands, (text) => inPageWords(text).replace(/`([^`]*)`/g, "$1"))];
   }, [htmlOf(words), check]);
   assert.equal(await page.locator("#failure").textContent(), "");
   const lacking = (some, others) => some.filter((one) => !others.includes(one)).slice(0, 5);
@@ -107,8 +107,8 @@ async function fails(page, pattern) {
 async function speaksOfThePage(page) {
   const lacking = await page.evaluate(() => {
     const shown = [...document.querySelectorAll("#more code")].map(({ textContent }) => textContent);
-    const text = [...document.querySelectorAll("main p")].map(({ textContent }) => textContent).join("\n");
-    return [...(text.replace(/`.*?`/g, "").match(/(?<![\w'])--[a-z-]+/g) ?? []), ...(text.match(/`smfit devices|\.cu file/g) ?? [])].filter((one) => !shown.includes(one));
+    const text = [...document.querySelectorAll("main p")].map(({ innerHTML }) => innerHTML).join("\n");
+    return [...(text.replace(/<code>.*?<.code>/g, "").match(/(?<![\w'])--[a-z-]+/g) ?? []), ...(text.match(/`|<code>smfit devices|\.cu file/g) ?? [])].filter((one) => !shown.includes(one));
   });
   assert.deepEqual(lacking, []);
 }
@@ -297,8 +297,140 @@ pageTest("Check takes over the launch that Find gave, and Find is not narrowed b
   await turnTo(page, "Find a launch");
   await equals(page, `recommend ${options}`);
   await turnTo(page, "Check a launch");
-  await says(page, "#notices", /Set aside: Grid 1\./);
+  await holds(page, "Grid", "1", "");
+  await type(page, "Block", "64");
+  await turnTo(page, "Find a launch");
+  await turnTo(page, "Check a launch");
+  await equals(page, `query ${options} --block 64 --grid 1`, "");
+  await turnTo(page, "Find a launch");
+  await press(page, "Check this launch");
+  await says(page, "#notices", /Set aside: Grid 1; Block 64\./);
+  await turnTo(page, "Find a launch");
+  await add(page, "recording.json");
+  assert.ok(await field(page, "Check a launch").isChecked());
 });
+
+pageTest("a long recording is checked to its end, while the page answers and counts what is left", "", async (page) => {
+  await drop(page, "products/run.json", "products/products.ptx");
+  await page.locator("#progress", { hasText: /left to check/ }).waitFor();
+  await page.locator("#answer .verdict").first().waitFor();
+  assert.doesNotMatch(await page.locator("#peek").textContent(), /^(No fault|Right)/);
+  await settled(page);
+  const { stdout } = spawnSync(program, ["check", "--from", "run.json", "--from", "products.ptx", "--json"], { cwd: directory });
+  const verdicts = JSON.parse(stdout).results.map(({ verdict }) => verdict);
+  assert.deepEqual(verdicts.toSorted(), [...Array(7).fill("ok"), "wrong"]);
+  await says(page, "#progress", /Of 8 launches: 1 wrong, 7 with no fault found/);
+  await says(page, "#answer section >> nth=0", /launched at .*products.cu:\d+[^]*Wrong/);
+  await page.locator("#rows label").last().click();
+  await settled(page);
+  await says(page, "#rows label >> nth=-1", /no fault found/);
+  await says(page, "#peek", /1 wrong/);
+});
+
+pageTest("a wrong launch is found past the last row, and once a GPU is named", "", async (page) => {
+  const { launches, ...recording } = JSON.parse(fixture("recording.json"));
+  const sized = (width, index) => ({ ...launches[0], time_us: 1000 - index, arguments: launches[0].arguments.with(2, width), dynamic_smem: index });
+  const many = Array.from({ length: 230 }, (_, index) => sized(index === 229 ? "41000000" : launches[0].arguments[2], index));
+  await add(page, ["run.json", JSON.stringify({ ...recording, gpu: undefined, compute_capability: undefined, launches: many })], "built/transpose.ptx");
+  await says(page, "#progress", /230 not checked; name a GPU/);
+  await type(page, "GPU", "h100");
+  await says(page, "#rows label >> nth=0", /transpose #230[^]*wrong/);
+  await says(page, "#answer .verdict >> nth=0", /Wrong/);
+});
+
+pageTest("a button's launch goes with its file", "", async (page) => {
+  await add(page, "tuned.json", "built/transpose.ptx");
+  await press(page, "Check the tuned launch");
+  await holds(page, "Block", "8x32", "set by a button");
+  await press(page, "Remove tuned.json");
+  await add(page, ["other.log", logOf("other", 40)]);
+  await turnTo(page, "Check a launch");
+  assert.notEqual(await field(page, "Block").inputValue(), "8x32");
+  assert.notEqual(await field(page, "Grid").inputValue(), "512x128");
+});
+
+pageTest("the picked kernel and its values stay when a log is added or the PTX is built again", "", async (page) => {
+  const ptx = fixture("products/products.ptx").toString();
+  await add(page, ["a.ptx", ptx]);
+  await pick(page, "scale");
+  await turnTo(page, "Check a launch");
+  await type(page, "Block", "64");
+  await type(page, "Arguments", "400B,100");
+  await add(page, ["a.log", logOf("product", 32) + logOf("scale", 24)]);
+  await holds(page, "Registers", "24", "from a.log");
+  await add(page, ["a.ptx", `${ptx}\n`]);
+  await says(page, "#notices", /Closed a.log/);
+  await holds(page, "Registers", "", "");
+  await holds(page, "Arguments", "400B,100", "");
+  await says(page, "#answer h2 >> nth=0", /scale at block 64/);
+  await add(page, "products/run.json");
+  await add(page, ["a.log", logOf("product", 32) + logOf("scale", 24)]);
+  assert.deepEqual(await page.locator("#files b").allTextContents(), ["a.ptx", "run.json", "a.log"]);
+});
+
+pageTest("the list has each GPU's own build, and each file's own shares", "", async (page) => {
+  await add(page, ["all.log", ["a", "b"].map((name) => logOf(name, 40, "sm_86") + logOf(name, 32, "sm_80") + logOf(name, 72)).join("")]);
+  for (const [gpu, registers] of [["a100", "32"], ["rtx3090", "40"], ["h100", "72"]]) {
+    await type(page, "GPU", gpu);
+    await says(page, "#rows label >> nth=0", new RegExp(`${registers} registers`));
+    await holds(page, "Registers", registers, "from all.log");
+  }
+  await add(page, "h100/raw.csv");
+  const [, share] = /([\d.]+%) of the time/.exec(await textOf(page, "#rows label >> nth=0"));
+  await add(page, "h100/raw.csv", "recording.json");
+  await page.locator("#rows label", { hasText: `${share} of the time` }).filter({ hasText: "in raw.csv" }).first().click();
+  await settled(page);
+  assert.equal(await page.locator("#block-origin").textContent(), "from raw.csv");
+});
+
+pageTest("a chart's block keeps the launch whole", "", async (page) => {
+  for (const [options, grid] of [["block=256&grid=100&problem=25600", "200"], ["block=1024&grid=264&cooperative", "2112"]]) {
+    await follow(page, `?gpu=h100&${options}`);
+    await page.locator(".chart .title").first().click();
+    const set = await page.locator('[data-set^="block=128&"]').getAttribute("data-set");
+    assert.equal(new URLSearchParams(set).get("grid"), grid);
+  }
+  await follow(page, "?command=recommend&gpu=h100&problem=4000x4000&cooperative");
+  const map = page.locator(".chart").first();
+  await map.locator("svg").focus();
+  const heightAfter = async (key) => {
+    await page.keyboard.press(key);
+    return (await map.locator(".selected").boundingBox()).y;
+  };
+  assert.ok((await heightAfter("ArrowUp")) < (await heightAfter("ArrowDown")));
+  await page.keyboard.press("Enter");
+  await settled(page);
+  await says(page, "#answer .verdict >> nth=0", /Occupancy/);
+});
+
+pageTest("the first example's registers stay out of the user's problem, and the link says what is an example", "", async (page) => {
+  await type(page, "Block", "128");
+  await follow(page, new URL(page.url()).search);
+  await holds(page, "Registers", "72", "example");
+  await turnTo(page, "Find a launch");
+  await type(page, "Problem size", "1e6");
+  await equals(page, "recommend --gpu h100 --problem 1000000");
+});
+
+pageTest("the example works on an old GPU, after a look at Find, and after a failed fetch", "", async (page) => {
+  await page.route("**/smfit-example.ptx", (route) => route.fulfill({ status: 503, body: "busy" }), { times: 1 });
+  await press(page, "See a launch bug");
+  await fails(page, /could not be fetched/);
+  await press(page, "See a launch bug");
+  await turnTo(page, "Find a launch");
+  await turnTo(page, "Check a launch");
+  await type(page, "GPU", "GTX 1080");
+  await says(page, "#answer section >> nth=0", /Wrong[^]*29,696 to 29,999/);
+  await type(page, "Grid", "1000");
+  await type(page, "Problem size", "1000000");
+  await says(page, "#answer section >> nth=0", /Unknown[^]*at most 3.1% of “Problem size”/);
+});
+
+pageTest("on a phone, the worst verdict is the one that is pinned", "?gpu=h100&gpu=t4&block=256&dyn-smem=99K", async (page) => {
+  await says(page, "#peek", /Cannot launch.*T4/);
+  await follow(page, "?gpu=h100&block=256&grid=44&problem=25600");
+  await says(page, "#peek", /covers only 44%/);
+}, { viewport: { width: 360, height: 740 } });
 
 pageTest("charts draw the launch that the text names", "", async (page) => {
   for (const options of ["1000000&grid-stride", "1920x1080&cooperative", "100000&cluster=8"]) {
@@ -358,7 +490,7 @@ pageTest("a bad value is marked in colour from the start, and moves no field", "
 
 pageTest("a file that cannot be read is told what would do", "", async (page) => {
   const source = fixture("sources/transpose.cu");
-  for (const [file, remedy] of [[["a.cu", source], /nvcc -ptx/], [["a.txt", source], /nvcc -ptx/], [["a.json", '{"a": 1}'], /nor from `smfit tune`/],
+  for (const [file, remedy] of [[["a.cu", source], /nvcc -ptx/], [["a.txt", source], /nvcc -ptx/], [["a.json", '{"a": 1}'], /nor from smfit tune/],
     ["reports/devicequery-two-gpus.txt", /lists GPUs and no kernels$/], [["a.gz", gzipSync(source).subarray(0, 40)], /damaged/]]) {
     await add(page, file);
     await says(page, "#notices", remedy);

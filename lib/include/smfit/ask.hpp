@@ -144,6 +144,8 @@ struct QueryAnswer : PerGpu<QueryResult> {};
 
 [[nodiscard]] QueryAnswer ask(const QueryQuestion& question, const Environment& environment = {});
 
+struct CheckResult;
+
 /// It needs `kernel.from`. With a profile or a recording and no launch of its own, it is about
 /// every launch there.
 struct CheckQuestion {
@@ -156,6 +158,7 @@ struct CheckQuestion {
   std::optional<Input> baseline;        ///< the JSON of an earlier answer, whose faults are ok()
   bool skips_other_sizes = false;
   std::function<void(std::string_view step)> progress;  ///< told of a long recording's
+  std::function<void(const CheckResult&)> result_sink;  ///< given each as soon as it is known
 };
 
 struct CheckResult {
@@ -167,6 +170,7 @@ struct CheckResult {
   std::vector<LaunchSite> sites;  ///< and where
   bool has_code = true;
   bool is_known = false;  ///< it fails, but only as the baseline has it
+  int nth = 1;            ///< among its kernel's recorded launches, as KernelOptions counts
 
   [[nodiscard]] bool is_right() const {
     return check.verdict == Verdict::ok &&

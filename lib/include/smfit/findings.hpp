@@ -74,13 +74,12 @@ enum class NoteCode {
   provisional_resources,
   spills,
   debug_build,
-  compiled_kernel,  ///< no longer given; the next six go by its name in JSON
+  // These five are all "compiled_kernel" in JSON.
   kernel_read,
   incomplete_input,
   tuning_hint,
   architecture_unknown,
   block_assumed,
-  nothing_compared,  ///< no longer given: such a comparison has no verdict
   grid_counts_clusters,
   code_not_read,
   arguments_assumed,
@@ -118,6 +117,7 @@ enum class NoteCode {
   rules_not_applied,
   other_build,
   kernel_missing,
+  taken_as_flat,
 };
 
 enum class Severity { info, warning };

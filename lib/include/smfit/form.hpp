@@ -2,7 +2,6 @@
 // and an answer give to the options. Link smfit::ask.
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,10 +20,12 @@ struct ListedChoice : KernelChoice {
   std::string details;
   /// What is most worth fixing; empty if nothing is.
   std::string finding;
-  std::optional<Verdict> verdict;  ///< of a launch that was checked, or cannot run
+  std::optional<Verdict>
+      verdict;  ///< wrong for one that cannot run; a CheckQuestion gives the rest
   bool has_code = false;
   /// The inputs that tell of it. The first gave its figures.
   std::vector<std::string> files;
+  std::string resources_file;  ///< the one that gave its registers and shared memory
   OptionValues stated;
   /// What to change for the launch that `smfit tune` found best.
   OptionValues best;
@@ -41,12 +42,10 @@ struct KernelListing {
                                                 std::optional<int> nth) const;
 };
 
-/// Launches that have code are checked, the longest-running first, until `checking_time` has
-/// passed.
+/// Of a kernel that was built for several targets, it gives the build that the GPU would get.
 [[nodiscard]] KernelListing list_kernels(const std::vector<Input>& inputs,
                                          const std::optional<Device>& gpu_at_hand,
-                                         const Environment& environment,
-                                         std::chrono::milliseconds checking_time = {});
+                                         const Environment& environment);
 
 /// What the answer rests on, in the form of ListedChoice::stated.
 [[nodiscard]] OptionValues values_used(const QueryResult& result);

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "ask/kernel_file.hpp"
-#include "ask/launch_options.hpp"
+#include "ask/asked_launch.hpp"
+#include "ask/inputs.hpp"
 #include "ask/measure.hpp"
 #include "code/analysis.hpp"
 #include "model/advice.hpp"

@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 
-#include "ask/kernel_file.hpp"
-#include "ask/source_files.hpp"
+#include "ask/inputs.hpp"
+#include "ask/kernel_picking.hpp"
 #include "builds/budget.hpp"
 #include "builds/comparison.hpp"
 #include "builds/note_tally.hpp"

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "ask/asked_launch.hpp"
 #include "ask/baseline.hpp"
-#include "ask/kernel_file.hpp"
-#include "ask/launch_options.hpp"
+#include "ask/kernel_picking.hpp"
 #include "kernels/names.hpp"
 #include "model/check/inputs.hpp"
 #include "model/rules.hpp"
@@ -161,18 +161,26 @@ CheckAnswer ask(const CheckQuestion& question, const Environment& environment) {
   const std::vector<CheckJob> jobs = jobs_for(question, sources);
   CheckAnswer answer{.is_strict = question.strict};
   answer.results.resize(sources.size());
+  std::map<std::pair<std::string, std::string>, int> counts;
+  for (std::size_t index = 0; index < sources.size(); ++index) {
+    answer.results[index].nth =
+        ++counts[{sources[index].compiled.name, sources[index].device.name}];
+  }
   FileHashes hashes;
   auto last_word = std::chrono::steady_clock::now();
   const auto take = [&](std::size_t index, const Check& found) {
     for (const KernelSource* source : jobs[index].sources) {
       CheckResult& result = answer.results[static_cast<std::size_t>(source - sources.data())];
+      const int nth = result.nth;
       result = result_of(question, *source, found, hashes);
       result.has_code = source->image.ptx != nullptr;
+      result.nth = nth;
+      question.result_sink ? question.result_sink(result) : void();
     }
     if (const auto now = std::chrono::steady_clock::now();
         question.progress && index + 1 < jobs.size() && now > last_word + std::chrono::seconds(3)) {
       last_word = now;
-      question.progress(fmt::format("Checked {} of {} unlike launches", index + 1, jobs.size()));
+      question.progress(fmt::format("Checked {} of {} distinct launches", index + 1, jobs.size()));
     }
   };
   constexpr std::size_t most_threads = 8;  // each may take 300 MB

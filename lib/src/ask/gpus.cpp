@@ -1,10 +1,14 @@
 
 #include "ask/gpus.hpp"
 
+#include <filesystem>
+
 #include <fmt/format.h>
 
 #include <smfit/options.hpp>
 
+#include "ask/inputs.hpp"
+#include "builds/profiled.hpp"
 #include "devices/attributes.hpp"
 #include "devices/names.hpp"
 #include "support/files.hpp"
@@ -104,6 +108,35 @@ int required_local_ordinal(const std::string& name) {
 Device use_local_gpu(const GpuOptions& gpus, const Environment& environment) {
   return detected_gpu(gpus.names.empty() ? 0 : required_local_ordinal(gpus.names.front()),
                       database_of(gpus, environment), environment);
+}
+
+// A pipe cannot be read twice, so it is passed over.
+GpuOptions or_profiled_gpu(GpuOptions gpus, const KernelOptions& options,
+                           const Environment& environment) {
+  if (!gpus.names.empty() || !options.from || !environment.read_kernels) {
+    return gpus;
+  }
+  std::vector<Input> inputs = inputs_of(options);
+  std::erase_if(inputs, [](const Input& input) {
+    std::error_code ignored;
+    return input.path.ends_with(".cu") ||
+           (!input.content && (input.path == standard_input_path ||
+                               (std::filesystem::exists(input.path, ignored) &&
+                                !std::filesystem::is_regular_file(input.path, ignored))));
+  });
+  // No GPU loads such code, so binaries cost next to nothing here.
+  const KernelFilter only_profiles{.targets = {{{1, 0}, TargetSuffix::family}}};
+  const DeviceDatabase database = database_of(gpus, environment);
+  static_cast<void>(environment.read_kernels(
+      inputs, only_profiles, [&](const CompiledKernel& kernel, auto /*gpu*/) {
+        if (const auto gpu = kernel.profile && gpus.names.empty()
+                                 ? profiled_gpu(*kernel.profile, database)
+                                 : std::nullopt) {
+          gpus.names = {gpu->name};
+          gpus.sm_count = gpus.sm_count ? gpus.sm_count : kernel.profile->sm_count;
+        }
+      }));
+  return gpus;
 }
 
 }  // namespace smfit

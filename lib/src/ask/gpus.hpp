@@ -22,6 +22,10 @@ struct NamedGpu {
 [[nodiscard]] std::vector<NamedGpu> named_gpus(const GpuOptions& gpus,
                                                const Environment& environment);
 
+/// With no GPU named, a profile's own comes before this machine's.
+[[nodiscard]] GpuOptions or_profiled_gpu(GpuOptions gpus, const KernelOptions& options,
+                                         const Environment& environment);
+
 /// The N of "local:N". Throws InputError for any other GPU.
 [[nodiscard]] int required_local_ordinal(const std::string& name);
 

@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "ask/kernel_file.hpp"
-#include "ask/option_values.hpp"
+#include "ask/form_fields.hpp"
+#include "ask/kernel_picking.hpp"
 #include "builds/assessment.hpp"
 #include "builds/profiled.hpp"
 #include "kernels/compiled.hpp"
@@ -26,11 +26,18 @@ struct CodeFile {
   std::optional<CodeTarget> target;
 };
 
+using LaunchKey = std::tuple<std::string, std::string, std::optional<double>, std::int64_t>;
+
+/// What a launch keeps when it is paired with code.
+LaunchKey launch_key(const ProfiledLaunch& launch) {
+  return {text::dims(launch.block), text::dims(launch.grid), launch.time_us, launch.launches};
+}
+
 /// What the inputs hold, with the rows in the order that KernelOptions::nth counts them.
 struct Contents {
   std::vector<CompiledKernel> rows;
-  std::map<std::string, CodeFile> code;  ///< by kernel
-  std::string profile_file;              ///< empty if there is only one input
+  std::map<std::string, CodeFile> code;            ///< by kernel
+  std::map<LaunchKey, std::string> profile_files;  ///< empty if there is only one input
   std::vector<InputWarning> warnings;
 };
 
@@ -54,7 +61,9 @@ Contents contents_of(const std::vector<Input>& inputs, const Environment& enviro
   // A launch that was paired with code bears the code's file.
   for (const Input& input : std::span(inputs).first(inputs.size() > 1 ? inputs.size() : 0)) {
     static_cast<void>(read({input}, {}, [&](const CompiledKernel& kernel, auto /*gpu*/) {
-      contents.profile_file = kernel.profile ? input.path : contents.profile_file;
+      if (kernel.profile) {
+        contents.profile_files.try_emplace(launch_key(*kernel.profile), input.path);
+      }
     }));
   }
   return contents;
@@ -149,7 +158,8 @@ std::string details_of(const CompiledKernel& kernel, const CompiledKernel* twin,
 }
 
 /// Gives the labels, details and places that set the choices apart.
-void tell_apart(std::vector<ListedChoice>& choices, double total_time_us) {
+void tell_apart(std::vector<ListedChoice>& choices,
+                const std::map<std::string, double>& time_us_by_file) {
   const auto shape_of = [](const CompiledKernel& kernel) {
     const ProfiledLaunch& launch = kernel.profile.value();
     return std::tuple(kernel.name, text::dims(launch.block), text::dims(launch.grid));
@@ -180,7 +190,11 @@ void tell_apart(std::vector<ListedChoice>& choices, double total_time_us) {
         alike != nullptr && alike->size() > 1) {
       twin = alike->at(alike->front() == &kernel ? 1 : 0);
     }
-    choice.details = details_of(kernel, twin, total_time_us);
+    choice.details = details_of(kernel, twin, time_us_by_file.at(choice.files[0]));
+    if (time_us_by_file.size() > 1) {
+      choice.details +=
+          (choice.details.empty() ? "in " : ", in ") + text::printable(choice.files[0]);
+    }
     // A name that is not mangled is also part of its overloads' names, and an empty one of all.
     const bool is_ambiguous =
         kernel.name.empty()
@@ -195,24 +209,6 @@ void tell_apart(std::vector<ListedChoice>& choices, double total_time_us) {
   }
 }
 
-void check_choice(const std::vector<Input>& inputs, const Environment& environment,
-                  ListedChoice& choice) {
-  CheckQuestion question{{.names = {choice.gpu}, .sm_count = choice.kernel.profile->sm_count},
-                         {.from = inputs.at(0),
-                          .pattern = choice.pattern,
-                          .also_from = {inputs.begin() + 1, inputs.end()},
-                          .nth = choice.nth}};
-  question.skips_other_sizes = true;
-  try {
-    const Check found = ask(question, environment).results.at(0).check;
-    choice.verdict = found.verdict;
-    choice.finding = found.faults.empty() ? choice.finding : found.faults[0].message;
-  } catch (const InputError& error) {
-    choice.verdict = Verdict::unknown;
-    choice.finding = error.what();
-  }
-}
-
 ListedChoice choice_of(const CompiledKernel& kernel, int nth, const Contents& contents,
                        ComputeCapability at_hand, const Assessment& fit) {
   const auto entry = contents.code.find(kernel.name);
@@ -222,9 +218,13 @@ ListedChoice choice_of(const CompiledKernel& kernel, int nth, const Contents& co
                       nth,
                       kernel};
   choice.has_code = entry != contents.code.end();
-  choice.files = {
-      kernel.profile && !contents.profile_file.empty() ? contents.profile_file : kernel.file,
-      kernel.file, code.name};
+  const auto profile = kernel.profile ? contents.profile_files.find(launch_key(*kernel.profile))
+                                      : contents.profile_files.end();
+  choice.files = {profile == contents.profile_files.end() ? kernel.file : profile->second,
+                  kernel.file, code.name};
+  choice.resources_file = kernel.profile && kernel.profile->detail < ProfileDetail::resources
+                              ? kernel.file
+                              : choice.files[0];
   choice.files.erase(std::ranges::unique(choice.files).begin(), choice.files.end());
   if (kernel.profile) {
     add_profiled_gpu(*kernel.profile, choice);
@@ -255,7 +255,11 @@ std::vector<ListedChoice> choices_in(const Contents& contents, ComputeCapability
     const auto [place, is_new] = places.try_emplace({kernel.name, nth}, choices.size());
     if (is_new) {
       choices.push_back(std::move(choice));
-    } else if (choice.gpu.empty()) {
+    } else if (const ListedChoice& earlier = choices[place->second];
+               choice.gpu.empty() &&
+               (!earlier.gpu.empty() ||
+                !(kernel.target.value_or(CodeTarget{}).compute_capability <
+                  earlier.kernel.target.value_or(CodeTarget{}).compute_capability))) {
       choices[place->second] = std::move(choice);
     }
   }
@@ -265,27 +269,23 @@ std::vector<ListedChoice> choices_in(const Contents& contents, ComputeCapability
 }  // namespace
 
 KernelListing list_kernels(const std::vector<Input>& inputs,
-                           const std::optional<Device>& gpu_at_hand, const Environment& environment,
-                           std::chrono::milliseconds checking_time) {
+                           const std::optional<Device>& gpu_at_hand,
+                           const Environment& environment) {
   const Contents contents = contents_of(inputs, environment);
   KernelListing listing{
       choices_in(contents, gpu_at_hand.value_or(Device{}).architecture.compute_capability)};
   std::vector<ListedChoice>& choices = listing.choices;
-  double total_time_us = 0;
+  std::map<std::string, double> time_us_by_file;
   for (const ListedChoice& choice : choices) {
-    total_time_us += choice.kernel.profile ? choice.kernel.profile->time_us.value_or(0) : 0;
+    time_us_by_file[choice.files[0]] +=
+        choice.kernel.profile ? choice.kernel.profile->time_us.value_or(0) : 0;
   }
-  tell_apart(choices, total_time_us);
-  const auto deadline = std::chrono::steady_clock::now() + checking_time;
-  for (ListedChoice& choice : choices) {
-    if (choice.has_code && choice.has_launch && !choice.gpu.empty() &&
-        std::chrono::steady_clock::now() < deadline) {
-      check_choice(inputs, environment, choice);
-    }
-  }
+  tell_apart(choices, time_us_by_file);
   std::ranges::stable_sort(choices, {}, [&](const ListedChoice& choice) {
     const std::optional<ProfiledLaunch>& launch = choice.kernel.profile;
-    const bool matters = !launch || launch->time_us.value_or(0) >= least_time_share * total_time_us;
+    const bool matters = !launch || (launch->time_us.value_or(0) >=
+                                         least_time_share * time_us_by_file.at(choice.files[0]) &&
+                                     !inspect::is_of_library(choice.kernel));
     return std::tuple(choice.verdict != Verdict::wrong, !launch,
                       choice.finding.empty() || !matters);
   });

@@ -1,11 +1,10 @@
 #include "ask/kernel_source.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include <fmt/format.h>
 
-#include "ask/kernel_file.hpp"
+#include "ask/kernel_picking.hpp"
 #include "builds/profiled.hpp"
 #include "code/analysis.hpp"
 #include "kernels/compiled.hpp"
@@ -65,35 +64,6 @@ void take_compiled_kernel(const PickedKernel& picked, const KernelOptions& optio
   for (const std::string& argument : options.nvcc_arguments) {
     words.push_back("--nvcc-arg=" + argument);
   }
-}
-
-/// With no GPU named, a profile's own comes before this machine's. A pipe cannot be read twice.
-GpuOptions or_profiled_gpu(GpuOptions gpus, const KernelOptions& options,
-                           const Environment& environment) {
-  if (!gpus.names.empty() || !options.from || !environment.read_kernels) {
-    return gpus;
-  }
-  std::vector<Input> inputs = inputs_of(options);
-  std::erase_if(inputs, [](const Input& input) {
-    std::error_code ignored;
-    return input.path.ends_with(".cu") ||
-           (!input.content && (input.path == standard_input_path ||
-                               (std::filesystem::exists(input.path, ignored) &&
-                                !std::filesystem::is_regular_file(input.path, ignored))));
-  });
-  // No GPU loads such code, so binaries cost next to nothing here.
-  const KernelFilter only_profiles{.targets = {{{1, 0}, TargetSuffix::family}}};
-  const DeviceDatabase database = database_of(gpus, environment);
-  static_cast<void>(environment.read_kernels(
-      inputs, only_profiles, [&](const CompiledKernel& kernel, auto /*gpu*/) {
-        if (const auto gpu = kernel.profile && gpus.names.empty()
-                                 ? profiled_gpu(*kernel.profile, database)
-                                 : std::nullopt) {
-          gpus.names = {gpu->name};
-          gpus.sm_count = gpus.sm_count ? gpus.sm_count : kernel.profile->sm_count;
-        }
-      }));
-  return gpus;
 }
 
 void lay_options_over(const KernelOptions& options, Kernel& kernel) {

@@ -3,9 +3,9 @@
 
 #include <fmt/format.h>
 
+#include "ask/asked_launch.hpp"
 #include "ask/bounds.hpp"
 #include "ask/kernel_source.hpp"
-#include "ask/launch_options.hpp"
 #include "ask/measure.hpp"
 #include "code/analysis.hpp"
 #include "model/advice.hpp"

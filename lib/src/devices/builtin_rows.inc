@@ -114,6 +114,7 @@ constexpr GpuRow gpu_rows[] = {
     {"NVIDIA GB300", "", "", {10, 3}, 152, {0, {}}, {0, {}}, 2070, 7928, 132352, "xla|nvnames", ""},
     {"NVIDIA VR NVL72", "Vera Rubin", "", {10, 7}, 212, {0, {}}, {0, {}}, 2424, 19160, 129024, "xla", ""},
     {"NVIDIA GB10", "DGX Spark", "", {12, 1}, 48, {0, {}}, {0, {}}, 2418, 273.2, 24576, "tpu|dq|nvnames", ""},
+    {"NVIDIA RTX Spark N1X (6144-core Blackwell RTX GPU)", "RTX Spark|RTX Spark N1X", "", {12, 1}, 48, {0, {}}, {0, {}}, 0, 0, 0, "dq", ""},
     {"GeForce 8800 GTX", "", "", {1, 0}, 16, {0, {}}, {0, {}}, 1350, 86.4, 0, "tpu|wiki", ""},
     {"GeForce 8800 Ultra", "", "", {1, 0}, 16, {0, {}}, {0, {}}, 1500, 103.7, 0, "tpu|wiki", ""},
     {"GeForce 8600 GT", "", "", {1, 1}, 4, {0, {}}, {0, {}}, 1188, 22.4, 0, "tpu|wiki", ""},

@@ -23,6 +23,21 @@ std::string with_memory_respelled(const std::string& name, bool keeps_memory) {
   return respelled;
 }
 
+/// People put "Tesla" and "Quadro" before newer products too, but not before another line's.
+bool is_of_other_line(std::string_view typed, const Device& gpu) {
+  const std::string own = text::lower_case(gpu.name);
+  const auto line_in = [](const std::string& name) {
+    constexpr std::array lines{"geforce", "tesla", "quadro", "jetson"};
+    const auto* const line =
+        std::ranges::find_if(lines, [&](const char* one) { return text::contains(name, one); });
+    return std::string_view(line == lines.end() ? "" : *line);
+  };
+  const std::string_view line = line_in(text::lower_case(typed));
+  const bool may_be_unstated =
+      line == "tesla" || line == "quadro" || (line == "geforce" && text::contains(own, "titan"));
+  return !line.empty() && line != line_in(own) && !(line_in(own).empty() && may_be_unstated);
+}
+
 }  // namespace
 
 NameIndex::NameIndex(const std::vector<Device>& gpus) {
@@ -34,6 +49,11 @@ NameIndex::NameIndex(const std::vector<Device>& gpus) {
 }
 
 std::optional<Device> NameIndex::find(std::string_view name) const {
+  const std::optional<Device> found = find_by_model(name);
+  return found && is_of_other_line(name, *found) ? std::nullopt : found;
+}
+
+std::optional<Device> NameIndex::find_by_model(std::string_view name) const {
   if (std::optional<Device> exact = find_exactly(name)) {
     return exact;
   }

@@ -15,6 +15,7 @@ class NameIndex {
   [[nodiscard]] std::optional<Device> find(std::string_view name) const;
 
  private:
+  [[nodiscard]] std::optional<Device> find_by_model(std::string_view name) const;
   [[nodiscard]] std::optional<Device> find_exactly(std::string_view name) const;
   [[nodiscard]] std::optional<Device> find_cut_short(std::string_view start) const;
   [[nodiscard]] std::optional<Device> find_slice(std::string_view parent_name,

@@ -199,6 +199,17 @@ std::string kernel_label(const CompiledKernel& kernel, bool whole_name) {
          label.substr(character_start(label, label.size() - tail_bytes));
 }
 
+bool is_of_library(const CompiledKernel& kernel) {
+  const std::string_view name = function_name(kernel.demangled);
+  return std::ranges::any_of(
+             std::array{"at::", "c10::", "cub::", "thrust::", "cutlass::", "cutlass_", "cudnn",
+                        "cublas", "cusparse", "nccl", "nvjet_", "pytorch_flash::", "fmha_cutlass",
+                        "maxwell_", "volta_", "turing_", "ampere_"},
+             [&](const char* start) { return name.starts_with(start); }) ||
+         text::contains(name, "_xmma_") || text::contains(kernel.demangled, "cublas") ||
+         text::contains(kernel.demangled, "at::native::");
+}
+
 std::string target_label(const CompiledKernel& kernel) {
   return kernel.target ? to_string(*kernel.target) : "?";
 }

@@ -54,6 +54,9 @@ enum class NameFit {
 /// The short name with the middle of a long one left out, or else the whole name.
 [[nodiscard]] std::string kernel_label(const CompiledKernel& kernel, bool whole_name = false);
 
+/// Whether it is of NVIDIA's libraries or PyTorch, which choose their own launches.
+[[nodiscard]] bool is_of_library(const CompiledKernel& kernel);
+
 /// "sm_90a", or "?".
 [[nodiscard]] std::string target_label(const CompiledKernel& kernel);
 

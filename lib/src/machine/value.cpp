@@ -274,7 +274,7 @@ Value made_up(std::uint32_t fingerprint, Type type, bool is_index) {
   if (is_index && !type.is_real()) {
     // Small, so that loops end and flags are often equal; and now and then as large as a byte.
     value.bits = random % 4 == 0 ? random >> 2 & 0xFF : random >> 2 & 3;
-  } else if (type.bits < 31) {
+  } else if (type.bits < half_pair_bits) {
     value.bits = random;
   } else {
     value.bits = bits_of(random * 0x1p-31, {Kind::real, std::max(type.bits, 32)});
@@ -314,7 +314,7 @@ Value derive(const Operation& in, std::size_t pc, const Value& a, const Value& b
     return result;
   }
   const bool is_extreme = (in.op == Op::least || in.op == Op::greatest) && in.source_count <= 2;
-  if (is_extreme && result.is(trait::data) && in.type.bits != 31) {
+  if (is_extreme && result.is(trait::data) && in.type.bits != half_pair_bits) {
     fingerprint_extreme(a, b, in.type, in.op == Op::least, result);
   } else if (result.is(trait::data) || !is_followed || (is_linear(in) && in.type.is_real())) {
     result.fingerprint = fingerprint_of_result(in, a, b, c, d);
@@ -381,7 +381,7 @@ void derive_all(const Operation& in, std::size_t pc, const std::array<Column, 4>
   const auto loop =
       !is_real || op == move ? loop_for<0, move, add, subtract, multiply, multiply_add, shift_left,
                                         shift_right, convert, compare, bit_and, bit_or, bit_xor>(
-                                   is_real && in.type.bits == 31 ? opaque : op)
+                                   is_real && in.type.bits == half_pair_bits ? opaque : op)
       : in.type.bits == 32
           ? loop_for<32, add, subtract, multiply, multiply_add>(op)
           : loop_for<64, add, subtract, multiply, multiply_add>(in.type.bits == 64 ? op : opaque);

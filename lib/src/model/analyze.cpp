@@ -47,6 +47,16 @@ Check judged_by_code(search::Subject& subject, const Query& query) {
         "It does not check its bounds, and the block does not divide the problem, so some threads "
         "reach past its end. Give the buffers' sizes with --args";
   }
+  if (found.verdict == Verdict::ok && query.work && !checker.takes_sizes_from_problem()) {
+    if (const double share = checker.most_elements_reached(launch) / real_volume(query.work->size);
+        share < 1) {
+      found.verdict = Verdict::unknown;
+      found.reason = fmt::format(
+          "With these arguments the kernel works on at most {} of --problem, and has no fault "
+          "there. Correct the one that is wrong, or leave out --problem",
+          text::percent(share));
+    }
+  }
   if (found.verdict == Verdict::ok) {
     found.assumptions = judged.assumptions;
   } else if (found.verdict == Verdict::unknown) {
@@ -67,10 +77,21 @@ Check judged_by_code(search::Subject& subject, const Query& query) {
   return found;
 }
 
-/// The plain repair knows nothing of the code, so a change of block or grid is the checker's.
+/// The plain repair knows nothing of the code, so a change of the launch is the checker's.
 void correct_fixes(const Device& device, const Query& query, const Check& found, Report& report) {
   const std::optional<Query> plain = report.fixed;
-  if (!plain || (plain->launch.block == query.launch.block && grid_of(*plain) == report.grid)) {
+  if (!plain) {
+    return;
+  }
+  const bool keeps_shape =
+      plain->launch.block == query.launch.block && grid_of(*plain) == report.grid;
+  const auto cuts_needed_memory = [&] {
+    search::Subject subject(device, *plain);
+    return shared_bytes_of(*plain) < shared_bytes_of(query) &&
+           std::ranges::count(judged_by_code(subject, *plain).faults,
+                              FaultCode::shared_out_of_bounds, &Fault::code) > 0;
+  };
+  if (keeps_shape && !cuts_needed_memory()) {
     return;
   }
   report.fixed.reset();
@@ -89,7 +110,7 @@ void correct_fixes(const Device& device, const Query& query, const Check& found,
   std::erase_if(report.notes,
                 [](const Note& note) { return note.code == NoteCode::incomplete_coverage; });
   for (Problem& problem : report.problems) {
-    if (concerns_block_or_grid(problem.code)) {
+    if (concerns_block_or_grid(problem.code) || keeps_shape) {
       problem.fix = cure ? describe_cure(query.launch, *cure)
                          : "None of the nearest blocks and grids passes the check. `smfit "
                            "recommend` tries more";
@@ -112,7 +133,7 @@ void add_verdict(search::Subject& subject, const Query& query, const Check& foun
   if (found.verdict != Verdict::wrong) {
     add_query_notes(subject, launch, query.work.has_value(), notes);
   }
-  // Each fault is also a warning, under the code that scripts have known it by.
+  // A fault leaves the exit status of a query at 0, so it is also a warning.
   for (const Fault& fault : found.faults) {
     const bool needs_block = found.cure && found.cure->block != launch.block &&
                              found.cure->block == subject.mapping.fixed_block;

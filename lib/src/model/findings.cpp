@@ -54,13 +54,12 @@ std::string_view name(NoteCode code) {
     case NoteCode::provisional_resources: return "provisional_resources";
     case NoteCode::spills: return "spills";
     case NoteCode::debug_build: return "debug_build";
-    case NoteCode::compiled_kernel:
     case NoteCode::kernel_read:
     case NoteCode::incomplete_input:
     case NoteCode::tuning_hint:
     case NoteCode::architecture_unknown:
-    case NoteCode::block_assumed:
-    case NoteCode::nothing_compared: return "compiled_kernel";  // released scripts match on it
+    case NoteCode::block_assumed: return "compiled_kernel";
+    case NoteCode::taken_as_flat: return "taken_as_flat";
     case NoteCode::grid_counts_clusters: return "grid_counts_clusters";
     case NoteCode::code_not_read: return "code_not_read";
     case NoteCode::arguments_assumed: return "arguments_assumed";

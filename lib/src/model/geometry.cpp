@@ -89,6 +89,13 @@ Cover cover(const Work& work, const Dim3& block, const Dim3& grid) {
 
   const bool is_by_rows = !work.tile && is_flat(elements) && has_a_block_a_row(work, grid) &&
                           grid.x > covering_grid(work, block).x;
+  // It has more threads than a row has elements, and no axis for the rows.
+  if (!is_flat(work.size) && !work.tile && !is_by_rows && is_flat(elements) && is_flat(grid) &&
+      grid.x > covering_grid(work, block).x) {
+    Cover flat = cover({{volume(work.size)}, work.items_per_thread}, block, grid);
+    flat.is_taken_as_flat = true;
+    return flat;
+  }
   const Dim3 laid_out = is_flat(work.size) ? Dim3{volume(grid)} : is_by_rows ? rows : grid;
   const Dim3 span = per_axis(elements, laid_out, detail::capped_product);
   const double reached = real_volume(per_axis(span, work.size, detail::least<std::int64_t>));

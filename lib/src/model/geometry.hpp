@@ -69,8 +69,9 @@ template <class Combine>
 [[nodiscard]] bool has_a_block_a_row(const Work& work, const Dim3& grid);
 
 struct Cover {
-  double reached_fraction = 0;  ///< of the work
-  double useful_fraction = 0;   ///< of the threads
+  double reached_fraction = 0;    ///< of the work
+  double useful_fraction = 0;     ///< of the threads
+  bool is_taken_as_flat = false;  ///< a 1D launch counts through all axes of the work
 };
 
 [[nodiscard]] Cover cover(const Work& work, const Dim3& block, const Dim3& grid);

@@ -108,6 +108,12 @@ void add_waste_warnings(const Device& device, const Query& query, const Report& 
                      text::percent(1 - *report.useful_thread_fraction),
                      advice(fmt::format("choose a {} that fits it better", grid_source(query)))));
   }
+  if (query.work && report.grid && !query.code.analysis &&
+      cover(*query.work, report.block, *report.grid).is_taken_as_flat) {
+    inform(notes, NoteCode::taken_as_flat,
+           fmt::format("The launch has one axis, so the problem is taken as one row of {}",
+                       text::count(volume(query.work->size), "element")));
+  }
   if (report.coverage.value_or(1) < 1) {
     warn(notes, NoteCode::incomplete_coverage,
          fmt::format("The grid reaches only {} of the problem; the kernel must loop over the rest",

@@ -63,8 +63,7 @@ std::optional<Type> parse_type(std::string_view word) {
     return Type{Kind::real, word == "f32" ? 32 : 64};
   }
   if (word == "f16" || word == "bf16" || word == "f16x2" || word == "bf16x2") {
-    // 31: four bytes, but no float
-    return Type{Kind::real, word.ends_with("x2") ? 31 : 16, word.starts_with('b')};
+    return Type{Kind::real, word.ends_with("x2") ? half_pair_bits : 16, word.starts_with('b')};
   }
   const bool is_number = word.find_first_not_of("0123456789", 1) == std::string_view::npos;
   const std::uint64_t bits =

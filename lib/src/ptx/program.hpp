@@ -133,6 +133,9 @@ struct Tiles {
 
 enum class Kind { unsigned_integer, signed_integer, real };
 
+/// Of two halves or bfloat16s in a word: it takes four bytes, but is no float.
+inline constexpr int half_pair_bits = 31;
+
 struct Type {
   Kind kind = Kind::unsigned_integer;
   int bits = 64;

@@ -8,9 +8,7 @@
 #include <fstream>
 #include <thread>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +17,7 @@
 #include "read/limits.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "toolchain/spawn.hpp"
 
 namespace smfit::toolchain {
 namespace {
@@ -36,43 +35,16 @@ bool is_interrupted() {
   });
 }
 
-/// In a process group of its own, so that what it starts in turn can be stopped with it.
-pid_t start(std::vector<std::string> words, const std::string& log_path, const Scratch& scratch) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  std::string temporary_folder = "TMPDIR=" + scratch.path("");
-  std::vector<char*> variables{temporary_folder.data()};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("TMPDIR=")) {
-      variables.push_back(*variable);
-    }
+pid_t start(const std::vector<std::string>& words, const std::string& log_path,
+            const Scratch& scratch) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> log(std::fopen(log_path.c_str(), "we"),
+                                                            std::fclose);
+  if (!log) {
+    throw InputError(log_path + ": cannot write");
   }
-  variables.push_back(nullptr);
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log_path.c_str(), O_WRONLY | O_CREAT,
-                                   S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-  pid_t process = 0;
-  const int error =
-      posix_spawnp(&process, arguments[0], &files, &attributes, arguments.data(), variables.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) {
-    throw InputError(
-        error == ENOENT
-            ? words[0] + " is not on PATH; add the CUDA toolkit's bin folder"
-            : fmt::format("{} cannot run: {}", words[0], std::generic_category().message(error)));
-  }
-  return process;
+  const int output = fileno(log.get());
+  return spawn({words, {{"TMPDIR", scratch.path("")}}, std::nullopt, output, output, {}, true},
+               words[0] + " is not on PATH; add the CUDA toolkit's bin folder");
 }
 
 /// Warnings can fill many screens before the cause of a failure.

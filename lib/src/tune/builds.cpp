@@ -3,8 +3,8 @@
 
 #include <fmt/ranges.h>
 
+#include "ask/asked_launch.hpp"
 #include "ask/kernel_source.hpp"
-#include "ask/launch_options.hpp"
 #include "kernels/names.hpp"
 #include "model/rules.hpp"
 #include "support/files.hpp"

@@ -11,7 +11,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -20,64 +19,12 @@
 #include <smfit/error.hpp>
 
 #include "support/text.hpp"
+#include "toolchain/spawn.hpp"
 
 namespace smfit::tuning {
 namespace {
 
 constexpr int signal_status = 128;
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
-
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& variables) {
-  std::vector<std::string> all;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (const std::string own = *entry; !variables.contains(own.substr(0, own.find('=')))) {
-      all.push_back(own);
-    }
-  }
-  for (const auto& [name, value] : variables) {
-    all.push_back(fmt::format("{}={}", name, value));
-  }
-  return all;
-}
-
-pid_t spawn(const Process& process, const sigset_t& mask, int input) {
-  std::vector<std::string> words = process.words;
-  std::vector<std::string> variables = environment_with(process.variables);
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  if (process.input == StandardInput::none) {
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  }
-  for (const auto& [from, to] : {std::pair(input, STDIN_FILENO),
-                                 {process.output, STDOUT_FILENO},
-                                 {process.errors, STDERR_FILENO}}) {
-    if (from >= 0) {
-      posix_spawn_file_actions_adddup2(&files, from, to);
-    }
-  }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &mask);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  pid_t started = 0;
-  const int error = posix_spawnp(&started, words.at(0).c_str(), &files, &attributes,
-                                 pointers_to(words).data(), pointers_to(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) {
-    const bool is_here =
-        error == ENOENT && !text::contains(words[0], "/") && access(words[0].c_str(), X_OK) == 0;
-    throw InputError(fmt::format("{} cannot run: {}{}", words[0],
-                                 std::generic_category().message(error),
-                                 is_here ? "; write ./" + words[0] : ""));
-  }
-  return started;
-}
 
 std::set<pid_t> own_children() {
   std::set<pid_t> children;
@@ -186,7 +133,11 @@ int Supervisor::run(const Process& process) {
     adopter.emplace();
   }
   const bool is_fed = process.input == StandardInput::repeated;
-  const pid_t child = spawn(process, earlier_mask_, is_fed ? input_.restart() : -1);
+  const auto input = process.input == StandardInput::none
+                         ? std::nullopt
+                         : std::optional(is_fed ? input_.restart() : -1);
+  const pid_t child = toolchain::spawn(
+      {process.words, process.variables, input, process.output, process.errors, earlier_mask_});
   const auto pause = [&] { is_fed ? input_.feed(period) : std::this_thread::sleep_for(period); };
   int status = 0;
   bool is_killed = false;

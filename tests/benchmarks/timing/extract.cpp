@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "ask/asked_launch.hpp"
 #include "ask/bounds.hpp"
-#include "ask/launch_options.hpp"
 #include "benchmarks/bounds/cases.hpp"
 #include "benchmarks/shapes/timings.hpp"
 #include "model/bounds/choice.hpp"

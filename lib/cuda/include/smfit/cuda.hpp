@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstring>
 #include <functional>
-#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -24,16 +23,6 @@ struct LaunchConfig {
   /// The checker's. If it is not ok, the launch may compute something else than was meant.
   Verdict verdict = Verdict::unknown;
   std::vector<Note> notes;  ///< why not, and other warnings
-
-  /// `auto [grid, block, bytes] = config` takes the launch alone.
-  template <std::size_t Index>
-  [[nodiscard]] auto& get() {
-    return std::get<Index>(std::tie(grid, block, dynamic_shared_bytes));
-  }
-  template <std::size_t Index>
-  [[nodiscard]] const auto& get() const {
-    return std::get<Index>(std::tie(grid, block, dynamic_shared_bytes));
-  }
 };
 
 /// Enqueues the kernel once with the given configuration.
@@ -167,10 +156,3 @@ template <class... Parameters, class... Arguments>
 }
 
 }  // namespace smfit::cuda
-
-template <>
-struct std::tuple_size<smfit::cuda::LaunchConfig> : std::integral_constant<std::size_t, 3> {};
-
-template <std::size_t Index>
-struct std::tuple_element<Index, smfit::cuda::LaunchConfig>
-    : std::tuple_element<Index, std::tuple<dim3, dim3, std::size_t>> {};

@@ -73,15 +73,17 @@ void try_witnesses(Sampler& sampler, const Geometry& geometry, const Proof& proo
 }
 
 /// Where a block is too much to run, one thread of it can still show where its own addresses go.
-void try_lone_threads(Sampler& sampler, const Geometry& geometry, Survey& seen) {
-  constexpr std::int64_t blocks = 16;
-  const std::int64_t steps = sampler.steps_left / blocks;
-  for (std::int64_t part = blocks; part > 0; --part) {
-    const Dim3 block = per_axis(geometry.grid, {}, [&](std::int64_t extent, std::int64_t one) {
-      return (extent - one) * part / blocks;
-    });
-    keep_certain(sampler.run_briefly(geometry, {block}, INT64_MAX, steps), Event::overflow, seen);
+/// The budget may be spent by now, so each has a small one of its own.
+void try_lone_threads(Sampler& sampler, const Geometry& geometry, const Proof& proof,
+                      Survey& seen) {
+  constexpr std::int64_t own_steps = most_steps / 24;
+  const std::int64_t steps_left = sampler.steps_left;
+  for (const std::vector<Thread>& threads : proof.suspects) {
+    sampler.steps_left = own_steps;
+    keep_certain(sampler.run_briefly(geometry, threads[0], INT64_MAX, own_steps), Event::overflow,
+                 seen);
   }
+  sampler.steps_left = steps_left;
 }
 
 }  // namespace
@@ -228,6 +230,10 @@ Judgement Checker::run(const Launch& launch) {
                          .has_made_up_sizes = has_made_up_sizes()};
 }
 
+double Checker::most_elements_reached(const Launch& launch) {
+  return checking::most_elements_reached(sampler_, geometry_of(launch));
+}
+
 bool Checker::would_leave_work_undone(const Launch& refused) {
   return volume(refused.block) <= device_.architecture.max_threads_per_block &&
          run_code(refused).reached_share < 1;
@@ -252,6 +258,7 @@ Judgement Checker::run_code(const Launch& launch) {
   const bool block_alone = has_made_up_sizes();
   Judgement judged{.has_made_up_sizes = block_alone};
   const Geometry geometry = geometry_of(launch);
+  const bool had_ample_steps = sampler_.steps_left >= most_steps / 2;
   Survey seen = survey(sampler_, geometry);
   bool is_proved = false;
   if (seen.trace.is_finished && !block_alone) {
@@ -259,8 +266,8 @@ Judgement Checker::run_code(const Launch& launch) {
     is_proved = proof.holds;
     try_witnesses(sampler_, geometry, proof, seen);
     add_leftovers(geometry, seen, judged);
-  } else if (seen.trace.has(Event::out_of_steps) && !block_alone) {
-    try_lone_threads(sampler_, geometry, seen);
+  } else if (seen.trace.has(Event::out_of_steps) && !block_alone && had_ample_steps) {
+    try_lone_threads(sampler_, geometry, prove(sampler_, geometry, seen), seen);
   }
   judged.shared_may_stray = seen.trace.shared_is_erratic && !seen.is_whole;
   judged.data_sizes_shared = seen.trace.data_steers_shared;

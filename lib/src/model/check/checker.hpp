@@ -59,6 +59,7 @@ class Checker {
   /// Saves judging `launch`, where it is proved to do just what `known` does.
   void relate(const Launch& known, const Launch& launch);
   [[nodiscard]] ResultComparison compare(const Launch& old_launch, const Launch& launch);
+  [[nodiscard]] double most_elements_reached(const Launch& launch);
   /// For one that the GPU refuses, if it did not.
   [[nodiscard]] bool would_leave_work_undone(const Launch& refused);
   /// Whether `shorter` is rid of a fault only by leaving out the work at which it arises.

@@ -523,6 +523,12 @@ Survey survey(Sampler& sampler, const Geometry& geometry) {
   return seen;
 }
 
+double most_elements_reached(Sampler& sampler, const Geometry& geometry) {
+  Survey seen{sampler.new_trace()};
+  seen.last_at_work = sampler.last_at_work(geometry);
+  return LeftoverFinder(sampler, geometry, seen).elements_reached();
+}
+
 std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
                                      const std::optional<Work>& work, bool trusts_guards,
                                      Survey& seen) {

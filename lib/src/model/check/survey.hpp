@@ -19,6 +19,9 @@ struct Survey {
 
 [[nodiscard]] Survey survey(Sampler& sampler, const Geometry& geometry);
 
+/// Of any one buffer, as far as its first and its middle block show.
+[[nodiscard]] double most_elements_reached(Sampler& sampler, const Geometry& geometry);
+
 /// Work that a thread just outside the launch would do, and none inside it does.
 struct Leftover {
   Ray ray;

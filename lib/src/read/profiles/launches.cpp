@@ -244,19 +244,21 @@ void LaunchTally::add(const LaunchFigures& figures) {
   // A report that is cut off can have the registers, and not yet the shared memory.
   const bool has_resources = registers && !read.printed(Column::static_shared).empty() &&
                              !read.printed(Column::dynamic_shared).empty();
-  if (is_summary ? !has_shape && figures.contains(Column::grid) : !has_shape || !has_resources) {
+  const bool has_failed = figures.contains(Column::registers) && !registers;
+  if (is_summary ? !has_shape && figures.contains(Column::grid) : !has_shape || has_failed) {
     ++unread_count_;
-    has_failed_ |= figures.contains(Column::registers) && !registers;
+    has_failed_ |= has_failed;
     return;
   }
+  shape_only_count_ += is_summary || has_resources ? 0 : 1;
   CompiledKernel kernel{std::string(read.printed(Column::name))};
   ProfiledLaunch& launch =
       kernel.profile.emplace(ProfiledLaunch{block.value_or(Dim3{}), grid.value_or(Dim3{})});
-  if (is_summary) {
+  if (is_summary || !has_resources) {
     launch.detail = has_shape ? ProfileDetail::shape : ProfileDetail::totals;
     kernel.resources_unknown = true;
   }
-  kernel.registers_per_thread = registers.value_or(0);
+  kernel.registers_per_thread = has_resources ? *registers : 0;
   kernel.static_shared_bytes = read.bytes(Column::static_shared, launch.rounding_bytes);
   launch.dynamic_shared_bytes = read.bytes(Column::dynamic_shared, launch.rounding_bytes);
   launch.cluster_blocks = read.count(Column::cluster_size, max_extent).value_or(0);
@@ -335,6 +337,7 @@ Listing LaunchTally::listing(std::string_view cause) && {
   const auto warn = [&](InputWarningCode code, const std::string& message) {
     listing.warnings.push_back({code, {}, message});
   };
+  unread_count_ += detail == ProfileDetail::resources ? shape_only_count_ : 0;
   if (unread_count_ > 0) {
     warn(InputWarningCode::failed_profile,
          fmt::format("left out {} of its launches: {}", unread_count_, why));
@@ -342,7 +345,11 @@ Listing LaunchTally::listing(std::string_view cause) && {
   if (cut_count_ > 0) {
     warn(InputWarningCode::failed_profile, cut + ", so launches may be missing");
   }
-  if (detail != ProfileDetail::resources) {
+  if (detail != ProfileDetail::resources && shape_only_count_ > 0) {
+    warn(InputWarningCode::summary_profile,
+         "it has blocks and grids, but not both registers and shared memory. ncu gives them with "
+         "--section LaunchStats");
+  } else if (detail != ProfileDetail::resources) {
     warn(InputWarningCode::summary_profile,
          fmt::format("a summary has no {}registers or shared memory. `nsys stats --report "
                      "cuda_gpu_trace FILE.nsys-rep` prints them all",

@@ -72,6 +72,7 @@ class LaunchTally {
   std::vector<ListedKernel> rows_;
   std::map<std::string, std::size_t> by_shape_;
   std::int64_t unread_count_ = 0;
+  std::int64_t shape_only_count_ = 0;  ///< as with ncu's --metrics
   std::int64_t cut_count_ = 0;
   std::size_t first_cut_line_ = 0;
   bool has_failed_ = false;

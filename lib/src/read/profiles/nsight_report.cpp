@@ -75,9 +75,10 @@ bool names_a_profiler(std::string_view plain_text) {
 }
 
 bool is_nsight_report(std::string_view start) {
-  return has_any(text::plain_ascii(unpacked_opening(start, mebibyte)),
-                 {"Section: GPU Speed", "Section: Launch Statistics", "Metric Unit", "Reg/Trd",
-                  "launch__registers_per_thread"});
+  return has_any(
+      text::plain_ascii(unpacked_opening(start, mebibyte)),
+      {"Section: GPU Speed", "Section: Launch Statistics", "Section: Command line profiler metrics",
+       "Metric Unit", "Reg/Trd", "launch__registers_per_thread"});
 }
 
 Profile parse_nsight_report(std::string_view start, std::istream& rest,

@@ -271,10 +271,15 @@ void KernelList::print_advice(const Printer& printer) const {
 void KernelList::print_worth_fixing(const Printer& printer) const {
   int lines_left = layout_.all_rows ? INT32_MAX : 5;
   bool is_first = true;
+  double library_share = 0;
   for (const AssessedKernel& assessed : worst_) {
     const std::optional<ProfiledLaunch>& launch = assessed.kernel.profile;
     const double share =
         launch && total_time_us_ > 0 ? launch->time_us.value_or(0) / total_time_us_ : 1;
+    if (launch && inspect::is_of_library(assessed.kernel)) {
+      library_share += share;
+      continue;
+    }
     for (const Note& note : assessed.fit.notes) {
       if (!is_worth_fixing(note) || share < least_time_share || lines_left-- <= 0) {
         continue;
@@ -289,6 +294,14 @@ void KernelList::print_worth_fixing(const Printer& printer) const {
                       note.message),
           Style::warning);
     }
+  }
+  if (library_share > 0 && total_time_us_ > 0) {
+    printer.line();
+    printer.paragraph("",
+                      fmt::format("{} of the time is in kernels of libraries such as cuBLAS and "
+                                  "PyTorch, which choose their own launches",
+                                  text::percent(library_share)),
+                      Style::dim);
   }
 }
 

@@ -2,13 +2,20 @@
 
 #include <fmt/format.h>
 
-#include "ask/option_values.hpp"
+#include "ask/form_fields.hpp"
 #include "devices/names.hpp"
 #include "model/check/wording.hpp"
 #include "model/repair.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
+namespace {
+
+std::string fault_text(const Fault& fault) {
+  return fmt::format("{}{} [{}]", fault.message, checking::source_suffix(fault), name(fault.code));
+}
+
+}  // namespace
 
 std::string launch_text(const Launch& launch) {
   const std::int64_t bytes = total_bytes(launch.dynamic_shared, volume(launch.block));
@@ -35,10 +42,7 @@ std::vector<Remark> remarks_on(const std::vector<Fault>& faults) {
   std::vector<Remark> remarks;
   remarks.reserve(faults.size());
   for (const Fault& fault : faults) {
-    remarks.push_back(
-        {"fault",
-         fmt::format("{}{} [{}]", fault.message, checking::source_suffix(fault), name(fault.code)),
-         Style::bad});
+    remarks.push_back({"fault", fault_text(fault), Style::bad});
   }
   return remarks;
 }
@@ -66,10 +70,6 @@ std::vector<Remark> remarks_on_sizes(const Check& found) {
   const auto scaling_text = [](const HostScaling& scaling) {
     return fmt::format("with {}{}", scaling.grid ? "a grid rounded up to cover it" : "this grid",
                        scaling.buffers ? " and buffers in proportion" : "");
-  };
-  const auto fault_text = [](const Fault& fault) {
-    return fmt::format("{}{} [{}]", fault.message, checking::source_suffix(fault),
-                       name(fault.code));
   };
   std::vector<Remark> remarks;
   remarks.reserve(found.size_multiples.size() + found.size_limits.size());

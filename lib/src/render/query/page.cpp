@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "ask/option_values.hpp"
+#include "ask/form_fields.hpp"
 #include "ask/query_arguments.hpp"
 #include "devices/names.hpp"
 #include "model/geometry.hpp"
@@ -48,6 +48,11 @@ void add_result(charts::Page& page, const QueryResult& result) {
   page.heading(title_of(result.device));
   const std::vector<std::string> lines = verdict_lines(result);
   page.verdict(lines.front(), report.launchable());
+  if (report.coverage < 1 && report.coverage && !report.verdict) {
+    page.verdict(
+        fmt::format("The grid covers only {} of the problem", text::percent(*report.coverage)),
+        Style::warning);
+  }
   page.paragraph("At " + launch_text({report.block, {}, {report.dynamic_shared_bytes}}) +
                  resources_text(result.query.kernel));
   for (auto line = lines.begin() + 1; line != lines.end(); ++line) {
@@ -74,20 +79,20 @@ bool is_refused_as_whole(const QueryResult& result) {
 }
 
 /// A block keeps its width and depth, and so only takes the sizes that are multiples of those.
-OptionValues setting_at(SweepAxis axis, std::int64_t value, const Query& query) {
-  Query varied = query;
-  Dim3& block = varied.launch.block;
+OptionValues setting_at(SweepAxis axis, std::int64_t value, const QueryResult& result) {
+  const Query& query = result.query;
+  std::optional<Query> varied = query;
+  const Dim3& block = query.launch.block;
   if (axis == SweepAxis::registers) {
-    varied.kernel.registers_per_thread = static_cast<int>(value);
+    varied->kernel.registers_per_thread = static_cast<int>(value);
   } else if (axis == SweepAxis::shared_memory) {
-    varied.launch.dynamic_shared = {value};
-  } else if (is_flat(block)) {
-    return value == block.x ? OptionValues{} : OptionValues{{"block", std::to_string(value)}};
+    varied->launch.dynamic_shared = {value};
   } else if (const std::int64_t row = volume({block.x, 1, block.z});
-             value % row == 0 && value != volume(block)) {
-    return {{"block", text::dims({block.x, value / row, block.z})}};
+             is_flat(block) || value % row == 0) {
+    varied = at_block(result.device, query,
+                      is_flat(block) ? Dim3{value} : Dim3{block.x, value / row, block.z});
   }
-  return changes_between(query, varied);
+  return varied ? changes_between(query, *varied) : OptionValues{};
 }
 
 std::string curve_figure(const QueryAnswer& answer, SweepAxis axis) {
@@ -103,7 +108,7 @@ std::string curve_figure(const QueryAnswer& answer, SweepAxis axis) {
   for (std::size_t gpu = 0; gpu < chart.series.size(); ++gpu) {
     auto point = curves.results[gpu].curve.points.begin();
     for (charts::Point& drawn : chart.series[gpu].points) {
-      drawn.setting = setting_at(axis, point++->value, answer.results[gpu].query);
+      drawn.setting = setting_at(axis, point++->value, answer.results[gpu]);
     }
   }
   return charts::inline_svg(chart);

@@ -97,20 +97,18 @@ std::string coverage_figure(const Work& work, const Dim3& block, const Dim3& gri
   }
   body += fmt::format(R"(<path class="cut" stroke-width=".6" d="{}"/>)", lines);
   const Dim3 cell{blocks_per_cell(blocks.x), blocks_per_cell(blocks.y)};
-  const auto axis_label = [&](char name, std::int64_t Dim3::* axis) {
-    return fmt::format("{}: {}, {}", name, text::count(work.size.*axis, "element"),
-                       text::count(blocks.*axis, "block"));
-  };
   const std::string caption =
       loops ? fmt::format("One pass covers {}; the kernel loops over the grey rest",
                           text::percent(covered.reached_fraction))
             : fmt::format("Each cell is {}; {}",
                           volume(cell) > 1 ? text::dims(cell) + " blocks" : "a block",
                           idle > 0 ? text::percent(idle) + " padding, in orange" : "no padding");
-  return framed(fmt::format("How grid {} covers {}", text::dims(grid),
-                            work.size.z > 1 ? "a layer" : "the problem"),
-                body, axis_label('x', &Dim3::x),
-                is_flat(work.size) ? "" : axis_label('y', &Dim3::y), caption);
+  return framed(
+      fmt::format("How grid {} covers {}", text::dims(grid),
+                  work.size.z > 1 ? "a layer" : "the problem"),
+      body,
+      fmt::format("x: {}, {}", text::count(work.size.x, "element"), text::count(blocks.x, "block")),
+      is_flat(work.size) ? "" : "y: " + text::count(work.size.y, "element"), caption);
 }
 
 std::string wave_figure(std::int64_t blocks, std::int64_t blocks_per_wave) {

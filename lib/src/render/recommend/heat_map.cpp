@@ -43,7 +43,8 @@ std::string centred(double x, double y, const std::string& content,
 
 }  // namespace
 
-std::string heat_map(const std::vector<ShapeEstimate>& estimates, const Dim3& chosen) {
+std::string heat_map(const std::vector<ShapeEstimate>& estimates, const Dim3& chosen,
+                     const std::function<OptionValues(const Dim3& block)>& values_at) {
   constexpr double width = 420;
   constexpr double left = 58;
   constexpr double top = 34;
@@ -75,8 +76,7 @@ std::string heat_map(const std::vector<ShapeEstimate>& estimates, const Dim3& ch
                     y_of(place.second) + 1, pitch - 2, row_height - 2);
     body += fmt::format(
         R"(<g{}><title>Block {}: {:.2f}x</title><rect class="fill s1" fill-opacity="{:.2f}" {}/>)",
-        charts::setting_attribute({{"block", text::dims(cell.block)}, {"grid", ""}}),
-        text::dims(cell.block), time,
+        charts::setting_attribute(values_at(cell.block)), text::dims(cell.block), time,
         0.06 + 0.7 * std::sqrt(std::min(1.0, std::log(time) / std::log(darkest_time))), box);
     body += cell.block == chosen ? fmt::format(R"(<rect class="ring s0" {}/>)", box) : "";
     body += centred(x_of(place.first) + pitch / 2, y_of(place.second) + 14,

@@ -1,9 +1,10 @@
 #include "render/charts/page.hpp"
 
-#include "ask/option_values.hpp"
+#include "ask/form_fields.hpp"
 #include "devices/names.hpp"
 #include "model/clusters.hpp"
 #include "model/geometry.hpp"
+#include "model/requests.hpp"
 #include "render/check/wording.hpp"
 #include "render/query/sentences.hpp"
 #include "render/recommend/figures.hpp"
@@ -20,7 +21,9 @@ void add_choice(charts::Page& page, const RecommendResult& result, const Candida
                                                                      : Style::warning);
   page.paragraph("Why: " + (found.doubt.empty() ? candidate.reason : found.doubt));
   add_remarks(page, remarks_on(found.faults));
-  page.code(launch_snippet(result, candidate));
+  if (candidate.verdict != Verdict::wrong) {
+    page.code(launch_snippet(result, candidate));
+  }
   page.offer("Check this launch", values_advised(result, candidate));
 }
 
@@ -32,7 +35,21 @@ void add_ranking(charts::Page& page, const RecommendResult& result) {
   page.table(candidate_rows(request, candidates));
   std::vector<std::string> figures;
   if (recommendation.estimates.size() > 1) {
-    figures.push_back(heat_map(recommendation.estimates, first.block));
+    const auto values_at = [&](const Dim3& block) {
+      const auto varied =
+          at_block(result.device, query_of(result.request, first.block, first.grid), block);
+      if (!varied) {
+        return OptionValues{};
+      }
+      Candidate other = first;
+      other.block = block;
+      other.grid = varied->launch.grid;
+      other.dynamic_shared_bytes = result.request.code.analysis
+                                       ? first.dynamic_shared_bytes
+                                       : total_bytes(varied->launch.dynamic_shared, volume(block));
+      return values_advised(result, other);
+    };
+    figures.push_back(heat_map(recommendation.estimates, first.block, values_at));
   }
   // Code may lay its blocks over the problem in any way.
   if (request.work && first.grid && !request.grid && request.work->threads_per_item == 1 &&

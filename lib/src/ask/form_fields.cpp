@@ -1,7 +1,9 @@
-#include "ask/option_values.hpp"
+#include "ask/form_fields.hpp"
 
+#include "model/clusters.hpp"
 #include "model/geometry.hpp"
 #include "model/requests.hpp"
+#include "model/rules.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -64,6 +66,27 @@ OptionValues changes_between(const Query& from, const Query& to) {
     values["no-opt-in"] = flag_value(!to.kernel.shared_opt_in);
   }
   return values;
+}
+
+std::optional<Query> at_block(const Device& device, const Query& query, const Dim3& block) {
+  Query varied = query;
+  Launch& launch = varied.launch;
+  launch.block = block;
+  const int blocks_per_sm = block_occupancy(device.architecture, varied).blocks_per_sm;
+  if (launch.grid && query.work &&
+      launch.grid == clustered_grid(*query.work, query.launch.block, launch.cluster)) {
+    launch.grid = clustered_grid(*query.work, block, launch.cluster);
+  } else if (launch.grid) {
+    const Dim3 threads = per_axis(*launch.grid, query.launch.block, detail::capped_product);
+    launch.grid = round_up_to_clusters(per_axis(threads, block, detail::divide_up), launch.cluster);
+    if (const auto wave = blocks_per_wave(device, blocks_per_sm, launch.cluster);
+        launch.cooperative && wave > 0) {
+      launch.grid = grid_within(*launch.grid, *wave, launch.cluster.value_or(Dim3{}),
+                                device.architecture.max_grid);
+    }
+  }
+  return blocks_per_sm == 0 || find_problems(device, varied).empty() ? std::optional(varied)
+                                                                     : std::nullopt;
 }
 
 OptionValues values_of(const std::optional<Launch>& launch, const std::string& prefix) {

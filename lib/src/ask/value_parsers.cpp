@@ -33,9 +33,34 @@ bool has_thousands_separators(std::string_view text) {
                      [](const std::string& group) { return group.size() == 3; });
 }
 
+/// "1e6" as its digits. Throws InputError for "1M", which has two readings.
+std::string in_plain_digits(std::string_view part) {
+  const std::size_t letter = std::min(part.find_first_not_of(".0123456789"), part.size());
+  const std::string_view suffix = trimmed(part.substr(letter));
+  std::string_view fraction = part.substr(0, letter);
+  const std::string_view whole = text::take_until(fraction, '.');
+  if (is_digits(whole) && suffix.size() == 1 && text::contains("kmg", suffix)) {
+    const auto power = static_cast<double>(std::string_view("kmg").find(suffix) + 1);
+    const double number = std::strtod(std::string(part).c_str(), nullptr);
+    throw InputError(fmt::format("'{}' could be {:.0f} or {:.0f}; write the one that you mean",
+                                 part, number * std::pow(1000, power),
+                                 number * std::pow(1024, power)));
+  }
+  const std::string_view exponent =
+      suffix.substr(std::min<std::size_t>(suffix.starts_with("e+") ? 2 : 1, suffix.size()));
+  if (!is_digits(whole) || !suffix.starts_with('e') || !is_digits(exponent) ||
+      exponent.size() > 2 || std::stoul(std::string(exponent)) < fraction.size()) {
+    return std::string(part);
+  }
+  return fmt::format("{}{}{}", whole, fraction,
+                     std::string(std::stoul(std::string(exponent)) - fraction.size(), '0'));
+}
+
 Dim3 parse_extents(const std::string& joined, char separator, std::string_view typed,
                    bool may_be_empty) {
-  const std::vector<std::string> parts = text::split(joined, separator);
+  std::vector<std::string> parts = text::split(joined, separator);
+  std::ranges::transform(parts, parts.begin(),
+                         [](const std::string& part) { return in_plain_digits(trimmed(part)); });
   const auto is_number = [](const std::string& part) {
     return is_digits(trimmed(part).substr(trimmed(part).starts_with('-') ? 1 : 0));
   };

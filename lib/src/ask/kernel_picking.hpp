@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ask/gpus.hpp"
+#include "ask/inputs.hpp"
 
 namespace smfit {
 
@@ -26,19 +27,5 @@ struct PickedKernel {
 
 /// What took longest comes first, and of launches without a time, the commonest.
 void sort_by_time(std::vector<CompiledKernel>& kernels);
-
-/// The target for which a GPU's driver would assemble the module.
-[[nodiscard]] CodeTarget assembly_target(const Device& device, std::string_view ptx_target);
-
-/// Throws InputError if the first module is refused.
-[[nodiscard]] std::vector<Assembly> assemble_modules(const std::vector<std::string>& modules,
-                                                     const std::string& kernel, CodeTarget target,
-                                                     const Environment& environment);
-
-/// All that --from names.
-[[nodiscard]] std::vector<Input> inputs_of(const KernelOptions& options);
-
-/// Throws InputError if there is none.
-[[nodiscard]] const KernelReader& kernel_reader_of(const Environment& environment);
 
 }  // namespace smfit

@@ -1,4 +1,4 @@
-#include "ask/source_files.hpp"
+#include "ask/inputs.hpp"
 
 #include <algorithm>
 
@@ -7,6 +7,7 @@
 #include "kernels/target.hpp"
 #include "ptx/module.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace smfit {
 namespace {
@@ -73,6 +74,47 @@ std::string stand_in_message(ComputeCapability wanted, ComputeCapability used) {
       "This CUDA toolkit cannot compile for {}, so the registers are estimated from {}, the "
       "nearest that it can",
       to_string({wanted}), to_string({used}));
+}
+
+CodeTarget assembly_target(const Device& device, std::string_view ptx_target) {
+  return {device.architecture.compute_capability,
+          inspect::try_parse_target(ptx_target).value_or(CodeTarget{}).suffix};
+}
+
+std::vector<Assembly> assemble_modules(const std::vector<std::string>& modules,
+                                       const std::string& kernel, CodeTarget target,
+                                       const Environment& environment) {
+  if (!environment.toolchain.assemble) {
+    throw InputError("there is no ptxas here");
+  }
+  // docs/recommend.md states it.
+  if (constexpr std::int64_t most_statements = 200'000;
+      std::ranges::count(modules.at(0), ';') > most_statements) {
+    throw InputError(fmt::format("ptxas would take minutes over more than {} statements",
+                                 text::number(most_statements)));
+  }
+  std::vector<Assembly> assemblies = environment.toolchain.assemble(modules, kernel, target);
+  if (!assemblies.at(0).cubin) {
+    throw InputError(assemblies[0].error);
+  }
+  return assemblies;
+}
+
+std::vector<Input> inputs_of(const KernelOptions& options) {
+  std::vector<Input> inputs = options.also_from;
+  if (options.from) {
+    inputs.insert(inputs.begin(), *options.from);
+  }
+  return inputs;
+}
+
+const KernelReader& kernel_reader_of(const Environment& environment) {
+  if (!environment.read_kernels) {
+    throw InputError(
+        "reading compiled kernels needs smfit::inspect, which is built where libelf, zstd and lz4 "
+        "are installed, as Environment::read_kernels");
+  }
+  return environment.read_kernels;
 }
 
 }  // namespace smfit

@@ -1,4 +1,4 @@
-#include "ask/launch_options.hpp"
+#include "ask/asked_launch.hpp"
 
 #include <algorithm>
 

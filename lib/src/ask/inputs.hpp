@@ -1,4 +1,5 @@
-// Source files among a question's inputs, which have no figures until they are compiled.
+// A question's input files, and the compilers that some need. From its options, a question goes one
+// way: inputs, gpus, kernel_picking, kernel_source, asked_launch.
 #pragma once
 
 #include <smfit/ask.hpp>
@@ -18,5 +19,19 @@ namespace smfit {
 
 /// What to say of figures that were compiled for another target.
 [[nodiscard]] std::string stand_in_message(ComputeCapability wanted, ComputeCapability used);
+
+/// The target for which a GPU's driver would assemble the module.
+[[nodiscard]] CodeTarget assembly_target(const Device& device, std::string_view ptx_target);
+
+/// Throws InputError if the first module is refused.
+[[nodiscard]] std::vector<Assembly> assemble_modules(const std::vector<std::string>& modules,
+                                                     const std::string& kernel, CodeTarget target,
+                                                     const Environment& environment);
+
+/// All that --from names.
+[[nodiscard]] std::vector<Input> inputs_of(const KernelOptions& options);
+
+/// Throws InputError if there is none.
+[[nodiscard]] const KernelReader& kernel_reader_of(const Environment& environment);
 
 }  // namespace smfit

@@ -1,4 +1,4 @@
-#include "ask/kernel_file.hpp"
+#include "ask/kernel_picking.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -8,7 +8,6 @@
 
 #include <fmt/format.h>
 
-#include "ask/source_files.hpp"
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "kernels/target.hpp"
@@ -261,11 +260,23 @@ PickedKernel with_code(const CompiledKernel& kernel, const Found& found) {
   return picked;
 }
 
-/// For a kernel that has only PTX. Registers that a log or a profile gave are kept.
+/// A log stays beside PTX that has since been built again, and then tells of other code.
+void drop_stale_log(PickedKernel& picked, const std::string& difference) {
+  picked.notes.push_back({NoteCode::other_build, Severity::warning,
+                          fmt::format("{} is of another build than {}, and is left out: {}",
+                                      picked.compiled.file, picked.image.file, difference)});
+  picked.compiled.file = picked.image.file;
+  picked.compiled.registers_per_thread = 0;
+  picked.compiled.resources_unknown = true;
+}
+
+/// For a kernel that has only PTX. What a profile gave is kept, as is a log's if it fits the PTX.
 void assemble(const NamedGpu& gpu, const Environment& environment, PickedKernel& picked) {
   const ptx::Module module = ptx::index_module(*picked.image.ptx);
   const CodeTarget target = assembly_target(gpu.device, module.target);
-  const bool needs_figures = picked.compiled.resources_unknown;
+  const bool is_logged = !picked.compiled.resources_unknown && !picked.compiled.profile &&
+                         picked.compiled.file != picked.image.file;
+  const CompiledKernel& known = picked.compiled;
   try {
     const std::string& name = picked.image.name;
     Assembly assembly =
@@ -273,7 +284,18 @@ void assemble(const NamedGpu& gpu, const Environment& environment, PickedKernel&
     const ComputeCapability used = assembly.kernel.target.value_or(target).compute_capability;
     const bool is_own_target = used == target.compute_capability;
     picked.image.machine_code = is_own_target ? assembly.cubin : nullptr;
-    if (!needs_figures) {
+    if (is_logged && known.target == assembly.kernel.target &&
+        (known.registers_per_thread != assembly.kernel.registers_per_thread ||
+         known.static_shared_bytes != assembly.kernel.static_shared_bytes)) {
+      drop_stale_log(
+          picked,
+          fmt::format("it has {} and {} of shared memory, and the PTX assembles to {} and {}. If "
+                      "only compiler options differ, give --regs",
+                      text::count(known.registers_per_thread, "register"),
+                      text::bytes(known.static_shared_bytes), assembly.kernel.registers_per_thread,
+                      text::bytes(assembly.kernel.static_shared_bytes)));
+    }
+    if (!known.resources_unknown) {
       return;
     }
     assembly.kernel.file = picked.image.file;
@@ -286,15 +308,25 @@ void assemble(const NamedGpu& gpu, const Environment& environment, PickedKernel&
                                      to_string(target))
                        : stand_in_message(target.compute_capability, used)});
   } catch (const InputError& error) {
-    if (!needs_figures) {
+    std::int64_t declared_bytes = 0;
+    try {
+      declared_bytes =
+          is_logged || known.resources_unknown ? declared_shared_bytes(picked.image) : 0;
+    } catch (const InputError& cause) {
+      if (known.resources_unknown) {
+        throw InputError(fmt::format("{}: its PTX cannot be read, as {}; and {}", picked.image.file,
+                                     cause.what(), error.what()));
+      }
+    }
+    if (is_logged && declared_bytes > known.static_shared_bytes) {
+      drop_stale_log(
+          picked, fmt::format("it has {} of shared memory, and the PTX {}",
+                              text::bytes(known.static_shared_bytes), text::bytes(declared_bytes)));
+    }
+    if (!known.resources_unknown) {
       return;
     }
-    try {
-      picked.compiled.static_shared_bytes = declared_shared_bytes(picked.image);
-    } catch (const InputError& cause) {
-      throw InputError(fmt::format("{}: its PTX cannot be read, as {}; and {}", picked.image.file,
-                                   cause.what(), error.what()));
-    }
+    picked.compiled.static_shared_bytes = declared_bytes;
     std::string cause = error.what();
     std::ranges::replace(cause, '\n', ' ');
     picked.notes.push_back({NoteCode::registers_not_given, Severity::warning,
@@ -312,47 +344,6 @@ void sort_by_time(std::vector<CompiledKernel>& kernels) {
     return launch ? std::tuple(launch->detail, launch->time_us.value_or(-1), launch->launches)
                   : std::tuple(ProfileDetail::totals, -1.0, std::int64_t{-1});
   });
-}
-
-CodeTarget assembly_target(const Device& device, std::string_view ptx_target) {
-  return {device.architecture.compute_capability,
-          inspect::try_parse_target(ptx_target).value_or(CodeTarget{}).suffix};
-}
-
-std::vector<Assembly> assemble_modules(const std::vector<std::string>& modules,
-                                       const std::string& kernel, CodeTarget target,
-                                       const Environment& environment) {
-  if (!environment.toolchain.assemble) {
-    throw InputError("there is no ptxas here");
-  }
-  // docs/recommend.md states it.
-  if (constexpr std::int64_t most_statements = 200'000;
-      std::ranges::count(modules.at(0), ';') > most_statements) {
-    throw InputError(fmt::format("ptxas would take minutes over more than {} statements",
-                                 text::number(most_statements)));
-  }
-  std::vector<Assembly> assemblies = environment.toolchain.assemble(modules, kernel, target);
-  if (!assemblies.at(0).cubin) {
-    throw InputError(assemblies[0].error);
-  }
-  return assemblies;
-}
-
-std::vector<Input> inputs_of(const KernelOptions& options) {
-  std::vector<Input> inputs = options.also_from;
-  if (options.from) {
-    inputs.insert(inputs.begin(), *options.from);
-  }
-  return inputs;
-}
-
-const KernelReader& kernel_reader_of(const Environment& environment) {
-  if (!environment.read_kernels) {
-    throw InputError(
-        "reading compiled kernels needs smfit::inspect, which is built where libelf, zstd and lz4 "
-        "are installed, as Environment::read_kernels");
-  }
-  return environment.read_kernels;
 }
 
 std::vector<PickedKernel> pick_kernels(const std::vector<NamedGpu>& gpus,
