@@ -129,9 +129,7 @@ def _observe(kernel: Any, args: Sequence[object], grid: Any, block: Any, dynamic
 
 
 @contextmanager
-def checking(
-    *, gpu: str | None = None, strict: bool = False, except_: str | Sequence[str] = ()
-) -> Iterator[Launches]:
+def checking(*, gpu: str | None = None, strict: bool = False, except_: str | Sequence[str] = ()) -> Iterator[Launches]:
     """Checks each distinct Triton, CuPy and Numba launch that is made inside, in any thread, before it runs.
 
     A wrong one raises LaunchError, and with `strict` so does an unknown one. `except_` has patterns of kernels to

@@ -162,7 +162,7 @@ TEST_CASE("a fault says what happens and where, and its cure passes the check") 
        {"traps", "step_by_warps --args _,1000", "--block 32 --grid 1", "never_ends",
         "its step is zero", "k += blockDim.x"},
        {"traps", "wide_load --args _,_,1", "--block 32 --grid 1", "misaligned_access",
-        "no multiple of 16", "reinterpret_cast"},
+        "not a multiple of 16", "reinterpret_cast"},
        {"traps", "insists_on_128 --args _", "--block 32 --grid 4", "assertion_fails", "traps",
         "__trap()"}}));
   const std::string line = check_line(expected.binary, expected.kernel);

@@ -83,6 +83,15 @@ TEST_CASE("a summary with shapes takes its registers from the binary") {
   }
 }
 
+TEST_CASE("a report of chosen metrics gives its blocks and grids") {
+  const Inspected read = inspect_path(fixture("products/metrics.txt"));
+  REQUIRE(read.kernels.size() == 2);
+  CHECK(read.named("product").profile->grid == Dim3{256, 256});
+  CHECK(read.named("product").profile->block == Dim3{16, 16});
+  CHECK(read.named("scale").resources_unknown);
+  CHECK_THAT(read.warnings.at(0).message, has_text("--section LaunchStats"));
+}
+
 TEST_CASE("a row that is cut off draws a warning, and one with an odd name is read") {
   const std::string row = "200,4000,40,1,1,256,1,1,32,0,0,7,\"beta(int, int)\"";
   for (std::size_t length = 1; length < row.size(); ++length) {

@@ -62,6 +62,18 @@ TEST_CASE("a log of another build does not answer for PTX") {
   CHECK(has_code(result.at("notes"), "other_build"));
 }
 
+TEST_CASE("a Triton entry keeps its launch where ptxas gives its PTX other registers") {
+  if (skips_without_nvcc()) {
+    return;
+  }
+  const std::string ptx =
+      replaced(read_text(built("transpose.ptx")), "_Z9transposePfPKfii", "heron_rows");
+  const Json result =
+      json_of({"query", "--gpu", "h100", "--from", fixture("triton"), "--from", "-"}, 0, ptx);
+  CHECK(result.at("results").at(0).at("blocks_per_sm") == 3);
+  CHECK_FALSE(has_code(result.at("results").at(0).at("notes"), "other_build"));
+}
+
 TEST_CASE("code for a GPU that the toolkit has dropped is analysed, with estimated registers") {
   if (skips_without_nvcc()) {
     return;

@@ -154,7 +154,7 @@ def test_a_cupy_kernel_that_was_made_earlier_is_seen_and_its_numbers_keep_their_
     kernel = pytest.importorskip("cupy").RawKernel(code, "k")
     call = type(kernel).__call__
     x = numpy.empty(32, numpy.float32)
-    with smfit.checking(gpu="h100"), pytest.raises(smfit.LaunchError, match="passed as float64, but .* float32"):
+    with smfit.checking(gpu="h100"), pytest.raises(smfit.LaunchError, match=r"passed as float64, but .* float32"):
         kernel((1,), (32,), (x, 2.5, 32))
     assert type(kernel).__call__ is call
 

@@ -274,9 +274,9 @@ void drop_stale_log(PickedKernel& picked, const std::string& difference) {
 void assemble(const NamedGpu& gpu, const Environment& environment, PickedKernel& picked) {
   const ptx::Module module = ptx::index_module(*picked.image.ptx);
   const CodeTarget target = assembly_target(gpu.device, module.target);
-  const bool is_logged = !picked.compiled.resources_unknown && !picked.compiled.profile &&
-                         picked.compiled.file != picked.image.file;
   const CompiledKernel& known = picked.compiled;
+  // A cubin is the code that runs, though another ptxas may give its PTX other registers.
+  const bool is_logged = known.spill_store_bytes && !known.profile && !known.triton;
   try {
     const std::string& name = picked.image.name;
     Assembly assembly =

@@ -147,7 +147,7 @@ void measure_candidates(const KernelSource& source, const GpuOptions& gpus,
     found.notes.insert(
         found.notes.begin(),
         {NoteCode::outputs_differ, Severity::warning,
-         fmt::format("Passed over, as the output differs from that at a block of {}: {}",
+         fmt::format("Left out, as the output differs from that at a block of {}: {}",
                      text::dims(candidates[0].block), text::list(differing, "and"))});
     if (!candidates[0].is_old) {
       found.depends_on_block = true;

@@ -59,8 +59,10 @@ void add_dynamic_shared(OptionList& list, std::optional<DynamicShared>& shared) 
     });
   };
   add("--dyn-smem", "Dynamic shared memory per block", &DynamicShared::bytes);
-  add("--dyn-smem-per-thread", "More of it for each thread", &DynamicShared::bytes_per_thread);
-  add("--dyn-smem-per-warp", "More of it for each warp", &DynamicShared::bytes_per_warp);
+  add("--dyn-smem-per-thread", "Dynamic shared memory for each thread of the block",
+      &DynamicShared::bytes_per_thread);
+  add("--dyn-smem-per-warp", "Dynamic shared memory for each warp of the block",
+      &DynamicShared::bytes_per_warp);
 }
 
 void add_kernel_file(OptionList& list, KernelOptions& kernel) {
@@ -72,9 +74,10 @@ void add_kernel_file(OptionList& list, KernelOptions& kernel) {
                     parse_path(text);
               })
       .repeatable = true;
-  list.option("--kernel", "PATTERN", "Which kernel there", kernel.pattern, parse_text);
-  list.option("--nth", "N", "Which of its launches, or of several kernels of that name", kernel.nth,
-              int_from(1));
+  list.option("--kernel", "PATTERN", "Part of the kernel's name, or a pattern such as 'gemm_*'",
+              kernel.pattern, parse_text);
+  list.option("--nth", "N", "Take the kernel's Nth recorded launch, or the Nth kernel of that name",
+              kernel.nth, int_from(1));
   list.list("--nvcc-arg", "ARG", "Passed to nvcc when --from is a .cu file; repeat for more",
             kernel.nvcc_arguments, parse_text);
 }
@@ -96,8 +99,9 @@ void add_kernel(OptionList& list, KernelOptions& kernel) {
   list.choice("--cache-config", "The cudaFuncSetCacheConfig preference", kernel.cache_preference,
               {CachePreference::shared, CachePreference::l1, CachePreference::equal});
   list.flag("--no-opt-in", "The kernel has not opted in to more than 48 KiB", kernel.no_opt_in);
-  list.flag("--arch-specific", "It is compiled for an sm_XYa target", kernel.architecture_specific);
-  list.flag("--tensor-memory", "It allocates tensor memory", kernel.tensor_memory);
+  list.flag("--arch-specific", "The kernel is compiled for a target such as sm_90a",
+            kernel.architecture_specific);
+  list.flag("--tensor-memory", "The kernel allocates tensor memory", kernel.tensor_memory);
   list.choice("--partitioned-caching", "Partitioned global caching (5.2 to 6.2)",
               kernel.partitioned_caching, {PartitionedCaching::on, PartitionedCaching::forced});
   add_kernel_file(list, kernel);
@@ -105,7 +109,7 @@ void add_kernel(OptionList& list, KernelOptions& kernel) {
 
 void add_arguments(OptionList& list, KernelOptions& kernel) {
   list.option("--args", "LIST",
-              "Its arguments, such as 4096B,_,4000,0.5: a buffer's size, an unknown, numbers",
+              "The kernel's arguments, as in 4096B,_,4000: a buffer's size, _ if unknown, a number",
               kernel.arguments, parse_kernel_arguments);
 }
 
@@ -129,7 +133,7 @@ void add_grid(OptionList& list, LaunchOptions& launch) {
   list.option("--cluster", "DIMS", "Blocks per thread-block cluster", launch.cluster, parse_dims);
   list.flag("--non-portable-cluster", "Clusters above 8 blocks are allowed",
             launch.non_portable_cluster);
-  list.flag("--cooperative", "A cooperative launch", launch.cooperative);
+  list.flag("--cooperative", "Launched with cudaLaunchCooperativeKernel", launch.cooperative);
 }
 
 void add_old_launch(OptionList& list, OldLaunchOptions& old) {
@@ -146,14 +150,15 @@ void add_build(OptionList& list, BuildOptions& build) {
   list.group = "Selection";
   list.list("--kernel", "PATTERN", "Part of a name, or a pattern such as 'gemm_*'", build.patterns,
             parse_text);
-  list.list("--arch", "ARCH", "Only code compiled for this, such as sm_90 or sm_90a", build.targets,
-            parse_code_target);
+  list.list("--arch", "ARCH", "Only code for this architecture, such as sm_90 or sm_90a",
+            build.targets, parse_code_target);
   list.list("--gpu", "GPU", "Only the code that this GPU loads, judged by its limits",
             build.gpus.names, parse_text);
   list.flag("--deep", "Also unpack cubins in bare zstd frames, as cuBLASLt has", build.deep);
   add_device_files(list, build.gpus);
   list.group = "Launch";
-  list.option("--block", "DIMS", "In place of each kernel's required or bounding block",
+  list.option("--block", "DIMS",
+              "The block to judge by (default: from each kernel's __launch_bounds__)",
               build.launch.block, parse_dims);
   add_dynamic_shared(list, build.launch.dynamic_shared);
   list.option("--budget", "FILE", "A TOML file of limits and launches by kernel pattern",
@@ -199,12 +204,13 @@ void add_options(OptionList& list, CheckQuestion& question) {
   add_arguments(list, question.kernel);
   add_old_launch(list, question.old_launch);
   list.group = "What is checked, and what fails";
-  list.flag("--no-other-sizes", "Save the time of finding the sizes at which it breaks",
+  list.flag("--no-other-sizes", "Do not look for the sizes at which the launch breaks; faster",
             question.skips_other_sizes);
   list.flag("--strict", "Also exit with 1 if anything is unknown", question.strict);
   list.list("--except", "PATTERN", "Leave out these kernels; repeat for more", question.exceptions,
             parse_text);
-  list.option("--baseline", "FILE", "An earlier `check --json`; only faults that it lacks fail",
+  list.option("--baseline", "FILE",
+              "Saved output of `check --json`: fail only on faults that are not in it",
               question.baseline, parse_path);
 }
 
@@ -216,12 +222,12 @@ void add_options(OptionList& list, RecommendQuestion& question) {
   add_old_launch(list, question.old_launch);
   list.group = "Constraints";
   list.flag("--power-of-two", "The block's threads must be a power of two", question.power_of_two);
-  list.option("--block-multiple", "N", "They must be a multiple of N", question.block_multiple,
-              int_from(1));
-  list.option("--block-x", "N", "The block must be N wide", question.block_x, int_from(1));
+  list.option("--block-multiple", "N", "The block's threads must be a multiple of N",
+              question.block_multiple, int_from(1));
+  list.option("--block-x", "N", "blockDim.x must be N", question.block_x, int_from(1));
   list.flag("--grid-stride", "The kernel loops, so the grid need only fill the GPU",
             question.grid_stride);
-  list.choice("--objective", "The least time (default), or the runtime API's choice",
+  list.choice("--objective", "Rank by estimated time (default), or as the occupancy API does",
               question.objective, {Objective::time, Objective::occupancy});
   list.group = "Output";
   list.flag("--measure", "Time the leading candidates on the local GPU, and rank by that",
@@ -287,7 +293,8 @@ void add_options(OptionList& list, DiffQuestion& question) {
   list.option("OLD", "PATH", "Anything that inspect reads, or its saved --json", question.before,
               parse_path)
       .required = true;
-  list.option("NEW", "PATH", "Likewise", question.after, parse_path).required = true;
+  list.option("NEW", "PATH", "The build to compare with it", question.after, parse_path).required =
+      true;
   add_build(list, question.build);
 }
 

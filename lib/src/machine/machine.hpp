@@ -95,7 +95,7 @@ struct Finding {
 
 /// What was let pass, though it is harmless only if the program is as it seems.
 struct Trusts {
-  bool lockstep = false;         ///< the lanes of a warp keep in step
+  bool lockstep = false;         ///< the threads of a warp run in lockstep
   bool fences = false;           ///< a fence and an atomic hand data over
   bool stale_reads = false;      ///< a read beside another thread's update may have either value
   bool parted_barriers = false;  ///< threads meet though they wait at different barriers

@@ -36,10 +36,12 @@ Check judged_by_code(search::Subject& subject, const Query& query) {
               judged.problems,
               judged.reason};
   if (found.verdict != judged.verdict) {
-    found.reason = is_sized ? "Its block shows no fault, but its sizes were not given. Give them "
-                              "with --args, or --problem"
-                            : "Its block shows no fault, but the grid is not known. Give --grid or "
-                              "--problem, and --args";
+    found.reason = is_sized
+                       ? "A single block shows no fault, but the kernel's size arguments were not "
+                         "given. Give them "
+                         "with --args, or --problem"
+                       : "A single block shows no fault, but the grid is not known. Give --grid or "
+                         "--problem, and --args";
   } else if (found.verdict == Verdict::ok && query.work && !subject.mapping.divides(launch.block) &&
              !checker.knows_buffer_sizes()) {
     found.verdict = Verdict::unknown;
@@ -66,7 +68,7 @@ Check judged_by_code(search::Subject& subject, const Query& query) {
     found.notes.push_back(
         {NoteCode::assumes_lockstep, Severity::warning,
          "Lanes of a warp exchange values through memory with no __syncwarp() between, relying on "
-         "volatile, a fence or a matrix instruction. Since Volta, they need not keep in step"});
+         "volatile, a fence or a matrix instruction. Since Volta, they need not run in lockstep"});
   }
   if (found.verdict == Verdict::wrong) {
     found.cure = cure_for(subject, launch);

@@ -116,8 +116,10 @@ void add_probes(Plan& plan, ProgramKernel& kernel) {
 std::string why_not_repeated(search::Subject& subject) {
   const checking::Judgement& judged = subject.checker->judge(*subject.request.old_launch);
   if (!judged.faults.empty()) {
-    return fmt::format("Its own launch is wrong: {}. `smfit check` tells more",
-                       judged.faults[0].message);
+    return fmt::format(
+        "The program's own launch is wrong: {}. `smfit record` and then `smfit check` give the "
+        "details",
+        judged.faults[0].message);
   }
   const bool waits = std::ranges::any_of(
       judged.open_events, [](const auto& event) { return event.first == ptx::Event::wait; });
@@ -155,10 +157,11 @@ void add_launches(Plan& plan, const Probe& typical, search::Subject& subject) {
     add_change(plan, search::reshaping_to(subject, proposal.launch), typical.recorded);
   }
   if (vetted.offered.size() == 1) {
-    plan.notes[typical.kernel] = fixed_block_note(subject, vetted)
-                                     .value_or(Note{NoteCode::launch_kept, Severity::info,
-                                                    "Only its own launch is known to be right: " +
-                                                        deciding_reason(subject, vetted)});
+    plan.notes[typical.kernel] =
+        fixed_block_note(subject, vetted)
+            .value_or(Note{NoteCode::launch_kept, Severity::info,
+                           "Only the program's own launch is known to be right: " +
+                               deciding_reason(subject, vetted)});
   }
 }
 

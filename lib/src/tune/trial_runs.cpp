@@ -99,10 +99,10 @@ void take_outcome(Board& board, const Trial& trial, const Pending& pending) {
     culprit.has_faulted = culprit.is_withdrawn = true;
     withdraw_leads(*plan);
   } else {
-    probe->obstacle =
-        trial.state == TrialState::faulted
-            ? fmt::format("Its own launch could not be run again: {:.199}", trial.error.data())
-            : "Its own launch did not end when it was run again";
+    probe->obstacle = trial.state == TrialState::faulted
+                          ? fmt::format("The program's own launch could not be run again: {:.199}",
+                                        trial.error.data())
+                          : "The program's own launch did not end when it was run again";
   }
 }
 

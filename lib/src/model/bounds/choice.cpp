@@ -71,11 +71,11 @@ std::string why_leave_it(const Device& device, const Query& query,
     return "no bound fits another block, as the limit is " + limiter_text(filled.limits);
   }
   if (!query.code.analysis) {
-    return "without its code, only --measure can tell whether a cut pays";
+    return "without its code, only --measure can tell whether fewer registers pay";
   }
   if (search::Subject subject(device, query);
       is_futile(subject, query.launch, next->blocks_per_sm)) {
-    return "it already has enough warps to hide its waits, so more blocks would not help";
+    return "it already has enough warps to hide latency, so more blocks would not help";
   }
   return fmt::format("{} per SM would be no clear gain: {}",
                      text::count(next->blocks_per_sm, "block"), spills_text(*next));
@@ -123,7 +123,7 @@ void add_grounds(const Device& device, const Query& query, const BoundOption& be
         return one.measured && one.measured->same_output == false;
       })) {
     notes.push_back({NoteCode::outputs_differ, Severity::warning,
-                     "Some bounds change the kernel's output, and were passed over. That often "
+                     "Some bounds change the kernel's output, and were left out. That often "
                      "means a race, or a read of memory that nothing wrote"});
   } else if (best.measured && !best.measured->same_output) {
     notes.push_back(

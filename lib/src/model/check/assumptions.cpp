@@ -58,8 +58,8 @@ std::vector<std::string> assumptions_of(const Sampler& sampler, const Survey& se
   if (!is_proved) {
     add_if(!indexed.empty(),
            "the indices into " + named(indexed) + " that come from memory are in range");
-    add_if(may_meet, "your data does not make two threads meet at an address");
-    add_if(trace.trusts.lockstep, "the lanes of a warp keep in step");
+    add_if(may_meet, "your data does not make two threads race for one address");
+    add_if(trace.trusts.lockstep, "the threads of a warp run in lockstep");
     add_if(trace.trusts.fences,
            "data that is handed over by a fence and an atomic is awaited before it is read");
     add_if(trace.trusts.stale_reads,
@@ -67,8 +67,8 @@ std::vector<std::string> assumptions_of(const Sampler& sampler, const Survey& se
     add_if(trace.trusts.parted_barriers,
            "threads may meet at different __syncthreads(), which CUDA does not promise");
     add_if(trace.has_harmless_races,
-           "threads that meet at an address store the same value on your data too");
-    add_if(trace.data_steers, "your data leads to no fault that made-up data did not");
+           "threads that write one address store the same value, on your data too");
+    add_if(trace.data_steers, "your data causes no fault; smfit ran the kernel on made-up data");
     add_if(!seen.is_whole, like_the_sample);
     add_if(seen.is_whole && !trace.data_steers && !trace.trusts.any() && !trace.has_harmless_races,
            "another order of its threads, another place for its memory, or other bits in values "

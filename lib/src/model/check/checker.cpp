@@ -202,7 +202,8 @@ void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& j
     if (leftover.offset_parameter && !work_) {
       judged.open_events.emplace(Event::other_launches, 0);
       judged.reason = fmt::format(
-          "{} by this launch. Argument {} shifts its work, so other launches may do the rest; "
+          "{} by this launch. Argument {} is an offset into the work, so other launches may do the "
+          "rest; "
           "--problem says that none does",
           fault.message, *leftover.offset_parameter + 1);
     } else {
@@ -300,6 +301,7 @@ Judgement Checker::run_code(const Launch& launch) {
                      : Basis::sampled;
   judged.reason = judged.verdict == Verdict::unknown ? judged.reason : "";
   judged.block_steps = seen.block_steps;
+  judged.covers_every_block = is_proved || seen.is_whole;
   judged.assumes_lockstep = seen.trace.trusts.lockstep;
   if (judged.verdict == Verdict::ok) {
     judged.assumptions = assumptions_of(sampler_, seen, is_proved, has_addresses_);
@@ -391,7 +393,7 @@ ResultComparison Checker::compare(const Launch& old_launch, const Launch& launch
                  !std::ranges::includes(judge(old_launch).open_events, judged.open_events));
   if (found.result == SameResult::same && !use.is_repeatable) {
     return {SameResult::unknown, Basis::sampled,
-            "It reads a clock, or where it runs, so no two runs need agree"};
+            "It reads a clock or its SM's number, so no two runs need agree"};
   }
   if (found.result == SameResult::same && judged.data_sizes_shared &&
       geometry.dynamic_shared_bytes < old_geometry.dynamic_shared_bytes) {

@@ -19,6 +19,7 @@ struct Judgement {
   std::string reason;
   std::vector<std::string> assumptions;
   bool assumes_lockstep = false;
+  bool covers_every_block = false;  ///< by a proof, or by running them all
   /// The verdict is unknown since some data, or the arguments as they were guessed, give a fault.
   bool suspects_fault = false;
   double reached_share = 1;         ///< of the work

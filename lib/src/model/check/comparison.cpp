@@ -106,11 +106,13 @@ class Comparer {
       return {SameResult::same, is_exhaustive_ ? Basis::proved : Basis::sampled};
     }
     if (!witness_) {
-      return {SameResult::unknown, Basis::sampled,
-              ran_out_ ? "Too much of both launches would have to be run to compare them. A "
-                         "smaller problem may settle it"
-                       : "The two compute their results in other ways, and no difference showed on "
-                         "made-up data. `smfit tune` compares them on the program's own"};
+      return {
+          SameResult::unknown, Basis::sampled,
+          ran_out_
+              ? "Too much of both launches would have to be run to compare them. A "
+                "smaller problem may settle it"
+              : "The two launches compute their results differently, and no difference showed on "
+                "made-up data. `smfit tune` compares them on the program's own"};
     }
     return {SameResult::differs, Basis::sampled, *witness_};
   }
@@ -205,7 +207,7 @@ class Comparer {
       return describe_address(sampler_, cell.address, cell.pc);
     };
     if (const std::optional<Witness>& lone = difference.lone; difference.unlike) {
-      witness_ = "The two leave different values in " + element(*difference.unlike);
+      witness_ = "The two launches leave different values in " + element(*difference.unlike);
     } else if (lone && writers_of(!lone->is_of_old).of(lone->address, idle_blocks).is_none) {
       witness_ = fmt::format("Only the {} launch writes {}", lone->is_of_old ? "old" : "new",
                              element(*lone));

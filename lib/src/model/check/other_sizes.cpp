@@ -178,14 +178,19 @@ class SizeSearch {
     }
     SizeLimit limit{argument_, largest, SizeCause::index_overflow, failing_size, {}, scaling()};
     if (failing_size > most_) {
-      return most_ <= UINT32_MAX ? std::optional(limit) : std::nullopt;
+      // PTX shows that an argument is signed, but never that it is not.
+      return most_ == INT32_MAX || most_ == INT16_MAX ? std::optional(limit) : std::nullopt;
     }
     if (!judged.faults.empty()) {
       limit.fault = judged.faults[0];
       limit.cause = limit.fault->code == FaultCode::index_overflow ? limit.cause : SizeCause::fault;
-      return limit.fault->code == FaultCode::out_of_bounds && needs_absurd_buffer(largest)
-                 ? std::nullopt
-                 : std::optional(limit);
+      const bool is_overrun = limit.fault->code == FaultCode::out_of_bounds;
+      // An index leaves its range at an end of the grid, which every sample has. Any other fault
+      // may come sooner, in a block that was not run.
+      const bool may_come_sooner = limit.cause == SizeCause::fault && !is_overrun &&
+                                   largest != given_ && !at(largest).covers_every_block;
+      return may_come_sooner || (is_overrun && needs_absurd_buffer(largest)) ? std::nullopt
+                                                                             : std::optional(limit);
     }
     limit.cause = SizeCause::grid_dimension;
     return std::ranges::count(judged.problems, ProblemCode::grid_dimension, &Problem::code) > 0

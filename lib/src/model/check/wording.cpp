@@ -196,10 +196,10 @@ Fault fault_of(const Sampler& sampler, const Geometry& geometry, const ptx::Find
     case Event::misaligned:
       if (in.mode == ptx::Mode::start_bulk_copy) {
         return fault(misaligned_access,
-                     fmt::format("starts a bulk copy of {} bytes, which is no multiple of 16",
+                     fmt::format("starts a bulk copy of {} bytes, which is not a multiple of 16",
                                  finding.detail));
       }
-      return fault(misaligned_access, fmt::format("{} at an address that is no multiple of {}",
+      return fault(misaligned_access, fmt::format("{} at an address that is not a multiple of {}",
                                                   access, in.alignment()));
     case Event::overflow:
       return fault(index_overflow,
@@ -212,16 +212,16 @@ Fault fault_of(const Sampler& sampler, const Geometry& geometry, const ptx::Find
                    fmt::format("leaves a partial result in {}, and nothing reads it", element));
     case Event::collision:
       return fault(writes_collide,
-                   fmt::format("and {} both write {}, in no fixed order", other, element));
+                   fmt::format("and {} both write {}, and either may come last", other, element));
     case Event::data_race:
       return fault(data_race,
-                   fmt::format("{}, and {} {} it, in no fixed order. {}", access, other,
+                   fmt::format("{}, and {} {} it, and either may come first. {}", access, other,
                                deed_of(program.instructions[finding.other.value().first]),
                                ordering_advice(sampler, geometry, finding)));
     case Event::outside_mask:
-      return fault(
-          threads_missing,
-          "takes part in a shuffle or a vote whose mask leaves out it, or the lane that it reads");
+      return fault(threads_missing,
+                   "takes part in a shuffle or a vote whose mask lacks its own lane, or the lane "
+                   "that it reads");
     case Event::mismatched_barrier:
       return fault(barrier_mismatch,
                    fmt::format("and {} wait at different barriers, and do not pass equally many. "
@@ -265,7 +265,8 @@ Fault fault_of(const Sampler& sampler, const Geometry& geometry, const Leftover&
   std::string message;
   if (leftover.loose_parameter) {
     message = fmt::format(
-        "The launch covers just what argument {} says, but the guard admits one more, for {}. "
+        "The launch covers just what argument {} says, but the kernel's bounds check lets one more "
+        "thread through, for {}. "
         "If it is meant to stop below that argument, the launch is right",
         *leftover.loose_parameter + 1, element_of(owner, in));
   } else if (is_one_run) {
@@ -285,7 +286,8 @@ Fault fault_of(const Sampler& sampler, const Geometry& geometry, const Leftover&
         axis, along(geometry.block, leftover.ray.axis), element_of(owner, in), deed);
   } else if (leftover.is_partial_pack) {
     message = fmt::format(
-        "Each thread takes {} elements or none, and the problem of {} is no multiple of that, so "
+        "Each thread takes {} elements or none, and the problem of {} is not a multiple of that, "
+        "so "
         "{} is never {}",
         work.value().items_per_thread.x, text::dims(work.value().size), element_of(owner, in),
         deed);
@@ -323,20 +325,19 @@ std::string reason_of(const Sampler& sampler, const Geometry& geometry,
                                        "given{}. Give all with --args, or from a recording",
                                        where)
                                  : fmt::format(
-                                       "An address or a branch depends on arithmetic that is not "
-                                       "followed{}. Only a run can tell",
+                                       "An address or a branch depends on arithmetic that smfit "
+                                       "does not model{}. Only a run can tell",
                                        where);
     case Event::unknown_operation:
-      return fmt::format("It has {}{}, which is not followed. Only a run can tell",
+      return fmt::format("It has {}{}, which smfit does not model. Only a run can tell",
                          text::printable(program.unknowns.at(finding.pc)), where);
     case Event::out_of_steps:
-      return "Its threads run too long to be followed. A smaller problem may settle it";
+      return "Its threads run too long for smfit to simulate. Try a smaller problem";
     default: break;
   }
   const Fault fault = fault_of(sampler, geometry, finding);
   return fmt::format(
-      "For some data or arguments, t{}{}. Whether yours are such is not known; compute-sanitizer "
-      "tells",
+      "For some data or arguments, t{}{}. compute-sanitizer can tell whether yours do that",
       fault.message.substr(1), source_suffix(fault));
 }
 

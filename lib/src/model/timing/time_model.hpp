@@ -1,4 +1,4 @@
-// From a launch's traffic to its time. docs/recommend.md explains each term.
+// From a launch's traffic to its time. docs/developers.md explains each term.
 #pragma once
 
 #include "model/timing/traffic.hpp"

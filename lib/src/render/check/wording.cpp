@@ -92,7 +92,7 @@ std::vector<Remark> remarks_on_sizes(const Check& found) {
                                                      fault_text(limit.fault.value()))
                                    : limit.cause == SizeCause::grid_dimension
                                        ? "Past that, the grid is longer than the GPU allows"
-                                       : "Past that, it or an index no longer fits its type"),
+                                       : "Past that, the argument or an index overflows its type"),
                        is_near(limit) ? Style::warning : Style::dim});
   }
   return remarks;

@@ -137,7 +137,7 @@ std::vector<std::string> cliff_lines(const QueryResult& result) {
     }
   }
   if (!room.empty()) {
-    lines.push_back("Room at no cost: " + room);
+    lines.push_back("Fits at the same occupancy: " + room);
   }
   if (cliffs.gain && !cliffs.gain->futile) {
     lines.push_back(gain_line(result, *cliffs.gain) +

@@ -213,9 +213,10 @@ std::vector<std::string> explanation_of(const TunedRule& rule, const TuneAnswer&
     sentences.emplace_back(
         "If that line can launch other kernels too, first give this launch a line of its own");
   }
-  const char* const basis = std::ranges::all_of(rule.launch->ranges, &GridRange::is_proved)
-                                ? "It keeps the very same threads, whatever the arguments"
-                                : "Each launch of this run that it changes was checked";
+  const char* const basis =
+      std::ranges::all_of(rule.launch->ranges, &GridRange::is_proved)
+          ? "Proved: the same threads do the same work, whatever the arguments"
+          : "Each launch of this run that it changes was checked";
   sentences.push_back(
       is_patched ? fmt::format("{}. The patch changes the launch {}", basis, sites_text(rule.sites))
                  : fmt::format("{}. Write this before the launch {}, with its own grid and block "
@@ -228,8 +229,8 @@ std::vector<std::string> explanation_of(const TunedRule& rule, const TuneAnswer&
 }
 
 constexpr std::string_view unproved_heading =
-    "Leads: faster, and the same on this run's data, but not known to be right for other data or "
-    "sizes";
+    "Not offered: faster, with the same results on this run's data, but not known to be right for "
+    "other data or sizes";
 
 std::string outcome_of(const TunedOption& option) {
   return !option.same_output                         ? "not run"
