@@ -47,7 +47,7 @@ class Launches(list[CheckedLaunch]):
     """It prints as a count of each verdict, and then why any is unknown."""
 
     def __repr__(self) -> str:
-        verdicts = Counter(launch.verdict for launch in self)
+        verdicts: Counter[str] = Counter(launch.verdict for launch in self)
         counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in ("ok", "unknown", "wrong"))
         unknowns = Counter((one.kernel, one.file, one.line, one.reason) for one in self if one.verdict == "unknown")
         lines = [f"unknown: {kernel} at {file}:{line}: {reason}" for kernel, file, line, reason in unknowns]
@@ -69,7 +69,7 @@ def _likeness(value: Any) -> Hashable:
         return interface["shape"], interface.get("strides"), interface["typestr"]
     if hasattr(value, "tobytes"):
         return kind, value.tobytes()
-    return (kind, value) if isinstance(value, Hashable) else kind
+    return id(kind), value if isinstance(value, Hashable) else None
 
 
 def _launching_line() -> tuple[str, int]:

@@ -254,4 +254,20 @@ KERNEL clamped_max(float* x, int n) {
   const int i = min((int)INDEX, n - 1);
   x[i] = fmaxf(x[i], 0);
 }
+
+// One partial sum for each block.
+extern "C" __global__ void block_sums(float* sums, const float* in, int n) {
+  __shared__ float parts[256];
+  const int at = blockIdx.x * blockDim.x + threadIdx.x;
+  parts[threadIdx.x] = at < n ? in[at] : 0;
+  for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) {
+      parts[threadIdx.x] += parts[threadIdx.x + half];
+    }
+  }
+  if (threadIdx.x == 0) {
+    sums[blockIdx.x] = parts[0];
+  }
+}
 // NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

@@ -235,6 +235,15 @@ TEST_CASE("from a size that works, the sizes at which a public report's kernel f
   CHECK(own->at("cause") == cause);
 }
 
+TEST_CASE("a grid that was rounded down is wrong also where the partial sums are sized by it") {
+  const auto verdict = [](const char* rest, int status) {
+    return result_of(check_line("proofs", fmt::format("block_sums --block 256 {}", rest)), status);
+  };
+  CHECK(has_code(verdict("--grid 390 --args 1560B,400000B,100000", 1).at("faults"),
+                 "work_left_undone"));
+  CHECK(verdict("--grid 391 --args 1564B,400000B,100000", 0).at("verdict") == "ok");
+}
+
 TEST_CASE("a kernel that takes any size is given no multiple") {
   for (const char* launch :
        {"whole_packs_fixed --block 128 --grid 98 --args 200000B,200000B,200000B,100000",

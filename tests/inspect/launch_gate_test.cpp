@@ -138,10 +138,10 @@ TEST_CASE("a fault of the baseline stays known at other sizes, and only a new on
       directory.write("known.json", json_of_line(line(module_of(overruns), 1000), 1).dump());
   const Outcome known = run_line(line("\n\n" + module_of(overruns), 5000) + baseline + " --strict");
   CHECK(known.status == 0);
-  CHECK_THAT(known.out, has_text("0 new, 1 known"));
+  CHECK_THAT(known.out, has_text("lacks: 0. With only known faults: 1"));
 
   const std::string worse = line(module_of(overruns, {.name = "other", .offset = 1}), 1000);
-  CHECK_THAT(run_line(worse + baseline).out, has_text("1 new, 1 known"));
+  CHECK_THAT(run_line(worse + baseline).out, has_text("lacks: 1. With only known faults: 1"));
   CHECK(run_line(worse + baseline).status == 1);
   CHECK(run_line(worse + baseline + " --except other").status == 0);
   CHECK(json_of_line(worse + baseline + " --except scale", 1).at("gone_faults").empty());

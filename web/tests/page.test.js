@@ -166,7 +166,7 @@ pageTest("a profile that names no GPU asks for one", "?gpu=h100&block=256&regs=7
   await says(page, "#remarks", /names no GPU, only 78 SMs/);
   assert.equal(await field(page, "GPU").getAttribute("aria-invalid"), "true");
   await type(page, "GPU", "t4");
-  await says(page, "#answer", /profiled on a GPU with 78 SMs/);
+  await says(page, "#answer", /ran on a GPU with 78 SMs/);
   await press(page, "NVIDIA H20");
   await holds(page, "Registers", "255", "from report.txt");
   await equals(page, "query --from report.txt --gpu h20");
@@ -264,7 +264,7 @@ pageTest("the example's bug is found, cured by a button, and compared with an ol
   await says(page, "#answer section >> nth=0", /Wrong[^]*29,696 to 29,999[^]*scale.cu:4/);
   await equals(page, `${query} 29`, "");
   await press(page, "Use a grid of 30");
-  await says(page, "#answer section >> nth=0", /Argument 2 can grow to/);
+  await says(page, "#answer section >> nth=0", /Right: no thread has a fault/);
   await type(page, "Old grid", "118");
   await type(page, "Old block", "256");
   await reload(page);
@@ -289,7 +289,7 @@ pageTest("Check takes over the launch that Find gave, and Find is not narrowed b
   await add(page, "built/transpose.ptx");
   const options = "--from transpose.ptx --gpu h100 --problem 4096x4096";
   await equals(page, `recommend ${options}`);
-  const [, block, grid] = /block (\w+), grid (\w+)/.exec(await textOf(page, ".verdict"));
+  const [, block, grid] = /block (\w+), grid (\w+)/.exec(await textOf(page, "#answer .verdict"));
   await turnTo(page, "Check a launch");
   await holds(page, "Block", block, "recommended");
   await equals(page, `query ${options} --block ${block} --grid ${grid}`, "");
@@ -341,7 +341,7 @@ pageTest("a wrong launch is found past the last row, and once a GPU is named", "
 pageTest("a button's launch goes with its file", "", async (page) => {
   await add(page, "tuned.json", "built/transpose.ptx");
   await press(page, "Check the tuned launch");
-  await holds(page, "Block", "8x32", "set by a button");
+  await holds(page, "Block", "8x32", "file: 32x8");
   await press(page, "Remove tuned.json");
   await add(page, ["other.log", logOf("other", 40)]);
   await turnTo(page, "Check a launch");
@@ -435,7 +435,7 @@ pageTest("on a phone, the worst verdict is the one that is pinned", "?gpu=h100&g
 pageTest("charts draw the launch that the text names", "", async (page) => {
   for (const options of ["1000000&grid-stride", "1920x1080&cooperative", "100000&cluster=8"]) {
     await follow(page, `?command=recommend&gpu=h100&problem=${options}`);
-    const [, grid] = /grid (\w+)/.exec(await textOf(page, ".verdict"));
+    const [, grid] = /grid (\w+)/.exec(await textOf(page, "#answer .verdict"));
     assert.match(await page.locator("#answer").textContent(), new RegExp(`How grid ${grid} covers[^]*${Number(grid.split("x")[0]).toLocaleString("en")} blocks`));
   }
   await follow(page, "?gpu=t4&block=256&cluster=2");
@@ -528,7 +528,8 @@ pageTest("nothing that is typed or dropped is lost while the library loads", "",
   await drop(page, "built/transpose.ptx");
   release();
   await settled(page);
-  await equals(page, "query --from recording.json --from transpose.ptx --kernel transpose --gpu a100", "");
+  await equals(page, "query --from recording.json --from transpose.ptx --kernel stage --gpu a100", "");
+  await says(page, "#files", /recording.json[^]*transpose.ptx/);
 });
 
 pageTest("markup in an address or a file stays text", "?gpu=<img src=x>&block=32&<i>=1", async (page) => {

@@ -46,6 +46,10 @@ std::vector<Baseline::Key> keys_in(const JsonFields& result) {
   return keys;
 }
 
+Baseline::Key key_of(const std::string& kernel, const Fault& fault) {
+  return {kernel, std::string(name(fault.code)), memory_named_in(fault.message)};
+}
+
 std::vector<Baseline::Key> keys_of(const CheckResult& result) {
   const std::string kernel = lasting_name(result.kernel);
   const Check& found = result.check;
@@ -53,7 +57,7 @@ std::vector<Baseline::Key> keys_of(const CheckResult& result) {
   std::vector<Baseline::Key> keys;
   keys.reserve(found.faults.size() + found.problems.size());
   for (const Fault& fault : found.faults) {
-    keys.push_back({kernel, std::string(name(fault.code)), memory_named_in(fault.message)});
+    keys.push_back(key_of(kernel, fault));
   }
   for (const Problem& problem : found.problems) {
     keys.push_back({kernel, std::string(name(problem.code)), result.device.name});
@@ -92,6 +96,11 @@ void Baseline::apply(const CheckQuestion& question, CheckAnswer& answer) const {
     result.is_known =
         answer.fails(result) && !keys.empty() &&
         std::ranges::all_of(keys, [&](const Key& key) { return known_.contains(key); });
+    // A report's table names only the first.
+    const std::string kernel = lasting_name(result.kernel);
+    std::ranges::stable_partition(result.check.faults, [&](const Fault& fault) {
+      return !known_.contains(key_of(kernel, fault));
+    });
     for (const Key& key : keys) {
       unseen.erase(key);
       if (result.check.faults.empty()) {

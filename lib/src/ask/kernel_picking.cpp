@@ -204,10 +204,11 @@ void explain_missing_code(const KernelOptions& options, const Found& found, Pick
   });
   if (own != found.warnings.end() && (!binary.empty() || found.images.empty())) {
     const std::string target = to_string({found.capability});
-    picked.no_code = {ProblemCode::no_code_for_gpu,
-                      fmt::format("{} has no code for it that this GPU can load", own->file),
-                      fmt::format("Build it for {} too", target),
-                      {CudaError::no_kernel_image}};
+    picked.no_code = {
+        ProblemCode::no_code_for_gpu,
+        fmt::format("{} has no code for it that this GPU can load", own->file),
+        fmt::format("Build it for {} too, with a CUDA toolkit that supports that", target),
+        {CudaError::no_kernel_image}};
   } else if (!binary.empty() && std::ranges::any_of(inputs_of(options), is_binary, &Input::path)) {
     picked.notes.push_back(
         {NoteCode::kernel_missing, Severity::warning,

@@ -140,7 +140,8 @@ void add_old_launch(OptionList& list, OldLaunchOptions& old) {
   list.group = "A launch that is known to be right";
   list.option("--old-block", "DIMS", "Its block; a recording or a profile supplies all three",
               old.block, parse_dims);
-  list.option("--old-grid", "DIMS", "Its grid, by default the one that covers --problem", old.grid,
+  list.option("--old-grid", "DIMS",
+              "Its grid (default: the one that covers --problem, or else --grid)", old.grid,
               parse_dims);
   list.option("--old-dyn-smem", "BYTES", "Its dynamic shared memory", old.dynamic_shared_bytes,
               parse_bytes);

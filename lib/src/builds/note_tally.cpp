@@ -1,5 +1,7 @@
 #include "builds/note_tally.hpp"
 
+#include <fmt/format.h>
+
 #include "builds/profiled.hpp"
 #include "kernels/names.hpp"
 #include "model/advice.hpp"
@@ -21,7 +23,9 @@ void NoteTally::add(const AssessedKernel& assessed) {
   }
   if (assessed.fit.occupancy && assessed.fit.block_source == LaunchSource::assumed) {
     add({NoteCode::block_assumed, Severity::info,
-         "No block size is recorded, so one is assumed; give it with --block or a budget"},
+         fmt::format(
+             "No block size is recorded, so {} is assumed; give it with --block or a budget",
+             volume(assessed.fit.block))},
         kernel);
   }
 }

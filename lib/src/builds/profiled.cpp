@@ -99,7 +99,7 @@ void add_other_gpu_note(const ProfiledLaunch& launch, const Device& device,
   if ((own && own->architecture.compute_capability != device.architecture.compute_capability) ||
       (sms && sms != device.sm_count)) {
     notes.push_back({NoteCode::profiled_launch, Severity::warning,
-                     fmt::format("It was profiled on {}, and is judged on {}",
+                     fmt::format("It ran on {}, and is judged on {}",
                                  own ? title_of(*own) : "a GPU with " + text::count(*sms, "SM"),
                                  title_of(device))});
   }

@@ -27,10 +27,12 @@ std::string with_memory_respelled(const std::string& name, bool keeps_memory) {
 bool is_of_other_line(std::string_view typed, const Device& gpu) {
   const std::string own = text::lower_case(gpu.name);
   const auto line_in = [](const std::string& name) {
-    constexpr std::array lines{"geforce", "tesla", "quadro", "jetson"};
-    const auto* const line =
-        std::ranges::find_if(lines, [&](const char* one) { return text::contains(name, one); });
-    return std::string_view(line == lines.end() ? "" : *line);
+    for (const std::string_view line : {"geforce", "tesla", "quadro", "jetson"}) {
+      if (text::contains(name, line)) {
+        return line;
+      }
+    }
+    return std::string_view();
   };
   const std::string_view line = line_in(text::lower_case(typed));
   const bool may_be_unstated =

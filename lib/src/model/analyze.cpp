@@ -255,10 +255,16 @@ Check check(const Device& device, const Query& query, const std::optional<Launch
     if (!asked.work && !old.grid && !asked.launch.grid) {
       throw InputError("--old-block needs --old-grid, or --problem");
     }
-    old.grid = old.grid || asked.work ? old.grid : asked.launch.grid;
+    const bool shares_grid = !old.grid && !asked.work;
+    old.grid = shares_grid ? asked.launch.grid : old.grid;
     found.old_launch = subject.with_grid(old);
     checker.ration(checking::most_steps);
     found.comparison = checker.compare(*found.old_launch, launch);
+    if (shares_grid && found.comparison->result == SameResult::differs) {
+      found.notes.push_back({NoteCode::arguments_assumed, Severity::warning,
+                             "The old launch was taken to have this grid too. If it had another, "
+                             "give --old-grid"});
+    }
   }
   if (found.verdict == Verdict::ok && other_sizes == OtherSizes::tried) {
     checking::add_other_sizes(checker, launch, found);

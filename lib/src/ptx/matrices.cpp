@@ -176,10 +176,10 @@ bool Builder::add_wmma(Opcode opcode, const std::vector<Words>& operands) {
   const int line_elements = modifiers.take_any("row col") == "row" ? columns : rows;
   const int line_bytes = line_elements * bits_of_element(element) / 8;
   const int lane_bytes = rows * columns * bits_of_element(element) / 8 / warp_size;
-  const int piece_bytes = std::min({16, line_bytes, lane_bytes});
+  const int access_bytes = std::min({16, line_bytes, lane_bytes});
   const Type type = element == "f32" || element == "f64" ? parse_type(element).value() : word_type;
   modifiers.take("sync aligned");
-  if (!modifiers.are_taken() || operands.size() < 2 || piece_bytes < type.bytes() ||
+  if (!modifiers.are_taken() || operands.size() < 2 || access_bytes < type.bytes() ||
       !std::has_single_bit(at(line_bytes)) || !std::has_single_bit(at(lane_bytes)) ||
       line_bytes > 128 || lane_bytes > 32) {
     return false;
@@ -192,7 +192,7 @@ bool Builder::add_wmma(Opcode opcode, const std::vector<Words>& operands) {
     return false;
   }
   Instruction access =
-      word_access(loads ? Op::load : Op::store, space, operands[loads ? 1 : 0], piece_bytes / 4);
+      word_access(loads ? Op::load : Op::store, space, operands[loads ? 1 : 0], access_bytes / 4);
   access.type = access.source_type = type;
   access.is_of_warp = true;
   access.is_untyped = !type.is_real();
@@ -208,18 +208,18 @@ bool Builder::add_wmma(Opcode opcode, const std::vector<Words>& operands) {
       compute(Op::shift_right, {},
               {compute(Op::multiply, {}, {wide(stride), constant(at(bits_of_element(element)))}),
                constant(3)});
-  const Operand line_pieces = constant(at(line_bytes / piece_bytes));
+  const Operand line_pieces = constant(at(line_bytes / access_bytes));
   const Operand line = wide(compute(Op::divide, word_type, {{lane_index}, line_pieces}));
   const Operand piece = wide(compute(Op::remainder, word_type, {{lane_index}, line_pieces}));
   Operand address = space == Space::shared ? wide(access.sources[0]) : access.sources[0];
-  address = compute(Op::multiply_add, {}, {piece, constant(at(piece_bytes)), address});
+  address = compute(Op::multiply_add, {}, {piece, constant(at(access_bytes)), address});
   address = compute(Op::multiply_add, {}, {line, stride_bytes, address});
 
   emit({.op = Op::shuffle, .mode = Mode::meet});
-  for (std::size_t first = 0; first < distinct; first += at(piece_bytes / type.bytes())) {
+  for (std::size_t first = 0; first < distinct; first += at(access_bytes / type.bytes())) {
     access.sources = {address};
     access.results.clear();
-    for (const Operand& value : std::span(held).subspan(first, at(piece_bytes / type.bytes()))) {
+    for (const Operand& value : std::span(held).subspan(first, at(access_bytes / type.bytes()))) {
       loads ? access.results.push_back(value.reg) : access.sources.push_back(value);
     }
     emit(access);

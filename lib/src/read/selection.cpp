@@ -15,7 +15,7 @@ namespace {
 const char* kind_suffix(CodeKind kind) {
   switch (kind) {
     case CodeKind::cubin: return "";
-    case CodeKind::ptx: return " as PTX";
+    case CodeKind::ptx: return "'s PTX";
     case CodeKind::lto_ir: return " as LTO-IR";
     case CodeKind::other: return " in a form that smfit does not know";
   }

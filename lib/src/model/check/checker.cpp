@@ -203,8 +203,7 @@ void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& j
       judged.open_events.emplace(Event::other_launches, 0);
       judged.reason = fmt::format(
           "{} by this launch. Argument {} is an offset into the work, so other launches may do the "
-          "rest; "
-          "--problem says that none does",
+          "rest; --problem says that none does",
           fault.message, *leftover.offset_parameter + 1);
     } else {
       judged.faults.push_back(fault);

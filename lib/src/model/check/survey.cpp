@@ -370,8 +370,13 @@ class LeftoverFinder {
   bool find_new_work(const Trace& outside, const std::set<std::size_t>& idle_pcs,
                      Leftover& found) const {
     using enum ptx::Event;
-    const bool strays = outside.has(outside_buffer) || outside.has(guess) ||
-                        outside.has(outside_shared) || outside.has(trap);
+    // An array with an element for each block is as short as the grid, so it says nothing.
+    const bool overruns = std::ranges::any_of(outside.findings, [&](const auto& entry) {
+      const auto& [event, pc] = entry.first;
+      return event == outside_buffer && !idle_pcs.contains(pc);
+    });
+    const bool strays =
+        overruns || outside.has(guess) || outside.has(outside_shared) || outside.has(trap);
     std::optional<std::pair<bool, std::uint64_t>> first;
     bool has_own_store = false;
     outside.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {

@@ -129,8 +129,9 @@ const char* ordering_advice(const Sampler& sampler, const Geometry& geometry,
            "second kernel";
   }
   return warp_of(finding.thread) == warp_of(other)
-             ? "Put __syncthreads() between them, or __syncwarp() if each warp keeps to its own"
-             : "Put __syncthreads() between them";
+             ? "Put __syncthreads() between them, where all threads reach it, or __syncwarp() if "
+               "each warp keeps to its own elements"
+             : "Put __syncthreads() between them, where all threads reach it";
 }
 
 }  // namespace

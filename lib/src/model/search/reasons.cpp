@@ -106,7 +106,7 @@ std::string deciding_reason(const Subject& subject, const Vetted& vetted) {
     return best;
   };
   const auto loss = [&](const Proposal& rival) {
-    return fmt::format("{} would take {:.2f}x as long ({})", text::dims(rival.launch.block),
+    return fmt::format("block {} would take {:.2f}x as long ({})", text::dims(rival.launch.block),
                        rival.cost.total() / first.cost.total(), drawback(request, rival, first));
   };
   constexpr double clear_loss = 1.1;

@@ -147,9 +147,10 @@ void print_baseline(const Printer& printer, const CheckAnswer& answer) {
       std::ranges::count_if(answer.results,
                             [&](const CheckResult& result) { return answer.fails(result); }) -
       known;
-  printer.line(fmt::format("Against the baseline: {} new, {} known", text::number(fresh),
-                           text::number(known)),
-               fresh > 0 ? Style::bad : Style::good);
+  printer.line(
+      fmt::format("Launches with a fault that the baseline lacks: {}. With only known faults: {}",
+                  text::number(fresh), text::number(known)),
+      fresh > 0 ? Style::bad : Style::good);
   for (const GoneFault& gone : *answer.gone_faults) {
     printer.paragraph("gone: ",
                       fmt::format("{} in {}. Save the baseline again, so that it cannot come back",

@@ -68,8 +68,9 @@ std::string heading_of(const CheckResult& result) {
 
 std::vector<Remark> remarks_on_sizes(const Check& found) {
   const auto scaling_text = [](const HostScaling& scaling) {
-    return fmt::format("with {}{}", scaling.grid ? "a grid rounded up to cover it" : "this grid",
-                       scaling.buffers ? " and buffers in proportion" : "");
+    return fmt::format(
+        "with {}{}", scaling.grid ? "a grid rounded up to cover it" : "this grid",
+        scaling.buffers ? " and buffers in proportion" : " and large enough buffers");
   };
   std::vector<Remark> remarks;
   remarks.reserve(found.size_multiples.size() + found.size_limits.size());

@@ -137,7 +137,7 @@ std::vector<std::string> cliff_lines(const QueryResult& result) {
     }
   }
   if (!room.empty()) {
-    lines.push_back("Fits at the same occupancy: " + room);
+    lines.push_back("You can add without losing a block: " + room);
   }
   if (cliffs.gain && !cliffs.gain->futile) {
     lines.push_back(gain_line(result, *cliffs.gain) +

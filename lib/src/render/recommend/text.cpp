@@ -158,7 +158,7 @@ void write_text(std::ostream& out, const RecommendAnswer& answer, const TextLayo
   const Printer printer{out, layout};
   const bool compares = answer.results.size() > 1;
   if (answer.for_all) {
-    printer.line("On every GPU. " + advice_text(answer.results.front(), *answer.for_all),
+    printer.line("For all these GPUs: " + advice_text(answer.results.front(), *answer.for_all),
                  Style::bold);
     printer.paragraph("Why: ", answer.for_all->reason);
     print_snippet(printer, answer.results.front(), *answer.for_all);
