@@ -103,7 +103,7 @@ CheckResult result_of(const CheckQuestion& question, const KernelSource& source,
       hashes.of(source.image.file) != recorded.module_hash) {
     notes.push_back(
         {NoteCode::other_build, Severity::warning,
-         fmt::format("The recording is of another build than {}. It has that build's "
+         fmt::format("The recording was made from another file than {}. It has that build's "
                      "blocks, grids and arguments, so it cannot show changes to host code",
                      source.image.file)});
   }
