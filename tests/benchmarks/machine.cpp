@@ -60,9 +60,9 @@ int compare_kernels(unsigned count, std::ostream& results) {
 
 int compare_matrix_kernels(std::ostream& results) {
   results << "kernel,ptx,results\n";
-  const std::vector<smfit::test::MatrixKernel> kernels = smfit::test::matrix_kernels();
+  const std::vector<smfit::test::MatrixProbe> kernels = smfit::test::matrix_kernels();
   int failures = 0;
-  for (const smfit::test::MatrixKernel& kernel : kernels) {
+  for (const smfit::test::MatrixProbe& kernel : kernels) {
     const std::string real = kernel.digest(
         words_on_gpu<std::uint32_t>(kernel.ptx, {kernel.threads}, {kernel.blocks}, kernel.words()));
     results << fmt::format("{},{},{}\n", kernel.name, smfit::test::digest_of(kernel.ptx), real);

@@ -52,7 +52,7 @@ TEST_CASE("random integer kernels give what they gave on an H100") {
 
 TEST_CASE("instructions on matrices take and put their elements where an H200 did") {
   const std::vector<CsvRow> rows = read_csv(source_path("tests/data/h200-matrices.csv"));
-  const std::vector<MatrixKernel> kernels = matrix_kernels();
+  const std::vector<MatrixProbe> kernels = matrix_kernels();
   REQUIRE(rows.size() == kernels.size());
   for (std::size_t index = 0; index < rows.size(); ++index) {
     INFO(kernels[index].name << "; `bench_machine matrices` records these");

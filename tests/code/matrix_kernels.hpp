@@ -9,7 +9,7 @@
 
 namespace smfit::test {
 
-struct MatrixKernel {
+struct MatrixProbe {
   std::string name;
   std::string ptx;
   int threads = 0;
@@ -39,8 +39,8 @@ inline std::string fragment(int first, int count) {
 
 /// Its results are the first registers %v. %b is the block, and %r1 the start of 32 KiB of shared
 /// memory.
-inline MatrixKernel matrix_kernel(std::string name, int threads, int blocks, int results,
-                                  std::string body) {
+inline MatrixProbe matrix_kernel(std::string name, int threads, int blocks, int results,
+                                 std::string body) {
   body = ".reg .b32 %v<64>, %b; mov.u32 %b, %ctaid.x; mov.u32 %r1, s;" + body +
          fmt::format("mad.lo.u32 %r15, %b, {}, %t; mad.wide.u32 %x15, %r15, {}, %out;", threads,
                      4 * results);
@@ -62,7 +62,7 @@ inline std::string fill_shared(int words, int threads, std::string_view value) {
       value, threads, words);
 }
 
-inline void add_moves(std::vector<MatrixKernel>& kernels) {
+inline void add_moves(std::vector<MatrixProbe>& kernels) {
   const std::string numbered = fill_shared(256, 32, "mad.lo.u32 %r3, %r2, 0x20002, 0x10000;");
   const std::string row =
       "mad.lo.u32 %r5, %t, 7, 3; and.b32 %r5, %r5, 31;"
@@ -138,7 +138,7 @@ inline std::string fill_registers(int count, int threads) {
   return text;
 }
 
-inline void add_products(std::vector<MatrixKernel>& kernels) {
+inline void add_products(std::vector<MatrixProbe>& kernels) {
   for (const auto& [shape, types, d, a, b] : {std::tuple("m16n8k16", "f32.f16.f16.f32", 4, 4, 2),
                                               {"m16n8k16", "f16.f16.f16.f16", 2, 4, 2},
                                               {"m16n8k8", "f32.f16.f16.f32", 4, 2, 1},
@@ -154,7 +154,7 @@ inline void add_products(std::vector<MatrixKernel>& kernels) {
   }
 }
 
-inline void add_group_products(std::vector<MatrixKernel>& kernels) {
+inline void add_group_products(std::vector<MatrixProbe>& kernels) {
   // Each block changes every 65th piece of 16 bytes, from another start.
   const std::string tiles = fill_shared(
       2048, 128,
@@ -210,15 +210,15 @@ inline void add_group_products(std::vector<MatrixKernel>& kernels) {
   add("into halves", wide, 0, "m64n32k16.f16.f16.f16 " + d + ", %x1, %x1, 1, 1, 1, 0, 0", 8, 0);
 }
 
-inline std::vector<MatrixKernel> matrix_kernels() {
-  std::vector<MatrixKernel> kernels;
+inline std::vector<MatrixProbe> matrix_kernels() {
+  std::vector<MatrixProbe> kernels;
   add_moves(kernels);
   add_products(kernels);
   add_group_products(kernels);
   return kernels;
 }
 
-inline std::vector<std::uint32_t> words_on_machine(const MatrixKernel& kernel) {
+inline std::vector<std::uint32_t> words_on_machine(const MatrixProbe& kernel) {
   return words_left_by<std::uint32_t>(run_on_machine(kernel.ptx, {kernel.threads}, {kernel.blocks}),
                                       kernel.words());
 }

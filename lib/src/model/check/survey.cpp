@@ -370,13 +370,16 @@ class LeftoverFinder {
   bool find_new_work(const Trace& outside, const std::set<std::size_t>& idle_pcs,
                      Leftover& found) const {
     using enum ptx::Event;
-    // An array with an element for each block is as short as the grid, so it says nothing.
-    const bool overruns = std::ranges::any_of(outside.findings, [&](const auto& entry) {
-      const auto& [event, pc] = entry.first;
-      return event == outside_buffer && !idle_pcs.contains(pc);
-    });
-    const bool strays =
-        overruns || outside.has(guess) || outside.has(outside_shared) || outside.has(trap);
+    const bool strays = outside.has(guess) || outside.has(outside_shared) || outside.has(trap);
+    // An output with an element for each block is as short as the grid, so it does not show that
+    // an input ends there.
+    const bool overruns_only_block_results =
+        std::ranges::all_of(outside.findings, [&](const auto& entry) {
+          const auto& [event, pc] = entry.first;
+          return event != outside_buffer ||
+                 (idle_pcs.contains(pc) &&
+                  sampler_.analysis.program.instructions[pc].op == ptx::Op::store);
+        });
     std::optional<std::pair<bool, std::uint64_t>> first;
     bool has_own_store = false;
     outside.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
@@ -390,7 +393,8 @@ class LeftoverFinder {
             std::min(first.value_or(std::pair(true, UINT64_MAX)), {!cell.is_written(), address});
       }
     });
-    if (strays || !first || (first->first && has_own_store)) {
+    if (strays || !first || (first->first && has_own_store) ||
+        (outside.has(outside_buffer) && !(first->first && overruns_only_block_results))) {
       return false;
     }
     found.address = first->second;
