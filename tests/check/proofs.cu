@@ -270,4 +270,14 @@ extern "C" __global__ void block_sums(float* sums, const float* in, int n) {
     sums[blockIdx.x] = parts[0];
   }
 }
+
+// Stays inside its array up to n = 64, but few blocks come near the end.
+extern "C" __global__ void uneven_reach(int* out, int n) {
+  __shared__ volatile int slots[64];
+  const unsigned slot = blockIdx.x * blockIdx.x % 1021 * n / 1021;
+  slots[slot] = 1;
+  if (n > 0) {
+    out[blockIdx.x] = slots[slot];
+  }
+}
 // NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

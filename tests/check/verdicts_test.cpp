@@ -244,6 +244,21 @@ TEST_CASE("a grid that was rounded down is wrong also where the partial sums are
   CHECK(verdict("--grid 391 --args 1564B,400000B,100000", 0).at("verdict") == "ok");
 }
 
+TEST_CASE("no limit rests on a sample where another block could fail sooner") {
+  const nlohmann::json result =
+      result_of(check_line("proofs", "uneven_reach --block 1 --grid 60000 --args _,16"));
+  CHECK(result.at("verdict") == "ok");
+  CHECK(std::ranges::none_of(result.at("size_limits"),
+                             [](const nlohmann::json& one) { return one.at("largest") > 64; }));
+}
+
+TEST_CASE("a difference says so if the old launch's grid was assumed") {
+  const std::string line =
+      check_line("proofs", "block_sums --args _,_,100000 --block 256 --grid 391 --old-block 128");
+  CHECK_THAT(unwrapped(run_line(line).out), has_text("give --old-grid"));
+  CHECK_THAT(unwrapped(run_line(line + " --old-grid 782").out), !has_text("give --old-grid"));
+}
+
 TEST_CASE("a kernel that takes any size is given no multiple") {
   for (const char* launch :
        {"whole_packs_fixed --block 128 --grid 98 --args 200000B,200000B,200000B,100000",

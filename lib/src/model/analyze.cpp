@@ -38,8 +38,7 @@ Check judged_by_code(search::Subject& subject, const Query& query) {
   if (found.verdict != judged.verdict) {
     found.reason = is_sized
                        ? "A single block shows no fault, but the kernel's size arguments were not "
-                         "given. Give them "
-                         "with --args, or --problem"
+                         "given. Give them with --args, or --problem"
                        : "A single block shows no fault, but the grid is not known. Give --grid or "
                          "--problem, and --args";
   } else if (found.verdict == Verdict::ok && query.work && !subject.mapping.divides(launch.block) &&

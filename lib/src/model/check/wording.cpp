@@ -267,8 +267,7 @@ Fault fault_of(const Sampler& sampler, const Geometry& geometry, const Leftover&
   if (leftover.loose_parameter) {
     message = fmt::format(
         "The launch covers just what argument {} says, but the kernel's bounds check lets one more "
-        "thread through, for {}. "
-        "If it is meant to stop below that argument, the launch is right",
+        "thread through, for {}. If it is meant to stop below that argument, the launch is right",
         *leftover.loose_parameter + 1, element_of(owner, in));
   } else if (is_one_run) {
     message = fmt::format(
@@ -288,8 +287,7 @@ Fault fault_of(const Sampler& sampler, const Geometry& geometry, const Leftover&
   } else if (leftover.is_partial_pack) {
     message = fmt::format(
         "Each thread takes {} elements or none, and the problem of {} is not a multiple of that, "
-        "so "
-        "{} is never {}",
+        "so {} is never {}",
         work.value().items_per_thread.x, text::dims(work.value().size), element_of(owner, in),
         deed);
   } else {
