@@ -4,6 +4,7 @@
 #include <cuda_fp16.h>
 #include <mma.h>
 
+// NOLINTBEGIN(bugprone-narrowing-conversions, bugprone-implicit-widening-*)
 #define KERNEL extern "C" __global__ void
 
 __device__ unsigned shared_address(const void* pointer) {
@@ -39,7 +40,7 @@ KERNEL whole_tiles(float* c, const half* a, const half* b, int n) {
 
 // Flaw 1 leaves out the barrier.
 KERNEL padded_rows(unsigned* out, const half* in, int pitch, int flaw) {
-  __shared__ alignas(16) half tile[16 * 24];
+  alignas(16) __shared__ half tile[16 * 24];
   for (int at = threadIdx.x; at < 256; at += blockDim.x) {
     tile[at / 16 * pitch + at % 16] = in[at];
   }
@@ -80,7 +81,7 @@ KERNEL thin_rows(float* c, const unsigned* a, const unsigned* b, int rows, int k
 // the buffer is free. 2: the other does not wait until it is full. 3: too many bytes are expected.
 // 4: the parity never changes.
 KERNEL handed_over(float* out, const float* in, int tiles, int bytes, int flaw) {
-  __shared__ alignas(16) float tile[32];
+  alignas(16) __shared__ float tile[32];
   __shared__ std::uint64_t gates[2];
   const unsigned full = shared_address(gates);
   const unsigned empty = shared_address(gates + 1);
@@ -118,7 +119,7 @@ KERNEL handed_over(float* out, const float* in, int tiles, int bytes, int flaw) 
 
 // Flaw 1: the tile is filled again while the copy may still read it.
 KERNEL sent_out(float* out, int tiles, int flaw) {
-  __shared__ alignas(16) float tile[64];
+  alignas(16) __shared__ float tile[64];
   for (int round = 0; round < tiles; ++round) {
     tile[threadIdx.x] = static_cast<float>(round);
     asm volatile("fence.proxy.async;" ::: "memory");
@@ -139,9 +140,10 @@ KERNEL sent_out(float* out, int tiles, int flaw) {
 
 // libcu++'s own forms. The barrier is for `count` threads.
 KERNEL with_library(float* out, const float* in, int count) {
-  __shared__ alignas(16) float tile[128];
-#pragma nv_diag_suppress static_var_with_dynamic_init
-  __shared__ cuda::barrier<cuda::thread_scope_block> gate;
+  alignas(16) __shared__ float tile[128];
+  using Barrier = cuda::barrier<cuda::thread_scope_block>;
+  alignas(Barrier) __shared__ char storage[sizeof(Barrier)];
+  Barrier& gate = *reinterpret_cast<Barrier*>(storage);
   if (threadIdx.x == 0) {
     init(&gate, count);
   }
@@ -153,8 +155,8 @@ KERNEL with_library(float* out, const float* in, int count) {
 
 // Flaw 1: the tiles are filled again before the product is waited for. 2: B starts too far on.
 KERNEL group_product(float* c, const unsigned* a, const unsigned* b, int rounds, int flaw) {
-  __shared__ alignas(128) unsigned left[512];
-  __shared__ alignas(128) unsigned right[64];
+  alignas(128) __shared__ unsigned left[512];
+  alignas(128) __shared__ unsigned right[64];
   const auto descriptor = [](const unsigned* tile) {
     return std::uint64_t{256 / 16} << 32 | 128 / 16 << 16 | (shared_address(tile) & 0x3FFFF) >> 4;
   };
@@ -185,3 +187,4 @@ KERNEL group_product(float* c, const unsigned* a, const unsigned* b, int rounds,
     c[threadIdx.x * 4 + at] = sums[at];
   }
 }
+// NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

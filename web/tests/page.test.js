@@ -528,7 +528,7 @@ pageTest("nothing that is typed or dropped is lost while the library loads", "",
   await drop(page, "built/transpose.ptx");
   release();
   await settled(page);
-  await equals(page, "query --from recording.json --from transpose.ptx --kernel stage --gpu a100", "");
+  await equals(page, "query --from recording.json --from transpose.ptx --kernel stage --gpu a100");
   await says(page, "#files", /recording.json[^]*transpose.ptx/);
 });
 

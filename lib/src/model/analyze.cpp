@@ -191,6 +191,22 @@ Check empty_grid(const Launch& launch, const std::optional<Launch>& old_launch) 
   return found;
 }
 
+Check without_code(const Device& device, const Query& asked,
+                   const std::optional<Launch>& old_launch) {
+  Check found{asked.launch, Verdict::unknown};
+  found.problems = report_on(device, asked).problems;
+  found.verdict = found.problems.empty() ? Verdict::unknown : Verdict::wrong;
+  found.reason = !found.problems.empty()           ? ""
+                 : asked.code.why_not_read.empty() ? "The kernel's code was not given"
+                                                   : asked.code.why_not_read;
+  found.old_launch = old_launch;
+  if (old_launch) {
+    found.comparison = {found.problems.empty() ? SameResult::unknown : SameResult::differs,
+                        Basis::sampled, found.reason};
+  }
+  return found;
+}
+
 }  // namespace
 
 Report analyze(const Device& device, const Query& query) {
@@ -221,19 +237,8 @@ Check check(const Device& device, const Query& query, const std::optional<Launch
     return empty_grid(query.launch, old_launch);
   }
   Query asked = checked(device, query);
-  Check found{asked.launch, Verdict::unknown};
   if (!asked.code.analysis) {
-    found.problems = report_on(device, asked).problems;
-    found.verdict = found.problems.empty() ? Verdict::unknown : Verdict::wrong;
-    found.reason = !found.problems.empty()           ? ""
-                   : asked.code.why_not_read.empty() ? "The kernel's code was not given"
-                                                     : asked.code.why_not_read;
-    found.old_launch = old_launch;
-    if (old_launch) {
-      found.comparison = {found.problems.empty() ? SameResult::unknown : SameResult::differs,
-                          Basis::sampled, found.reason};
-    }
-    return found;
+    return without_code(device, asked, old_launch);
   }
   if (old_launch && old_launch->grid && !asked.launch.grid && !asked.work) {
     Request request = request_for(asked);
@@ -241,7 +246,7 @@ Check check(const Device& device, const Query& query, const std::optional<Launch
     asked.launch = search::Subject(device, request).with_grid(asked.launch);
   }
   search::Subject subject(device, asked);
-  found = judged_by_code(subject, asked);
+  Check found = judged_by_code(subject, asked);
   if (!found.problems.empty()) {
     Report report = report_on(device, as_mapped(subject, asked));
     correct_fixes(device, asked, found, report);

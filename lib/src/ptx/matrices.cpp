@@ -256,8 +256,8 @@ void place_tiles(Program& program) {
     Instruction& in = program.instructions[pc];
     if (const std::size_t b = in.tiles.a_sources;
         in.mode == Mode::group_product &&
-        !(place(in.sources[b], in.sources[b + 1]) &&
-          (!in.tiles.a_is_shared || place(in.sources[0], in.sources[1])))) {
+        (!place(in.sources[b], in.sources[b + 1]) ||
+         (in.tiles.a_is_shared && !place(in.sources[0], in.sources[1])))) {
       in.op = Op::unknown;
       program.unknowns[pc] = "a wgmma whose tile could lie in several shared arrays";
     }

@@ -272,20 +272,11 @@ Space Modifiers::take_space() {
                                                     : Space::generic;
 }
 
-Opcode decode_opcode(std::string_view word) {
-  std::string_view rest = word;
-  const std::string_view name = text::take_until(rest, '.');
-  const Meaning meaning = look_up(meanings(), name).value_or(Meaning{});
-  Opcode opcode{word, name, meaning.form, {.op = meaning.op, .mode = meaning.mode}};
+namespace {
+
+/// False if one of them is not modelled.
+bool read_types_and_modifiers(std::string_view name, std::string_view rest, Opcode& opcode) {
   Instruction& in = opcode.instruction;
-  for (const char letter : word) {
-    in.spelling = (in.spelling ^ static_cast<unsigned char>(letter)) * 16'777'619;
-  }
-  in.is_cold = in.mode == Mode::trap;
-  in.is_beyond_proof = in.mode == Mode::elect;  // CUDA does not say which lane wins
-  if (opcode.form >= Form::mbarrier && opcode.form <= Form::wmma) {
-    return opcode;
-  }
   bool has_type = false;
   bool is_understood = true;
   int elements = 1;
@@ -312,6 +303,26 @@ Opcode decode_opcode(std::string_view word) {
     }
   }
   in.bytes = elements * in.type.bytes();
+  return is_understood;
+}
+
+}  // namespace
+
+Opcode decode_opcode(std::string_view word) {
+  std::string_view rest = word;
+  const std::string_view name = text::take_until(rest, '.');
+  const Meaning meaning = look_up(meanings(), name).value_or(Meaning{});
+  Opcode opcode{word, name, meaning.form, {.op = meaning.op, .mode = meaning.mode}};
+  Instruction& in = opcode.instruction;
+  for (const char letter : word) {
+    in.spelling = (in.spelling ^ static_cast<unsigned char>(letter)) * 16'777'619;
+  }
+  in.is_cold = in.mode == Mode::trap;
+  in.is_beyond_proof = in.mode == Mode::elect;  // CUDA does not say which lane wins
+  if (opcode.form >= Form::mbarrier && opcode.form <= Form::wmma) {
+    return opcode;
+  }
+  const bool is_understood = read_types_and_modifiers(name, rest, opcode);
   in.effort = effort_of(in, text::contains(word, ".approx") || text::contains(word, ".full"));
   if (in.op == Op::compare && opcode.form == Form::plain) {
     in.type = {Kind::unsigned_integer, 1};
