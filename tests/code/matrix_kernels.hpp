@@ -187,7 +187,7 @@ inline void add_group_products(std::vector<MatrixProbe>& kernels) {
   const std::string a = fragment(8, 4);
   for (const auto& [swizzle, width] : {std::pair(0U, 16U), {3U, 32U}, {2U, 64U}, {1U, 128U}}) {
     const std::uint64_t plain =
-        swizzle == 0 ? layout_of(0, 128, 512) : layout_of(swizzle, 16, 8 * width);
+        swizzle == 0 ? layout_of(0, 128, 512) : layout_of(swizzle, 16, std::uint64_t{8} * width);
     const std::uint64_t turned =
         swizzle == 0 ? layout_of(0, 2048, 256) : layout_of(swizzle, 2048, 1024);
     const int start = width > 32 ? 32 : 0;
