@@ -50,8 +50,7 @@ Baseline::Key key_of(const std::string& kernel, const Fault& fault) {
   return {kernel, std::string(name(fault.code)), memory_named_in(fault.message)};
 }
 
-std::vector<Baseline::Key> keys_of(const CheckResult& result) {
-  const std::string kernel = lasting_name(result.kernel);
+std::vector<Baseline::Key> keys_of(const std::string& kernel, const CheckResult& result) {
   const Check& found = result.check;
   const SameResult same = found.comparison ? found.comparison->result : SameResult::same;
   std::vector<Baseline::Key> keys;
@@ -92,12 +91,12 @@ void Baseline::apply(const CheckQuestion& question, CheckAnswer& answer) const {
   std::set<Key> unseen = known_;
   std::set<std::string> unsettled;  // whose faults may only be out of sight
   for (CheckResult& result : answer.results) {
-    const std::vector<Key> keys = keys_of(result);
+    const std::string kernel = lasting_name(result.kernel);
+    const std::vector<Key> keys = keys_of(kernel, result);
     result.is_known =
         answer.fails(result) && !keys.empty() &&
         std::ranges::all_of(keys, [&](const Key& key) { return known_.contains(key); });
     // A report's table names only the first.
-    const std::string kernel = lasting_name(result.kernel);
     std::ranges::stable_partition(result.check.faults, [&](const Fault& fault) {
       return !known_.contains(key_of(kernel, fault));
     });

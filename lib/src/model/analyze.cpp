@@ -87,9 +87,11 @@ void correct_fixes(const Device& device, const Query& query, const Check& found,
   const bool keeps_shape =
       plain->launch.block == query.launch.block && grid_of(*plain) == report.grid;
   const auto cuts_needed_memory = [&] {
+    if (shared_bytes_of(*plain) >= shared_bytes_of(query)) {
+      return false;
+    }
     search::Subject subject(device, *plain);
-    return shared_bytes_of(*plain) < shared_bytes_of(query) &&
-           std::ranges::count(judged_by_code(subject, *plain).faults,
+    return std::ranges::count(judged_by_code(subject, *plain).faults,
                               FaultCode::shared_out_of_bounds, &Fault::code) > 0;
   };
   if (keeps_shape && !cuts_needed_memory()) {
