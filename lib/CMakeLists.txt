@@ -18,7 +18,7 @@ function(smfit_add_library target name)
 endfunction()
 
 smfit_add_library(lib smfit src/support src/devices src/kernels src/ptx src/ir src/summary
-                  src/machine src/code src/model)
+                  src/machine src/model)
 set_target_properties(smfit_lib PROPERTIES OUTPUT_NAME smfit)
 set_source_files_properties(src/support/fmt.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(smfit_lib PUBLIC smfit::core)

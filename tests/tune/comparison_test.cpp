@@ -4,8 +4,8 @@
 
 #include <smfit/check.hpp>
 
-#include "code/analysis.hpp"
-#include "code/stores.hpp"
+#include "summary/analysis.hpp"
+#include "summary/stores.hpp"
 #include "support/catch.hpp"
 #include "support/test_files.hpp"
 #include "tune/same_text.hpp"

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "code/analysis.hpp"
+#include "summary/analysis.hpp"
 
 namespace smfit::cuda::detail {
 namespace {

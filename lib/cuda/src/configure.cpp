@@ -5,8 +5,8 @@
 #include <smfit/cuda.hpp>
 
 #include "choice_cache.hpp"
-#include "code/analysis.hpp"
 #include "model/geometry.hpp"
+#include "summary/analysis.hpp"
 #include "trial_arguments.hpp"
 #include "trials.hpp"
 

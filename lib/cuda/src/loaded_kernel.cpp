@@ -12,9 +12,9 @@
 #include <smfit/cuda/loaded_kernel.hpp>
 #include <smfit/cuda/stopwatch.hpp>
 
-#include "code/analysis.hpp"
-#include "code/stores.hpp"
 #include "libraries.hpp"
+#include "summary/analysis.hpp"
+#include "summary/stores.hpp"
 #include "support/text.hpp"
 #include "timing.hpp"
 #include "trials.hpp"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "code/analysis.hpp"
-#include "code/stores.hpp"
 #include "regions.hpp"
+#include "summary/analysis.hpp"
+#include "summary/stores.hpp"
 #include "trial_result.hpp"
 
 namespace smfit::cuda::detail {

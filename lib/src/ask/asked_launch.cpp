@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "code/analysis.hpp"
 #include "model/geometry.hpp"
 #include "model/input_checks.hpp"
 #include "model/rules.hpp"
+#include "summary/analysis.hpp"
 #include "support/text.hpp"
 
 namespace smfit {

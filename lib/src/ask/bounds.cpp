@@ -5,7 +5,6 @@
 #include "ask/asked_launch.hpp"
 #include "ask/inputs.hpp"
 #include "ask/measure.hpp"
-#include "code/analysis.hpp"
 #include "model/advice.hpp"
 #include "model/bounds/choice.hpp"
 #include "model/bounds/options.hpp"
@@ -13,6 +12,7 @@
 #include "model/rules.hpp"
 #include "model/search/code_notes.hpp"
 #include "ptx/module.hpp"
+#include "summary/analysis.hpp"
 #include "support/text.hpp"
 
 namespace smfit {

@@ -6,10 +6,10 @@
 
 #include "ask/kernel_picking.hpp"
 #include "builds/profiled.hpp"
-#include "code/analysis.hpp"
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "model/advice.hpp"
+#include "summary/analysis.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 

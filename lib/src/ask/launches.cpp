@@ -7,12 +7,12 @@
 #include "ask/bounds.hpp"
 #include "ask/kernel_source.hpp"
 #include "ask/measure.hpp"
-#include "code/analysis.hpp"
 #include "model/advice.hpp"
 #include "model/input_checks.hpp"
 #include "model/notes.hpp"
 #include "model/requests.hpp"
 #include "model/rules.hpp"
+#include "summary/analysis.hpp"
 
 namespace smfit {
 namespace {

@@ -1,87 +1,17 @@
 #include "ir/graph.hpp"
 
-#include <set>
+#include <numeric>
+#include <span>
 #include <utility>
+
+#include <smfit/error.hpp>
+
+#include "ir/dominators.hpp"
 
 namespace smfit::ptx {
 namespace {
 
-/// By node: those that it leads to.
-using Arrows = std::vector<std::vector<int>>;
-
-int count_of(const Arrows& arrows) {
-  return static_cast<int>(arrows.size());
-}
-
-Arrows reversed(const Arrows& arrows) {
-  Arrows back(arrows.size());
-  for (int from = 0; from < count_of(arrows); ++from) {
-    for (const int to : arrows[at(from)]) {
-      back[at(to)].push_back(from);
-    }
-  }
-  return back;
-}
-
-/// The nodes that `root` reaches, in reverse postorder.
-std::vector<int> order_from(const Arrows& arrows, int root) {
-  std::vector<int> order;
-  std::vector<bool> is_seen(arrows.size());
-  is_seen[at(root)] = true;
-  for (std::vector<std::pair<int, std::size_t>> stack{{root, 0}}; !stack.empty();) {
-    const int node = stack.back().first;
-    if (const std::size_t arrow = stack.back().second++; arrow == arrows[at(node)].size()) {
-      order.push_back(node);
-      stack.pop_back();
-    } else if (const int to = arrows[at(node)][arrow]; !is_seen[at(to)]) {
-      is_seen[at(to)] = true;
-      stack.emplace_back(to, 0);
-    }
-  }
-  std::ranges::reverse(order);
-  return order;
-}
-
-/// Which nodes lie on every way from a root to another, by Cooper, Harvey and Kennedy's method.
-class Dominators {
- public:
-  Dominators(const Arrows& arrows, int root)
-      : ranks_(arrows.size(), no_block), parents_(arrows.size(), no_block) {
-    const std::vector<int> order = order_from(arrows, root);
-    const Arrows sources = reversed(arrows);
-    for (int rank = 0; const int node : order) {
-      ranks_[at(node)] = rank++;
-    }
-    parents_[at(root)] = root;
-    for (bool has_changed = true; std::exchange(has_changed, false);) {
-      for (const int node : std::span(order).subspan(1)) {
-        int parent = no_block;
-        for (const int source : sources[at(node)]) {
-          if (parents_[at(source)] != no_block) {
-            parent = parent == no_block ? source : common(parent, source);
-          }
-        }
-        has_changed |= std::exchange(parents_[at(node)], parent) != parent;
-      }
-    }
-  }
-
-  [[nodiscard]] bool reaches_all() const { return std::ranges::count(ranks_, no_block) == 0; }
-  [[nodiscard]] int parent_of(int node) const { return parents_[at(node)]; }
-  [[nodiscard]] bool dominates(int above, int node) const { return common(above, node) == above; }
-
- private:
-  [[nodiscard]] int common(int a, int b) const {
-    while (a != b) {
-      int& later = ranks_[at(a)] > ranks_[at(b)] ? a : b;
-      later = parents_[at(later)];
-    }
-    return a;
-  }
-
-  std::vector<int> ranks_;
-  std::vector<int> parents_;
-};
+constexpr std::size_t most_values = 1'000'000;
 
 /// With one more node, which all exits lead to.
 Arrows arrows_of(const std::vector<Block>& blocks, const Program& program) {
@@ -132,133 +62,213 @@ std::vector<Block> blocks_of(const Program& program) {
   return ordered;
 }
 
-/// Returns whether each jump back is to a block that is always passed first.
-bool mark_loops(std::vector<Block>& blocks, const Arrows& sources, const Dominators& dominators) {
-  // Outer loops come first, so that inner ones overwrite them.
+/// Each jump back is to a block that is always passed first.
+bool has_one_way_in(const std::vector<Block>& blocks, const Dominators& before) {
   for (int head = 0; head < std::ssize(blocks); ++head) {
-    std::vector<int> pending;
-    std::ranges::copy_if(sources[at(head)], std::back_inserter(pending),
-                         [&](int source) { return source >= head; });
-    if (!std::ranges::all_of(pending, [&](int tail) { return dominators.dominates(head, tail); })) {
+    if (std::ranges::any_of(blocks[at(head)].sources, [&](int source) {
+          return source >= head && !before.dominates(head, source);
+        })) {
       return false;
-    }
-    if (!pending.empty()) {
-      blocks[at(head)].outer_loop = std::exchange(blocks[at(head)].loop, head);
-    }
-    while (!pending.empty()) {
-      const int member = pending.back();
-      pending.pop_back();
-      if (std::exchange(blocks[at(member)].loop, head) != head) {
-        pending.insert(pending.end(), sources[at(member)].begin(), sources[at(member)].end());
-      }
     }
   }
   return true;
 }
 
-std::vector<bool> wanted_registers(const Program& program) {
-  std::vector<std::vector<int>> feeders(at(program.register_count));
-  std::vector<int> pending;
-  for (const Instruction& in : program.instructions) {
-    pending.push_back(in.op >= Op::unknown ? in.guard : no_register);
-    std::ranges::transform(directing_sources(in), std::back_inserter(pending), &Operand::reg);
-    for (const int result : in.results) {
-      feeders[at(result)].push_back(in.guard);
-      std::ranges::transform(
-          std::span(in.sources).first(in.op < Op::opaque ? in.sources.size() : 0),
-          std::back_inserter(feeders[at(result)]), &Operand::reg);
+void mark_loops(std::vector<Block>& blocks) {
+  // Outer loops come first, so that inner ones overwrite them.
+  for (int head = 0; head < std::ssize(blocks); ++head) {
+    std::vector<int> pending = blocks[at(head)].sources;
+    std::erase_if(pending, [&](int source) { return source < head; });
+    if (!pending.empty()) {
+      blocks[at(head)].outer_loop = std::exchange(blocks[at(head)].loop, head);
     }
-  }
-  std::vector<bool> is_wanted(feeders.size());
-  while (!pending.empty()) {
-    const int reg = pending.back();
-    pending.pop_back();
-    if (reg != no_register && !is_wanted[at(reg)]) {
-      is_wanted[at(reg)] = true;
-      pending.insert(pending.end(), feeders[at(reg)].begin(), feeders[at(reg)].end());
-    }
-  }
-  return is_wanted;
-}
-
-void mark_live(Graph& graph, const Program& program, const Arrows& sources) {
-  std::map<int, std::vector<int>> readers;  // by register, the blocks that read it first
-  std::set<std::pair<int, int>> writes;     // a register and a block
-  for (int number = 0; const Block& block : graph.blocks) {
-    for (std::size_t pc = block.first; pc < block.end; ++pc) {
-      const Instruction& in = program.instructions[pc];
-      const auto read = [&](int reg) {
-        if (reg != no_register && graph.is_wanted[at(reg)] && !writes.contains({reg, number})) {
-          readers[reg].push_back(number);
-        }
-      };
-      read(in.guard);
-      std::ranges::for_each(in.sources, read, &Operand::reg);
-      for (const int result : in.results) {
-        in.guard == no_register ? void(writes.emplace(result, number)) : read(result);
-        for (int loop = block.loop; loop != no_block && graph.is_wanted[at(result)];
-             loop = graph.blocks[at(loop)].outer_loop) {
-          graph.loop_writes.emplace(loop, result);
-        }
-      }
-    }
-    ++number;
-  }
-  for (auto& entry : readers) {
-    const int reg = entry.first;
-    for (std::vector<int>& pending = entry.second; !pending.empty();) {
-      const int number = pending.back();
+    while (!pending.empty()) {
+      Block& member = blocks[at(pending.back())];
       pending.pop_back();
-      if (std::vector<int>& live = graph.blocks[at(number)].live;
-          live.empty() || live.back() != reg) {
-        live.push_back(reg);
-        std::ranges::copy_if(sources[at(number)], std::back_inserter(pending),
-                             [&](int source) { return !writes.contains({reg, source}); });
+      if (std::exchange(member.loop, head) != head) {
+        pending.insert(pending.end(), member.sources.begin(), member.sources.end());
       }
     }
   }
 }
 
-}  // namespace
-
-std::span<const Operand> directing_sources(const Instruction& in) {
-  const std::span<const Operand> all = in.sources;
-  const std::size_t one = std::min<std::size_t>(all.size(), 1);
-  return in.accesses_memory()        ? all.first(one)
-         : in.needs_whole_warp()     ? all.first(0)
-         : in.op == Op::shuffle      ? all.subspan(one)
-         : in.op == Op::warp_barrier ? all
-         : in.op == Op::barrier      ? all.first(all.size() - (in.mode == Mode::reduce ? one : 0))
-                                     : all.first(0);
-}
-
-std::optional<Graph> find_graph(const Program& program, Wanted wanted) {
-  if (program.instructions.empty() || program.instructions.back().op != Op::exit ||
-      program.instructions.back().guard != no_register) {
-    return std::nullopt;
-  }
-  Graph graph{blocks_of(program), wanted == Wanted::all_registers
-                                      ? std::vector(at(program.register_count), true)
-                                      : wanted_registers(program)};
-  const Arrows arrows = arrows_of(graph.blocks, program);
-  const Arrows sources = reversed(arrows);
-  const Dominators before(arrows, 0);
-  const Dominators after(sources, count_of(arrows) - 1);
-  if (!after.reaches_all() || !mark_loops(graph.blocks, sources, before)) {
-    return std::nullopt;
-  }
-  for (int number = 1; number < std::ssize(graph.blocks); ++number) {
-    Block& block = graph.blocks[at(number)];
+void mark_twins(std::vector<Block>& blocks, const Dominators& before, const Dominators& after) {
+  for (int number = 1; number < std::ssize(blocks); ++number) {
+    Block& block = blocks[at(number)];
     const int loop = block.loop == number ? block.outer_loop : block.loop;
     for (int above = number; above != 0 && block.twin == no_block;) {
       above = before.parent_of(above);
       if (!after.dominates(number, above)) {
         break;
       }
-      block.twin = graph.blocks[at(above)].loop == loop ? above : no_block;
+      block.twin = blocks[at(above)].loop == loop ? above : no_block;
     }
   }
-  mark_live(graph, program, sources);
+}
+
+template <class Change>
+void change_reads(Instruction& in, const Change& change) {
+  const auto apply = [&](int& reg) { reg = reg == no_register ? reg : change(reg); };
+  apply(in.guard);
+  std::ranges::for_each(in.sources, apply, &Operand::reg);
+}
+
+/// Makes a join wherever a register is read that another block may have written, and then drops
+/// those that have only one option.
+class ValueNamer {
+ public:
+  ValueNamer(Graph& graph, const Dominators& before)
+      : graph_(graph), before_(before), writers_(graph.values.size()) {}
+
+  void run() && {
+    for (int number = 0; const Block& block : graph_.blocks) {
+      for (std::size_t pc = block.first; pc < block.end; ++pc) {
+        for (const int reg : graph_.code[pc].results) {
+          writers_[at(reg)].push_back(number);
+          at_end_[{number, reg}] = add({pc});
+        }
+      }
+      ++number;
+    }
+    for (int number = 0; number < std::ssize(graph_.blocks); ++number) {
+      rename(number);
+    }
+    while (!unfilled_.empty()) {
+      const auto [number, reg] = unfilled_.back();
+      unfilled_.pop_back();
+      std::vector<int> options;
+      for (const int source : graph_.blocks[at(number)].sources) {
+        const auto written = at_end_.find({source, reg});
+        options.push_back(written != at_end_.end() ? written->second : at_start(source, reg));
+      }
+      graph_.values[at(joins_.at({number, reg}))].options = std::move(options);
+    }
+    drop_needless_joins();
+  }
+
+ private:
+  using Place = std::pair<int, int>;  ///< a block and a register
+
+  int add(Definition definition) {
+    if (graph_.values.size() >= most_values) {
+      throw InputError("too many of its registers live across too many branches");
+    }
+    graph_.values.push_back(std::move(definition));
+    return static_cast<int>(graph_.values.size()) - 1;
+  }
+
+  int at_start(int number, int reg) {
+    const std::vector<int>& writers = writers_[at(reg)];
+    if (writers.empty() || number == no_block ||
+        (number <= writers[0] && graph_.has_plain_loops &&
+         graph_.blocks[at(number)].loop == no_block)) {
+      return reg;
+    }
+    if (writers.size() == 1 && writers[0] != number && before_.dominates(writers[0], number)) {
+      return at_end_.at({writers[0], reg});
+    }
+    const auto [join, is_new] = joins_.try_emplace({number, reg});
+    if (is_new) {
+      join->second = add({});
+      unfilled_.push_back(join->first);
+    }
+    return join->second;
+  }
+
+  void rename(int number) {
+    const Block& block = graph_.blocks[at(number)];
+    std::map<int, int> written;
+    const auto value_in = [&](int reg) {
+      const auto own = written.find(reg);
+      return own != written.end() ? own->second : at_start(number, reg);
+    };
+    for (Instruction& in : std::span(graph_.code).subspan(block.first, block.end - block.first)) {
+      change_reads(in, value_in);
+      for (int& result : in.results) {
+        if (in.guard != no_register) {
+          const int kept = value_in(result);
+          graph_.values[at(next_result_)].options = {kept};
+        }
+        result = written[result] = next_result_++;
+      }
+    }
+  }
+
+  void drop_needless_joins() {
+    std::vector<int> equals(graph_.values.size());
+    std::iota(equals.begin(), equals.end(), 0);
+    const auto real = [&](int value) {
+      while (equals[at(value)] != value) {
+        value = equals[at(value)] = equals[at(equals[at(value)])];
+      }
+      return value;
+    };
+    const auto is_needless = [&](const auto& entry) {
+      const int join = entry.second;
+      int only = join;
+      for (const int option : graph_.values[at(join)].options) {
+        if (real(option) != join && real(option) != only &&
+            std::exchange(only, real(option)) != join) {
+          return false;
+        }
+      }
+      equals[at(join)] = only;
+      return true;
+    };
+    while (std::erase_if(joins_, is_needless) > 0) {
+    }
+    for (const auto& [place, join] : joins_) {
+      graph_.blocks[at(place.first)].joins.push_back(join);
+    }
+    std::ranges::for_each(graph_.code, [&](Instruction& in) { change_reads(in, real); });
+    for (Definition& value : graph_.values) {
+      std::ranges::transform(value.options, value.options.begin(), real);
+    }
+  }
+
+  Graph& graph_;
+  const Dominators& before_;
+  std::vector<std::vector<int>> writers_;  ///< by register, the block of each
+  int next_result_ = static_cast<int>(writers_.size());
+  std::map<Place, int> at_end_;
+  std::map<Place, int> joins_;
+  std::vector<Place> unfilled_;
+};
+
+}  // namespace
+
+const Instruction* Graph::maker_of(int value) const {
+  return value != no_register && values[at(value)].pc && values[at(value)].options.empty()
+             ? &code[values[at(value)].pc.value()]
+             : nullptr;
+}
+
+bool Graph::is_in_loop(int block, int head) const {
+  int loop = block == no_block ? no_block : blocks[at(block)].loop;
+  while (loop > head) {
+    loop = blocks[at(loop)].outer_loop;
+  }
+  return loop == head;
+}
+
+Graph find_graph(const Program& program) {
+  Graph graph{.blocks = blocks_of(program),
+              .code = program.instructions,
+              .values = std::vector<Definition>(at(program.register_count))};
+  const Arrows arrows = arrows_of(graph.blocks, program);
+  const Arrows sources = reversed(arrows);
+  for (std::size_t number = 0; number < graph.blocks.size(); ++number) {
+    graph.blocks[number].sources = sources[number];
+  }
+  graph.blocks.at(0).sources.push_back(no_block);
+  const Dominators before(arrows, 0);
+  const Dominators after(sources, static_cast<int>(graph.blocks.size()));
+  graph.has_plain_loops = after.reaches_all() && has_one_way_in(graph.blocks, before);
+  if (graph.has_plain_loops) {
+    mark_loops(graph.blocks);
+    mark_twins(graph.blocks, before, after);
+  }
+  ValueNamer(graph, before).run();
   return graph;
 }
 

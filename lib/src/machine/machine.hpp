@@ -6,8 +6,8 @@
 #include <set>
 #include <span>
 
-#include "code/analysis.hpp"
 #include "machine/memory.hpp"
+#include "summary/analysis.hpp"
 
 namespace smfit::ptx {
 

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "code/analysis.hpp"
 #include "devices/consistency.hpp"
 #include "devices/records.hpp"
+#include "model/arguments.hpp"
 #include "model/geometry.hpp"
 #include "model/requests.hpp"
 #include "model/rules.hpp"

@@ -4,7 +4,7 @@
 
 #include <smfit/recommend.hpp>
 
-#include "code/analysis.hpp"
+#include "model/arguments.hpp"
 
 namespace smfit {
 

@@ -20,31 +20,72 @@ constexpr Whole uncounted_rounds = two_to(36);
 /// A way into a block.
 struct Edge {
   Path path;
-  std::vector<Symbol> live;  ///< by Block::live
+  std::vector<Symbol> joins;  ///< by Block::joins
 };
 using Edges = std::map<int, std::vector<Edge>>;
 
-/// What is supposed of a register at a loop's head.
+/// What is supposed of a join at a loop's head.
 struct Carried {
   std::optional<Whole> step;  ///< from round to round, if that is constant
   bool varies = false;
 };
 
+/// The sources of an access, barrier or exchange that say where and with whom, rather than what.
+std::span<const ptx::Operand> directing_sources(const ptx::Instruction& in) {
+  const std::span<const ptx::Operand> all = in.sources;
+  const std::size_t one = std::min<std::size_t>(all.size(), 1);
+  return in.accesses_memory()        ? all.first(one)
+         : in.needs_whole_warp()     ? all.first(0)
+         : in.op == Op::shuffle      ? all.subspan(one)
+         : in.op == Op::warp_barrier ? all
+         : in.op == Op::barrier ? all.first(all.size() - (in.mode == ptx::Mode::reduce ? one : 0))
+                                : all.first(0);
+}
+
+/// Those that are followed into its results.
+std::span<const ptx::Operand> computing_sources(const ptx::Instruction& in) {
+  return std::span(in.sources).first(in.op < Op::opaque ? in.sources.size() : 0);
+}
+
+/// By value: it feeds an address, a guard, or who takes part in a barrier or an exchange.
+std::vector<bool> wanted_values(const ptx::Graph& graph) {
+  std::vector<int> pending;
+  const auto want = [&](int guard, std::span<const ptx::Operand> sources) {
+    pending.push_back(guard);
+    std::ranges::transform(sources, std::back_inserter(pending), &ptx::Operand::reg);
+  };
+  for (const ptx::Instruction& in : graph.code) {
+    want(in.op >= Op::unknown ? in.guard : no_register, directing_sources(in));
+  }
+  std::vector<bool> is_wanted(graph.values.size());
+  while (!pending.empty()) {
+    const int value = pending.back();
+    pending.pop_back();
+    if (value != no_register && !is_wanted[at(value)]) {
+      is_wanted[at(value)] = true;
+      const auto& [pc, options] = graph.values[at(value)];
+      pending.insert(pending.end(), options.begin(), options.end());
+      pc ? want(graph.code[*pc].guard, computing_sources(graph.code[*pc])) : void();
+    }
+  }
+  return is_wanted;
+}
+
 class Walk {
  public:
-  Walk(const ptx::Program& program, const ptx::Graph& graph, Formulas& formulas, Budget& budget)
-      : program_(program),
-        graph_(graph),
+  Walk(const ptx::Analysis& analysis, Formulas& formulas, Budget& budget)
+      : fields_(analysis.program.fields),
+        graph_(analysis.graph),
         formulas_(formulas),
         budget_(budget),
         arithmetic_(formulas),
-        paths_(graph.blocks.size()) {}
+        paths_(graph_.blocks.size()) {}
 
   Summary run(const ptx::Inputs& inputs, const ptx::Geometry& geometry, const Dim3& first,
               const Dim3& end) && {
     set_registers(inputs, geometry, first, end);
     Edges edges;
-    leave_for(0, {}, edges);
+    leave(no_block, 0, {}, edges);
     walk_blocks(no_block, edges);
     return std::move(summary_);
   }
@@ -52,7 +93,7 @@ class Walk {
  private:
   void set_registers(const ptx::Inputs& inputs, const ptx::Geometry& geometry, const Dim3& first,
                      const Dim3& end) {
-    const auto set = [&](int reg, const Term& term) { registers_[reg] = {term, {.bits = 32}}; };
+    const auto set = [&](int reg, const Term& term) { symbols_[reg] = {term, {.bits = 32}}; };
     const auto index = [&](std::int64_t count, bool varies) {
       return count == 1 ? Term() : formulas_.variable({0, count - 1}, {varies});
     };
@@ -71,18 +112,20 @@ class Walk {
     if (geometry.dynamic_shared_bytes) {
       set(ptx::dynamic_shared_size, *geometry.dynamic_shared_bytes);
     }
-    for (std::size_t field = 0; field < program_.fields.size(); ++field) {
-      if (const ptx::Value& value = inputs.fields[field]; value.traits == 0) {
-        registers_[program_.fields[field].reg] = {
-            Whole{value.bits}, {.bits = 8 * program_.fields[field].type.bytes()}};
-      }
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
+      const ptx::Value& value = inputs.fields[field];
+      symbols_[fields_[field].reg] =
+          value.traits == 0 ? Symbol{Whole{value.bits}, {.bits = 8 * fields_[field].type.bytes()}}
+                            : arithmetic_.anything({});
     }
   }
 
-  /// One that was never written holds anything.
-  const Symbol& symbol_in(int reg) {
-    const auto found = registers_.find(reg);
-    return found != registers_.end() ? found->second : registers_[reg] = arithmetic_.anything({});
+  /// A register that was never written holds anything, and a clock something else each time.
+  const Symbol& symbol_in(int value) {
+    const auto found = symbols_.find(value);
+    return found != symbols_.end() && value != ptx::unrepeatable
+               ? found->second
+               : symbols_[value] = arithmetic_.anything({});
   }
 
   Symbol symbol_of(const ptx::Operand& operand) {
@@ -98,12 +141,15 @@ class Walk {
     return path;
   }
 
-  void leave_for(int block, Path path, Edges& edges) {
-    const std::vector<int>& live = graph_.blocks.at(at(block)).live;
-    budget_.spend(1 + (live.size() + path.facts.size()) / 2);
-    Edge& edge = edges[block].emplace_back(Edge{std::move(path)});
-    std::ranges::transform(live, std::back_inserter(edge.live),
-                           [&](int reg) { return symbol_in(reg); });
+  void leave(int from, int to, Path path, Edges& edges) {
+    const ptx::Block& block = graph_.blocks[at(to)];
+    const auto way =
+        static_cast<std::size_t>(std::ranges::find(block.sources, from) - block.sources.begin());
+    budget_.spend(1 + (block.joins.size() + path.facts.size()) / 2);
+    Edge& edge = edges[to].emplace_back(Edge{std::move(path)});
+    std::ranges::transform(block.joins, std::back_inserter(edge.joins), [&](int join) {
+      return is_wanted_[at(join)] ? symbol_in(graph_.values[at(join)].options[way]) : Symbol{};
+    });
   }
 
   Edge joined(std::vector<Edge> edges, int twin) {
@@ -118,13 +164,13 @@ class Walk {
       ways.push_back(
           formulas_.all_of({edge.path.facts.begin() + std::ssize(shared), edge.path.facts.end()}));
     }
-    for (std::size_t index = 0; index < join.live.size() && edges.size() > 1; ++index) {
+    for (std::size_t index = 0; index < join.joins.size() && edges.size() > 1; ++index) {
       std::vector<std::pair<ConditionId, Symbol>> options;
       options.reserve(edges.size());
       for (std::size_t way = 0; way < edges.size(); ++way) {
-        options.emplace_back(ways[way], std::move(edges[way].live[index]));
+        options.emplace_back(ways[way], std::move(edges[way].joins[index]));
       }
-      join.live[index] = arithmetic_.one_of(options, join.path.varies);
+      join.joins[index] = arithmetic_.one_of(options, join.path.varies);
     }
     if (twin != no_block) {
       join.path.varies = paths_[at(twin)].varies;
@@ -154,38 +200,39 @@ class Walk {
   void walk_block(int number, const Edge& entry, Edges& edges) {
     const ptx::Block& block = graph_.blocks[at(number)];
     const Path& path = paths_[at(number)] = entry.path;
-    registers_.clear();
-    for (std::size_t index = 0; index < block.live.size(); ++index) {
-      registers_[block.live[index]] = entry.live[index];
+    for (std::size_t index = 0; index < block.joins.size(); ++index) {
+      symbols_[block.joins[index]] = entry.joins[index];
     }
     ConditionId goes_on = always;
     for (std::size_t pc = block.first; pc < block.end; ++pc) {
-      const ptx::Instruction& in = program_.instructions[pc];
+      const ptx::Instruction& in = graph_.code[pc];
       budget_.spend(1);
       if (in.op < Op::unknown &&
-          std::ranges::none_of(in.results, [&](int reg) { return graph_.is_wanted[at(reg)]; })) {
+          std::ranges::none_of(in.results, [&](int value) { return is_wanted_[at(value)]; })) {
         continue;
       }
       ConditionId guard =
           in.guard == no_register ? always : arithmetic_.condition_of(symbol_in(in.guard));
       guard = in.guard != no_register && in.guard_is_negated ? formulas_.negated(guard) : guard;
-      if (guard == never) {
-        continue;
-      }
       goes_on = in.op >= Op::branch ? formulas_.negated(guard) : always;
-      if (in.op == Op::branch) {
-        leave_for(block.taken, narrowed(path, guard), edges);
+      if (guard == never) {
+        std::ranges::for_each(in.results, [&](int value) { symbols_[value] = kept_by(value); });
+      } else if (in.op == Op::branch) {
+        leave(number, block.taken, narrowed(path, guard), edges);
       } else {
         execute(pc, path, guard);
       }
     }
     if (goes_on != never) {
-      leave_for(block.next, narrowed(path, goes_on), edges);
+      leave(number, block.next, narrowed(path, goes_on), edges);
     }
   }
 
+  /// What a result is if its instruction's guard fails.
+  Symbol kept_by(int value) { return symbol_in(graph_.values[at(value)].options.at(0)); }
+
   void execute(std::size_t pc, const Path& path, ConditionId guard) {
-    const ptx::Instruction& in = program_.instructions[pc];
+    const ptx::Instruction& in = graph_.code[pc];
     if (in.op == Op::unknown) {
       throw OutOfReach();
     }
@@ -195,20 +242,19 @@ class Walk {
       add_action(pc, narrowed(path, guard));
     }
     std::vector<Symbol> sources;
-    std::ranges::transform(std::span(in.sources).first(in.op < Op::opaque ? in.sources.size() : 0),
-                           std::back_inserter(sources),
+    std::ranges::transform(computing_sources(in), std::back_inserter(sources),
                            [&](const ptx::Operand& one) { return symbol_of(one); });
-    for (const int reg : in.results) {
+    for (const int value : in.results) {
       // A wait is tried until it succeeds, and no kernel that has one is proved.
       Symbol result = in.op < Op::opaque ? arithmetic_.result_of(in, sources)
                       : in.mode == ptx::Mode::await_phase
                           ? symbol_of({no_register, 1})
                           : arithmetic_.anything(in.accesses_memory() ? in.type : ptx::Type{});
       if (guard != always) {
-        result = arithmetic_.one_of({{guard, result}, {formulas_.negated(guard), symbol_in(reg)}},
+        result = arithmetic_.one_of({{guard, result}, {formulas_.negated(guard), kept_by(value)}},
                                     false);
       }
-      registers_[reg] = std::move(result);
+      symbols_[value] = std::move(result);
     }
     for (const ConditionId premise : arithmetic_.take_premises()) {
       summary_.mishaps.push_back(narrowed(narrowed(path, guard), formulas_.negated(premise)).facts);
@@ -216,7 +262,7 @@ class Walk {
   }
 
   void add_action(std::size_t pc, const Path& path) {
-    const ptx::Instruction& in = program_.instructions[pc];
+    const ptx::Instruction& in = graph_.code[pc];
     Action action{pc, path, {}, path.varies};
     for (const ptx::Operand& operand : directing_sources(in)) {
       action.varies |= arithmetic_.varies(symbol_of(operand));
@@ -296,23 +342,22 @@ class Walk {
     return last;
   }
 
-  /// Guesses the steps from a round that starts with anything in the registers that it writes.
+  /// Guesses the steps from a round that starts with anything in the head's joins.
   std::vector<Carried> rehearse(int head, const Edge& entry) {
-    const ptx::Block& block = graph_.blocks[at(head)];
     Edge start = entry;
-    for (std::size_t index = 0; index < start.live.size(); ++index) {
-      if (Symbol& symbol = start.live[index];
-          graph_.loop_writes.contains({head, block.live[index]})) {
+    for (std::size_t index = 0; index < start.joins.size(); ++index) {
+      if (Symbol& symbol = start.joins[index];
+          is_wanted_[at(graph_.blocks[at(head)].joins[index])]) {
         symbol = {formulas_.variable({0, two_to(20)}, {}), symbol.type};
       }
     }
     Edges exits;
     const std::optional<Edge> back = walk_round(head, start, exits);
     std::vector<Carried> carried;
-    carried.reserve(start.live.size());
-    for (std::size_t index = 0; index < start.live.size(); ++index) {
-      carried.push_back({back ? step_between(start.live[index], back->live[index]) : 0,
-                         arithmetic_.varies(entry.live[index])});
+    carried.reserve(start.joins.size());
+    for (std::size_t index = 0; index < start.joins.size(); ++index) {
+      carried.push_back({back ? step_between(start.joins[index], back->joins[index]) : 0,
+                         arithmetic_.varies(entry.joins[index])});
     }
     return carried;
   }
@@ -331,13 +376,13 @@ class Walk {
       summary_.has_uncounted_loop = had_uncounted_loop;
       const Term round = formulas_.variable({0, last_round.value_or(uncounted_rounds)}, {varies});
       const VariableId round_id = round.parts[0].variable;
-      Edge start{{entry.path.facts, varies}, entry.live};
+      Edge start{{entry.path.facts, varies}, entry.joins};
       for (std::size_t index = 0; index < carried.size(); ++index) {
-        Symbol& symbol = start.live[index];
+        Symbol& symbol = start.joins[index];
         if (const std::optional<Whole> step = carried[index].step; !step) {
           symbol = arithmetic_.anything(symbol.type, carried[index].varies || varies);
           symbol.is_extended = false;
-        } else if (graph_.loop_writes.contains({head, graph_.blocks[at(head)].live[index]})) {
+        } else {
           symbol = {add_times(symbol.term, *step, round), symbol.type, false, symbol.condition};
         }
       }
@@ -347,8 +392,8 @@ class Walk {
       }
       for (std::size_t index = 0; index < carried.size(); ++index) {
         Carried& one = carried[index];
-        const Symbol& after = back->live[index];
-        const bool breaks_step = one.step && step_between(start.live[index], after) != one.step;
+        const Symbol& after = back->joins[index];
+        const bool breaks_step = one.step && step_between(start.joins[index], after) != one.step;
         const bool begins_to_vary =
             !one.step && !one.varies && !varies && arithmetic_.varies(after);
         is_borne_out &= !breaks_step && !begins_to_vary;
@@ -379,13 +424,15 @@ class Walk {
     }
   }
 
-  const ptx::Program& program_;
+  const std::vector<ptx::Field>& fields_;
   const ptx::Graph& graph_;
   Formulas& formulas_;
   Budget& budget_;
   Arithmetic arithmetic_;
   std::vector<Path> paths_;  ///< by block
-  std::unordered_map<int, Symbol> registers_;
+  std::vector<bool> is_wanted_ = wanted_values(graph_);
+  /// By value, as of the latest walk through its definition.
+  std::unordered_map<int, Symbol> symbols_;
   Summary summary_;
 };
 
@@ -407,10 +454,13 @@ ptx::Thread Summary::thread_in(const std::map<VariableId, Whole>& example,
   return {dims(block_index), dims(thread_index)};
 }
 
-Summary summarise(const ptx::Program& program, const ptx::Graph& graph, const ptx::Inputs& inputs,
+Summary summarise(const ptx::Analysis& analysis, const ptx::Inputs& inputs,
                   const ptx::Geometry& geometry, const Dim3& first, const Dim3& end,
                   Formulas& formulas, Budget& budget) {
-  return Walk(program, graph, formulas, budget).run(inputs, geometry, first, end);
+  if (!analysis.graph.has_plain_loops) {
+    throw OutOfReach();
+  }
+  return Walk(analysis, formulas, budget).run(inputs, geometry, first, end);
 }
 
 }  // namespace smfit::summary

@@ -2,7 +2,6 @@
 // argument.
 #pragma once
 
-#include "ir/graph.hpp"
 #include "machine/machine.hpp"
 #include "summary/arithmetic.hpp"
 
@@ -38,9 +37,8 @@ struct Summary {
 };
 
 /// Of the blocks from `first` and before `end`. Throws OutOfReach.
-[[nodiscard]] Summary summarise(const ptx::Program& program, const ptx::Graph& graph,
-                                const ptx::Inputs& inputs, const ptx::Geometry& geometry,
-                                const Dim3& first, const Dim3& end, Formulas& formulas,
-                                Budget& budget);
+[[nodiscard]] Summary summarise(const ptx::Analysis& analysis, const ptx::Inputs& inputs,
+                                const ptx::Geometry& geometry, const Dim3& first, const Dim3& end,
+                                Formulas& formulas, Budget& budget);
 
 }  // namespace smfit::summary

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ask/kernel_source.hpp"
-#include "code/stores.hpp"
+#include "summary/stores.hpp"
 #include "tune/session.hpp"
 
 namespace smfit::tuning {

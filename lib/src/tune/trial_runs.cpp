@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "code/analysis.hpp"
+#include "summary/analysis.hpp"
 
 namespace smfit::tuning {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "code/analysis.hpp"
 #include "model/advice.hpp"
 #include "model/geometry.hpp"
+#include "summary/analysis.hpp"
 
 namespace smfit::bounds {
 namespace {

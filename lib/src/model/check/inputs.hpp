@@ -2,6 +2,7 @@
 #pragma once
 
 #include "machine/machine.hpp"
+#include "model/arguments.hpp"
 
 namespace smfit::checking {
 

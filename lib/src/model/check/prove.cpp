@@ -39,12 +39,12 @@ bool is_whole_run(const ptx::Analysis& analysis, const Survey& seen) {
 /// Shows the premises of the rule, or finds threads for which one fails.
 class Prover {
  public:
-  Prover(const Sampler& sampler, const ptx::Graph& graph, const Geometry& geometry, Proof& proof)
+  Prover(const Sampler& sampler, const Geometry& geometry, Proof& proof)
       : program_(sampler.analysis.program),
         inputs_(sampler.inputs),
         geometry_(geometry),
         suspects_(proof.suspects),
-        summary_(summarise(program_, graph, inputs_, geometry, {0, 0, 0}, geometry.grid, formulas_,
+        summary_(summarise(sampler.analysis, inputs_, geometry, {0, 0, 0}, geometry.grid, formulas_,
                            budget_)) {}
 
   /// `has_block` says that one whole block was run, and was right.
@@ -172,9 +172,9 @@ class Prover {
 
 Proof prove(const Sampler& sampler, const Geometry& geometry, const Survey& seen) {
   Proof proof{is_whole_run(sampler.analysis, seen)};
-  if (const std::optional<ptx::Graph>& graph = sampler.analysis.graph; graph && !proof.holds) {
+  if (!proof.holds) {
     try {
-      proof.holds = Prover(sampler, *graph, geometry, proof)
+      proof.holds = Prover(sampler, geometry, proof)
                         .holds(seen.has_whole_block && is_flawless(seen.trace) &&
                                !seen.trace.reads_unwritten);
     } catch (const OutOfReach&) {

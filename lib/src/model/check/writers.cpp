@@ -8,10 +8,8 @@ Writers::Writers(const Sampler& sampler, const Geometry& geometry, const Dim3& f
                  const Dim3& end)
     : program_(sampler.analysis.program) {
   try {
-    if (const std::optional<ptx::Graph>& graph = sampler.analysis.graph) {
-      summary_ =
-          summarise(program_, *graph, sampler.inputs, geometry, first, end, formulas_, budget_);
-    }
+    summary_ =
+        summarise(sampler.analysis, sampler.inputs, geometry, first, end, formulas_, budget_);
   } catch (const summary::OutOfReach&) {
     summary_.reset();
   }

@@ -1,4 +1,4 @@
-#include "code/analysis.hpp"
+#include "model/arguments.hpp"
 
 #include <bit>
 #include <cfloat>
@@ -9,31 +9,14 @@
 #include <smfit/error.hpp>
 
 #include "ptx/arithmetic.hpp"
-#include "ptx/module.hpp"
 #include "support/text.hpp"
 
-namespace smfit {
-
-KernelCode read_code(std::string_view ptx_module, std::string_view kernel_name) {
-  try {
-    auto analysis = std::make_shared<ptx::Analysis>();
-    analysis->program = flatten_kernel(ptx::index_module(ptx_module), kernel_name);
-    analysis->flow = find_flow(analysis->program);
-    analysis->layout = find_layout(analysis->program, analysis->flow);
-    analysis->graph = find_graph(analysis->program);
-    analysis->shape_use = find_shape_use(analysis->program, analysis->flow);
-    analysis->indexing = find_indexing(analysis->program, analysis->flow);
-    return {std::move(analysis)};
-  } catch (const InputError& error) {
-    return {nullptr, fmt::format("Its PTX could not be followed, as {}", error.what())};
-  }
-}
-
+namespace smfit::ptx {
 namespace {
 
-ptx::FieldUse use_of(const ptx::Analysis& analysis, std::size_t parameter) {
-  const ptx::Parameter& declared = analysis.program.parameters.at(parameter);
-  ptx::FieldUse use{.is_real = declared.is_real};
+FieldUse use_of(const Analysis& analysis, std::size_t parameter) {
+  const Parameter& declared = analysis.program.parameters.at(parameter);
+  FieldUse use{.is_real = declared.is_real};
   for (std::size_t index = 0; index < analysis.program.fields.size(); ++index) {
     if (analysis.program.fields[index].parameter == parameter && !declared.is_struct) {
       use.is_real |= analysis.indexing.fields[index].is_real;
@@ -50,13 +33,13 @@ std::vector<std::byte> low_bytes(std::uint64_t bits, int count) {
 }
 
 std::uint64_t real_bits(double value, int bytes) {
-  return ptx::bits_of(value, {ptx::Kind::real, 8 * bytes});
+  return bits_of(value, {Kind::real, 8 * bytes});
 }
 
 }  // namespace
 
-std::optional<std::string> ptx::misreading(const Analysis& analysis, std::size_t parameter,
-                                           const Argument& argument) {
+std::optional<std::string> misreading(const Analysis& analysis, std::size_t parameter,
+                                      const Argument& argument) {
   const auto* passed = std::get_if<TypedNumber>(&argument);
   const Parameter& declared = analysis.program.parameters.at(parameter);
   const auto field = std::ranges::find(analysis.program.fields, parameter, &Field::parameter);
@@ -91,8 +74,8 @@ std::optional<std::string> ptx::misreading(const Analysis& analysis, std::size_t
       use.is_pointer ? "a pointer" : type_name(use.is_real, declared.bytes));
 }
 
-std::vector<std::byte> ptx::argument_bytes(const Analysis& analysis, std::size_t parameter,
-                                           const Argument& argument) {
+std::vector<std::byte> argument_bytes(const Analysis& analysis, std::size_t parameter,
+                                      const Argument& argument) {
   const Parameter& declared = analysis.program.parameters.at(parameter);
   const FieldUse use = use_of(analysis, parameter);
   if (const auto* typed = std::get_if<TypedNumber>(&argument)) {
@@ -145,7 +128,7 @@ std::vector<std::byte> ptx::argument_bytes(const Analysis& analysis, std::size_t
   return low_bytes(bits, declared.bytes);
 }
 
-std::vector<std::vector<std::byte>> ptx::field_bytes(const KernelCode& code) {
+std::vector<std::vector<std::byte>> field_bytes(const KernelCode& code) {
   check_arguments(code);
   std::vector<std::vector<std::byte>> all;
   for (const Field& field : code.analysis->program.fields) {
@@ -162,7 +145,7 @@ std::vector<std::vector<std::byte>> ptx::field_bytes(const KernelCode& code) {
   return all;
 }
 
-std::vector<std::vector<std::byte>> ptx::deciding_bytes(const KernelCode& code) {
+std::vector<std::vector<std::byte>> deciding_bytes(const KernelCode& code) {
   std::vector<std::vector<std::byte>> all =
       code.analysis ? field_bytes(code) : std::vector<std::vector<std::byte>>();
   for (std::size_t index = 0; index < all.size(); ++index) {
@@ -175,7 +158,7 @@ std::vector<std::vector<std::byte>> ptx::deciding_bytes(const KernelCode& code) 
   return all;
 }
 
-void ptx::check_arguments(const KernelCode& code) {
+void check_arguments(const KernelCode& code) {
   if (!code.analysis || code.arguments.empty()) {
     return;
   }
@@ -194,4 +177,4 @@ void ptx::check_arguments(const KernelCode& code) {
   }
 }
 
-}  // namespace smfit
+}  // namespace smfit::ptx

@@ -1,4 +1,4 @@
-#include "code/polynomial.hpp"
+#include "summary/polynomial.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -26,7 +26,7 @@ std::optional<Product> Product::times(const Product& other) const {
 }
 
 std::int64_t Polynomial::factor_of(const Product& product) const {
-  const auto found = std::ranges::find(terms_, product, &Term::product);
+  const auto found = std::ranges::find(terms_, product, &Monomial::product);
   return found == terms_.end() ? 0 : found->factor;
 }
 
@@ -36,7 +36,7 @@ std::optional<std::int64_t> Polynomial::constant() const {
 }
 
 void Polynomial::add(const Product& product, std::int64_t factor, std::int64_t times) {
-  auto term = std::ranges::lower_bound(terms_, product, {}, &Term::product);
+  auto term = std::ranges::lower_bound(terms_, product, {}, &Monomial::product);
   if (term == terms_.end() || term->product != product) {
     term = terms_.insert(term, {product});
   }
@@ -49,7 +49,7 @@ void Polynomial::add(const Product& product, std::int64_t factor, std::int64_t t
 
 Polynomial Polynomial::plus(const Polynomial& other, std::int64_t times) const {
   Polynomial sum = *this;
-  for (const Term& term : other.terms_) {
+  for (const Monomial& term : other.terms_) {
     sum.add(term.product, term.factor, times);
   }
   return sum;
@@ -57,8 +57,8 @@ Polynomial Polynomial::plus(const Polynomial& other, std::int64_t times) const {
 
 std::optional<Polynomial> Polynomial::times(const Polynomial& other) const {
   Polynomial result;
-  for (const Term& a : terms_) {
-    for (const Term& b : other.terms_) {
+  for (const Monomial& a : terms_) {
+    for (const Monomial& b : other.terms_) {
       const std::optional<Product> product = a.product.times(b.product);
       if (!product) {
         return std::nullopt;

@@ -1,9 +1,9 @@
-#include "code/indexing.hpp"
+#include "summary/indexing.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "code/expressions.hpp"
+#include "summary/index_forms.hpp"
 
 namespace smfit::ptx {
 namespace {
@@ -23,18 +23,21 @@ void keep_least(std::int64_t& least, std::int64_t value) {
 
 class IndexingFinder {
  public:
-  IndexingFinder(const Program& program, const Flow& flow, int block_axes)
-      : program_(program), flow_(flow), values_(find_expressions(program, flow, block_axes)) {
+  IndexingFinder(const Program& program, const Graph& graph, const Flow& flow, int block_axes)
+      : program_(program),
+        graph_(graph),
+        flow_(flow),
+        forms_(likely_forms(program, graph, flow, block_axes)) {
     found_.fields.resize(program.fields.size());
     for (std::size_t index = 0; index < program.fields.size(); ++index) {
-      fields_[register_symbol(program.fields[index].reg)] = &found_.fields[index];
+      fields_[value_symbol(program.fields[index].reg)] = &found_.fields[index];
     }
   }
 
   Indexing find() && {
     find_real_fields();
-    for (std::size_t pc = 0; pc < program_.instructions.size(); ++pc) {
-      const Instruction& in = program_.instructions[pc];
+    for (std::size_t pc = 0; pc < graph_.code.size(); ++pc) {
+      const Instruction& in = graph_.code[pc];
       if (in.op == Op::shuffle) {
         const std::uint64_t segment =
             in.mode <= Mode::indexed
@@ -47,8 +50,8 @@ class IndexingFinder {
         read_instruction(in, pc);
       }
     }
-    for (const auto& [reg, increment] : values_.increments) {
-      read_increment(values_.values[at(reg)], increment);
+    for (const auto& [join, increment] : forms_.increments) {
+      read_increment(forms_.values[at(join)], increment);
     }
     read_unrolled_strides();
     for (int axis = 0; axis < 3; ++axis) {
@@ -86,8 +89,7 @@ class IndexingFinder {
   }
 
   [[nodiscard]] Polynomial source(const Instruction& in, std::size_t index) const {
-    return index < in.sources.size() ? values_.value_of(in.sources[index], in.source_type)
-                                     : Polynomial();
+    return index < in.sources.size() ? forms_.of(in.sources[index], in.source_type) : Polynomial();
   }
 
   void read_instruction(const Instruction& in, std::size_t pc) {
@@ -95,24 +97,21 @@ class IndexingFinder {
       read_access(in, pc);
     } else if (in.op == Op::compare) {
       // The compiler joins x < n && y < n into max(x, y) < n.
-      const auto joined = in.sources.empty() ? maxima_.end() : maxima_.find(in.sources[0].reg);
-      for (const Polynomial& index :
-           joined == maxima_.end() ? std::vector{source(in, 0)} : joined->second) {
-        read_comparison(in, index);
-      }
-    } else if (in.op == Op::greatest) {
-      maxima_[in.results[0]] = {source(in, 0), source(in, 1)};
+      const Instruction* maker = in.sources.empty() ? nullptr : graph_.maker_of(in.sources[0].reg);
+      const bool is_joined = maker != nullptr && maker->op == Op::greatest;
+      read_comparison(in, source(is_joined ? *maker : in, 0));
+      is_joined ? read_comparison(in, source(*maker, 1)) : void();
     }
     if (in.op == Op::divide || in.op == Op::remainder) {
       const Polynomial divisor = source(in, 1);
-      std::ranges::for_each(divisor.terms(), [&](const Term& term) { mark_pitches(term); });
+      std::ranges::for_each(divisor.terms(), [&](const Monomial& term) { mark_pitches(term); });
     }
     if (in.results.size() == 1) {
-      read_wiring(values_.values[at(in.results[0])], in.type.bits == 64);
+      read_wiring(forms_.values[at(in.results[0])], in.type.bits == 64);
     }
   }
 
-  void mark_pitches(const Term& term) {
+  void mark_pitches(const Monomial& term) {
     for (const Symbol symbol : term.product.symbols) {
       if (const auto field = fields_.find(symbol); field != fields_.end()) {
         field->second->is_pitch = true;
@@ -121,13 +120,13 @@ class IndexingFinder {
   }
 
   Dependences use(const Polynomial& value) {
-    const Dependences dependences = values_.dependences_of(value);
+    const Dependences dependences = forms_.dependences_of(value);
     used_ |= dependences;
     return dependences;
   }
 
   void read_access(const Instruction& in, std::size_t pc) {
-    Polynomial address = values_.value_of(in.sources[0], {});
+    Polynomial address = forms_.of(in.sources[0]);
     address.add({}, in.offset);
     const Dependences dependences = use(address);
     if (in.op == Op::store && in.type.kind != Kind::real && !in.may_access_global()) {
@@ -140,14 +139,15 @@ class IndexingFinder {
       stores_.push_back(dependences);
       found_.stores_in_loop |= flow_.steps[pc].loop != no_loop;
     }
-    for (const Term& term : address.terms()) {
-      if (values_.dependences_of({term.product, 1}).any()) {
+    for (const Monomial& term : address.terms()) {
+      if (forms_.dependences_of({term.product, 1}).any()) {
         mark_pitches(term);
       }
       const auto field = fields_.find(term.product.symbols[0]);
       if (field != fields_.end() && term.factor == 1 && term.product.symbols[1] == no_symbol) {
-        field->second->holds_indices |= in.type.kind != Kind::real && !in.results.empty() &&
-                                        flow_.deciding_registers[at(in.results[0])];
+        field->second->holds_indices |=
+            in.type.kind != Kind::real && !in.results.empty() &&
+            flow_.deciding_registers[at(program_.instructions[pc].results[0])];
       }
     }
     note_thread_offsets(address, in.op != Op::load);
@@ -155,7 +155,7 @@ class IndexingFinder {
 
   /// Files the address under what it is apart from a whole number of threads' strides.
   void note_thread_offsets(const Polynomial& address, bool stores) {
-    for (const Term& term : address.terms()) {
+    for (const Monomial& term : address.terms()) {
       for (int axis = 0; axis < 3; ++axis) {
         if (!term.product.has(thread_symbol(axis)) || term.factor <= 0) {
           continue;
@@ -188,7 +188,7 @@ class IndexingFinder {
   void read_comparison(const Instruction& in, const Polynomial& index) {
     const Polynomial difference = index.plus(source(in, 1), -1);
     // To ask for a block's first thread, as a barrier across the grid does, is no use of its axes.
-    if (const Dependences of_difference = values_.dependences_of(difference);
+    if (const Dependences of_difference = forms_.dependences_of(difference);
         in.comparison.less == in.comparison.greater && of_difference.count() == 3 &&
         of_difference[thread_symbol(0)] && of_difference[thread_symbol(1)] &&
         of_difference[thread_symbol(2)]) {
@@ -197,9 +197,9 @@ class IndexingFinder {
     const Dependences dependences = use(index) | use(source(in, 1));
     // A small constant marks an edge, such as x > 0, and not the end of the problem.
     constexpr std::int64_t least_bound = 8;
-    const bool has_bound = std::ranges::any_of(difference.terms(), [&](const Term& term) {
+    const bool has_bound = std::ranges::any_of(difference.terms(), [&](const Monomial& term) {
       return term.product == Product{} ? term.factor >= least_bound || term.factor <= -least_bound
-                                       : values_.dependences_of({term.product, 1}).none();
+                                       : forms_.dependences_of({term.product, 1}).none();
     });
     if (!has_bound || in.comparison.less == in.comparison.greater) {
       return;
@@ -217,7 +217,7 @@ class IndexingFinder {
                              !dependences[global_symbol(1)])) {
       read_guard(axes[0], difference, dependences);
     }
-    for (const Term& term : difference.terms()) {
+    for (const Monomial& term : difference.terms()) {
       const auto field = fields_.find(term.product.symbols[0]);
       if (field != fields_.end() && term.product.symbols[1] == no_symbol) {
         field->second->bounds_row |= axes.empty() && dependences[thread_symbol(0)];
@@ -228,14 +228,14 @@ class IndexingFinder {
   void read_guard(int axis, const Polynomial& difference, const Dependences& dependences) {
     found_.grid_axes.at(at(axis)).is_guarded = true;
     // A pointer is compared with another, which counts bytes and is no size.
-    const auto field_of = [&](const Term& term) {
+    const auto field_of = [&](const Monomial& term) {
       const auto field = fields_.find(term.product.symbols[0]);
       return field == fields_.end() ? nullptr : field->second;
     };
-    if (std::ranges::any_of(difference.terms(), [&](const Term& term) {
+    if (std::ranges::any_of(difference.terms(), [&](const Monomial& term) {
           return field_of(term) != nullptr && field_of(term)->is_pointer;
         })) {
-      for (const Term& term : difference.terms()) {
+      for (const Monomial& term : difference.terms()) {
         if (field_of(term) != nullptr && std::abs(term.factor) == 1) {
           field_of(term)->is_pointer = true;
         }
@@ -245,9 +245,9 @@ class IndexingFinder {
     (dependences[global_warp_symbol] ? guards_warps_ : guards_threads_) |= axis == 0;
     const std::int64_t index_factor = difference.factor_of({{global_symbol(axis)}});
     std::int64_t bound_factor = index_factor < 0 ? 1 : -1;
-    for (const Term& term : difference.terms()) {
-      if (term.product.symbols[0] >= first_register_symbol &&
-          values_.dependences_of({term.product, 1}).none() &&
+    for (const Monomial& term : difference.terms()) {
+      if (term.product.symbols[0] >= first_value_symbol &&
+          forms_.dependences_of({term.product, 1}).none() &&
           (term.factor < 0) != (index_factor < 0)) {
         bound_factor = term.factor;
       }
@@ -265,7 +265,7 @@ class IndexingFinder {
 
   /// Looks for blockIdx * 16 + threadIdx.
   void read_wiring(const Polynomial& value, bool may_count_bytes) {
-    for (const Term& term : value.terms()) {
+    for (const Monomial& term : value.terms()) {
       for (int axis = 0; axis < 3; ++axis) {
         if (!term.product.has(block_symbol(axis))) {
           continue;
@@ -301,12 +301,12 @@ class IndexingFinder {
   }
 
   void read_increment(const Polynomial& counter, const Polynomial& increment) {
-    const Dependences stride = values_.dependences_of(increment);
+    const Dependences stride = forms_.dependences_of(increment);
     for (int axis = 0; axis < 3; ++axis) {
       strides_by_grid_.at(at(axis)) |= stride[span_symbol(axis)] || stride[count_symbol(axis)];
       found_.block_axes.at(at(axis)).loops |=
           stride[size_symbol(axis)] || (axis == 0 && stride[size_symbol(warp_axis)]);
-      for (const Term& term : increment.terms()) {
+      for (const Monomial& term : increment.terms()) {
         const std::optional<Product> threads = term.product.times({{thread_symbol(axis)}});
         const std::int64_t step =
             whole_ratio(term.factor, threads ? counter.factor_of(*threads) : 0).value_or(0);
@@ -321,7 +321,7 @@ class IndexingFinder {
 
   void describe_grid_axis(int axis) {
     GridAxis& described = found_.grid_axes.at(at(axis));
-    const GlobalIndex& index = values_.global_indices.at(at(axis));
+    const GlobalIndex& index = forms_.global_indices.at(at(axis));
     described.is_used = used_[global_symbol(axis)] || used_[block_symbol(axis)];
     const auto is_outside_loop = [&](const Dependences& store) {
       return store[global_symbol(axis)] && !store[span_symbol(axis)] && !store[count_symbol(axis)];
@@ -394,12 +394,12 @@ class IndexingFinder {
   using ByAxis = std::array<std::int64_t, 3>;
 
   const Program& program_;
+  const Graph& graph_;
   const Flow& flow_;
-  Expressions values_;
+  IndexForms forms_;
   Indexing found_;
   std::map<Symbol, FieldUse*> fields_;
-  std::map<int, std::vector<Polynomial>> maxima_;  ///< by register, what it is the greater of
-  Dependences used_;                               ///< by any address or comparison
+  Dependences used_;  ///< by any address or comparison
   std::vector<Dependences> stores_;
   std::map<std::tuple<int, bool, Polynomial>, std::set<std::int64_t>> thread_offsets_;
   // By the block's axis, what the code suggests for its extent; 0 for nothing.
@@ -417,13 +417,14 @@ class IndexingFinder {
 
 }  // namespace
 
-Indexing find_indexing(const Program& program, const Flow& flow) {
-  Indexing found = IndexingFinder(program, flow, 3).find();
+Indexing find_indexing(const Program& program, const Graph& graph, const Flow& flow) {
+  Indexing found = IndexingFinder(program, graph, flow, 3).find();
   // Code that counts through all axes of its block, as thread_rank() does, is served by one.
   if (found.block_axes[1].size_is_read &&
       std::ranges::none_of(found.grid_axes,
                            [](const GridAxis& axis) { return axis.block_axis.has_value(); })) {
-    if (Indexing flat = IndexingFinder(program, flow, 1).find(); flat.grid_axes[0].block_axis) {
+    if (Indexing flat = IndexingFinder(program, graph, flow, 1).find();
+        flat.grid_axes[0].block_axis) {
       return flat;
     }
   }

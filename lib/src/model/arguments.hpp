@@ -1,23 +1,9 @@
+// From the arguments that were given to the bytes that a kernel reads.
 #pragma once
 
-#include <smfit/code.hpp>
-
-#include "code/indexing.hpp"
-#include "code/shape_use.hpp"
-#include "ir/graph.hpp"
-#include "machine/layout.hpp"
+#include "summary/analysis.hpp"
 
 namespace smfit::ptx {
-
-/// All that is known of a kernel's code before its arguments and its launch are.
-struct Analysis {
-  Program program;
-  Flow flow;
-  Layout layout;
-  ShapeUse shape_use;
-  Indexing indexing;
-  std::optional<Graph> graph;
-};
 
 /// For a field whose value was not given.
 struct Guess {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "ir/flow.hpp"
+#include "ir/graph.hpp"
 
 namespace smfit::ptx {
 
@@ -31,6 +31,6 @@ struct ShapeUse {
   bool is_one_stride_loop = false;
 };
 
-[[nodiscard]] ShapeUse find_shape_use(const Program& program, const Flow& flow);
+[[nodiscard]] ShapeUse find_shape_use(const Program& program, const Graph& graph);
 
 }  // namespace smfit::ptx

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "ir/flow.hpp"
+#include "ir/graph.hpp"
 
 namespace smfit::ptx {
 
@@ -57,6 +58,6 @@ struct Indexing {
   bool takes_tickets = false;  ///< it reads no index, and has an atomic to hand out its work
 };
 
-[[nodiscard]] Indexing find_indexing(const Program& program, const Flow& flow);
+[[nodiscard]] Indexing find_indexing(const Program& program, const Graph& graph, const Flow& flow);
 
 }  // namespace smfit::ptx

@@ -1,6 +1,6 @@
 // Each register gets one description, which holds for all that is ever written to it. So the order
 // of the instructions does not matter, and descriptions only grow until none changes.
-#include "code/stores.hpp"
+#include "summary/stores.hpp"
 
 #include <cstring>
 #include <numeric>
@@ -10,7 +10,7 @@
 
 #include <fmt/format.h>
 
-#include "code/analysis.hpp"
+#include "summary/analysis.hpp"
 
 namespace smfit::ptx {
 namespace {

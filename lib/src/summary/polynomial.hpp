@@ -8,7 +8,7 @@
 
 namespace smfit::ptx {
 
-using Symbol = std::uint16_t;
+using Symbol = int;
 inline constexpr Symbol no_symbol = 0;
 
 /// A product of up to four symbols, in descending order.
@@ -24,11 +24,11 @@ struct Product {
   friend auto operator<=>(const Product&, const Product&) = default;
 };
 
-struct Term {
+struct Monomial {
   Product product;
   std::int64_t factor = 0;
 
-  friend auto operator<=>(const Term&, const Term&) = default;
+  friend auto operator<=>(const Monomial&, const Monomial&) = default;
 };
 
 /// Its arithmetic wraps at 64 bits, as a register's does.
@@ -37,7 +37,7 @@ class Polynomial {
   Polynomial() = default;
   Polynomial(const Product& product, std::int64_t factor) { add(product, factor); }
 
-  [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
+  [[nodiscard]] const std::vector<Monomial>& terms() const { return terms_; }
   [[nodiscard]] std::int64_t factor_of(const Product& product) const;
   [[nodiscard]] std::optional<std::int64_t> constant() const;
 
@@ -49,7 +49,7 @@ class Polynomial {
   friend auto operator<=>(const Polynomial&, const Polynomial&) = default;
 
  private:
-  std::vector<Term> terms_;  ///< by product; none has the factor 0
+  std::vector<Monomial> terms_;  ///< by product; none has the factor 0
 };
 
 }  // namespace smfit::ptx
