@@ -239,8 +239,10 @@ TEST_CASE("a grid that was rounded down is wrong also where the partial sums are
   const auto verdict = [](const char* rest, int status) {
     return result_of(check_line("proofs", fmt::format("block_sums --block 256 {}", rest)), status);
   };
-  CHECK(has_code(verdict("--grid 390 --args 1560B,400000B,100000", 1).at("faults"),
-                 "work_left_undone"));
+  const nlohmann::json short_grid = verdict("--grid 390 --args 1560B,400000B,100000", 1);
+  CHECK(has_code(short_grid.at("faults"), "work_left_undone"));
+  CHECK_THAT(short_grid.at("notes").dump(),
+             has_text("needs a grid of 391") && has_text("element 390 of argument 1"));
   CHECK(verdict("--grid 391 --args 1564B,400000B,100000", 0).at("verdict") == "ok");
 }
 

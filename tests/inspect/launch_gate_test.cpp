@@ -139,6 +139,8 @@ TEST_CASE("a fault of the baseline stays known at other sizes, and only a new on
   const Outcome known = run_line(line("\n\n" + module_of(overruns), 5000) + baseline + " --strict");
   CHECK(known.status == 0);
   CHECK_THAT(known.out, has_text("lacks: 0. With only known faults: 1"));
+  CHECK_THAT(run_line(line(module_of(overruns), 1000) + baseline + " --all").out,
+             has_text("\nknown: Thread") && !has_text("\nfault:"));
 
   const std::string worse = line(module_of(overruns, {.name = "other", .offset = 1}), 1000);
   CHECK_THAT(run_line(worse + baseline).out, has_text("lacks: 1. With only known faults: 1"));

@@ -124,7 +124,6 @@ TEST_CASE("a listing puts what is wrong first, and each of its choices can be as
   CHECK(listing.choices[0].verdict == Verdict::wrong);
   CHECK_FALSE(listing.choices[1].verdict);
   CHECK_FALSE(listing.find("s", {}));
-  CHECK(kernel_choices(inputs[0], {}, environment).size() == 3);
 }
 
 TEST_CASE("a recording says what it dropped") {

@@ -371,21 +371,6 @@ using AssessedSink = std::function<void(const AssessedKernel&)>;
 [[nodiscard]] InspectAnswer ask(const InspectQuestion& question, const Environment& environment,
                                 const AssessedSink& sink = {});
 
-/// A kernel of a file, for a list to pick from.
-struct KernelChoice {
-  std::string pattern;  ///< for KernelOptions
-  std::string label;
-  std::string
-      gpu;  ///< the one that it ran on; or its architecture, if the GPU at hand cannot load it
-  bool has_launch = false;  ///< from a profile
-  bool is_ptx = false;
-};
-
-/// Each kernel once; those of a profile by their time.
-[[nodiscard]] std::vector<KernelChoice> kernel_choices(const Input& input,
-                                                       const std::optional<Device>& gpu_at_hand,
-                                                       const Environment& environment);
-
 struct DiffQuestion {
   Input before;
   Input after;

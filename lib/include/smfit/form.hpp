@@ -14,8 +14,13 @@ namespace smfit {
 using OptionValues = std::map<std::string, std::string>;
 
 /// A kernel, or one of its launches. Its label and details tell it from the others.
-struct ListedChoice : KernelChoice {
-  std::optional<int> nth;  ///< for KernelOptions, where the pattern is not enough
+struct ListedChoice {
+  std::string pattern;  ///< for KernelOptions
+  std::string label;
+  /// The one that it ran on; or its architecture, if the GPU at hand cannot load it.
+  std::string gpu;
+  bool has_launch = false;  ///< from a profile
+  std::optional<int> nth;   ///< for KernelOptions, where the pattern is not enough
   CompiledKernel kernel;
   std::string details;
   /// What is most worth fixing; empty if nothing is.

@@ -50,6 +50,7 @@ struct Fault {
   std::optional<int> line;
   std::optional<SourceLine> call;   ///< in the kernel, if that line is in a function that it calls
   std::optional<SourceLine> other;  ///< of the second access of a race, or the second barrier
+  bool is_known = false;            ///< the baseline of a CheckQuestion has it
 };
 
 /// The name that JSON gives it: the enumerator's own.

@@ -96,10 +96,11 @@ void Baseline::apply(const CheckQuestion& question, CheckAnswer& answer) const {
     result.is_known =
         answer.fails(result) && !keys.empty() &&
         std::ranges::all_of(keys, [&](const Key& key) { return known_.contains(key); });
+    for (Fault& fault : result.check.faults) {
+      fault.is_known = known_.contains(key_of(kernel, fault));
+    }
     // A report's table names only the first.
-    std::ranges::stable_partition(result.check.faults, [&](const Fault& fault) {
-      return !known_.contains(key_of(kernel, fault));
-    });
+    std::ranges::stable_sort(result.check.faults, {}, &Fault::is_known);
     for (const Key& key : keys) {
       unseen.erase(key);
       if (result.check.faults.empty()) {

@@ -213,10 +213,11 @@ ListedChoice choice_of(const CompiledKernel& kernel, int nth, const Contents& co
                        ComputeCapability at_hand, const Assessment& fit) {
   const auto entry = contents.code.find(kernel.name);
   const CodeFile code = entry == contents.code.end() ? CodeFile{kernel.file} : entry->second;
-  ListedChoice choice{{kernel.name, text::printable(inspect::kernel_label(kernel)), "",
-                       has_profiled_shape(kernel), kernel.resources_unknown && !kernel.profile},
-                      nth,
-                      kernel};
+  ListedChoice choice{.pattern = kernel.name,
+                      .label = text::printable(inspect::kernel_label(kernel)),
+                      .has_launch = has_profiled_shape(kernel),
+                      .nth = nth,
+                      .kernel = kernel};
   choice.has_code = entry != contents.code.end();
   const auto profile = kernel.profile ? contents.profile_files.find(launch_key(*kernel.profile))
                                       : contents.profile_files.end();
@@ -317,17 +318,6 @@ std::optional<std::size_t> KernelListing::find(const std::string& pattern,
   });
   return matches.size() == 1 ? std::optional(static_cast<std::size_t>(matches[0] - choices.data()))
                              : std::nullopt;
-}
-
-std::vector<KernelChoice> kernel_choices(const Input& input,
-                                         const std::optional<Device>& gpu_at_hand,
-                                         const Environment& environment) {
-  std::vector<ListedChoice> listed = list_kernels({input}, gpu_at_hand, environment).choices;
-  std::erase_if(listed, [](const ListedChoice& choice) { return choice.nth > 1; });
-  std::ranges::stable_sort(listed, std::greater{}, [](const ListedChoice& choice) {
-    return choice.kernel.profile ? choice.kernel.profile->time_us : std::nullopt;
-  });
-  return {listed.begin(), listed.end()};
 }
 
 }  // namespace smfit

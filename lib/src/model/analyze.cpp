@@ -8,6 +8,7 @@
 
 #include "model/advice.hpp"
 #include "model/check/other_sizes.hpp"
+#include "model/check/wording.hpp"
 #include "model/geometry.hpp"
 #include "model/input_checks.hpp"
 #include "model/notes.hpp"
@@ -21,6 +22,22 @@
 
 namespace smfit {
 namespace {
+
+/// Where a longer grid is not the cure, the user still has to know which it takes, and what more.
+void add_longer_grid_note(checking::Checker& checker, Launch launch, std::vector<Note>& notes) {
+  launch.grid = checker.judge(launch).needed_grid;
+  if (!launch.grid) {
+    return;
+  }
+  checker.ration(checking::most_steps / 6);
+  if (const checking::Judgement& longer = checker.judge(launch);
+      !longer.faults.empty() && longer.reached_share == 1) {
+    notes.push_back({NoteCode::incomplete_coverage, Severity::info,
+                     fmt::format("The work needs a grid of {}, but that alone is no cure: {}{}",
+                                 text::dims(*launch.grid), longer.faults[0].message,
+                                 checking::source_suffix(longer.faults[0]))});
+  }
+}
 
 /// Without the comparison and the size limits.
 Check judged_by_code(search::Subject& subject, const Query& query) {
@@ -71,7 +88,9 @@ Check judged_by_code(search::Subject& subject, const Query& query) {
   }
   if (found.verdict == Verdict::wrong) {
     found.cure = cure_for(subject, launch);
-    if (found.cure && !is_sized) {
+    if (!found.cure) {
+      add_longer_grid_note(checker, launch, found.notes);
+    } else if (!is_sized) {
       found.cure->grid.reset();
     }
   }

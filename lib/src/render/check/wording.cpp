@@ -42,7 +42,8 @@ std::vector<Remark> remarks_on(const std::vector<Fault>& faults) {
   std::vector<Remark> remarks;
   remarks.reserve(faults.size());
   for (const Fault& fault : faults) {
-    remarks.push_back({"fault", fault_text(fault), Style::bad});
+    remarks.push_back({fault.is_known ? "known" : "fault", fault_text(fault),
+                       fault.is_known ? Style::dim : Style::bad});
   }
   return remarks;
 }
