@@ -58,6 +58,8 @@ class NearlyPlainKernel {
          "mul.lo.u32 %r7, %r7, %r6; mul.lo.u32 %r8, %r8, %r6;",
          "setp.lt.s32 %p1, %r6, 70; @%p1 mov.u32 %r7, 0;",
          "setp.lt.s32 %p1, %r6, 70; @%p1 bra skip; mov.u32 %r8, 0; skip:",
+         "mov.u32 %r10, %r8; setp.lt.s32 %p1, %r6, 70; @%p1 mov.u32 %r10, 0; add.u32 %r7, %r7, "
+         "%r10;",
          "cvt.u16.u32 %h0, %r7; cvt.s32.s8 %r7, %h0;",
          // Sums and products whose low 32 bits agree, and whose high bits do not.
          "shl.b32 %r10, %r8, 28; cvt.u64.u32 %x2, %r10; mul.wide.u32 %x3, %r8, 0x10000000;"

@@ -219,36 +219,33 @@ Update update_through(Op op, Update later) {
   return op == Op::move || op == Op::convert ? later : Update::accumulates;
 }
 
-void find_updates(const Program& program, const Flow& flow, Layout& layout) {
-  const std::vector<Instruction>& code = program.instructions;
-  std::vector<std::optional<std::size_t>> definitions(at(program.register_count));
-  layout.updates.resize(code.size());
-  for (std::size_t pc = 0; pc < code.size(); ++pc) {
-    const Instruction& store = code[pc];
-    const auto follow = [&](const auto& again, const Operand& operand, Update kind, int depth) {
-      if (operand.reg == no_register || !definitions[at(operand.reg)] || depth < 0) {
-        return;
-      }
-      const std::size_t from = *definitions[at(operand.reg)];
-      const Instruction& in = code[from];
-      if (in.op == Op::load && kind != Update::none && in.offset == store.offset &&
-          in.sources[0].reg == store.sources[0].reg &&
-          in.sources[0].constant == store.sources[0].constant) {
-        layout.updates[from] = layout.updates[pc] = std::max(layout.updates[pc], kind);
-      }
-      kind = update_through(in.op, kind);
-      for (const Operand& source :
-           std::span(in.sources)
-               .first(in.op <= Op::opaque ? std::min<std::size_t>(in.sources.size(), 3) : 0)) {
-        again(again, source, kind, depth - 1);
-      }
-    };
-    if (store.op == Op::store) {
-      follow(follow, store.sources[1], Update::none, 4);
-    }
-    for (const int result : store.results) {
-      definitions[at(result)] =
-          flow.definitions[at(result)] == 1 ? std::optional(pc) : std::nullopt;
+/// Marks each load from the store's own address that `stored` is made from, in a few steps.
+void mark_update(const Graph& graph, std::size_t store_pc, int stored, Update kind, int steps,
+                 Layout& layout) {
+  const auto pc = stored == no_register || steps == 0 ? std::nullopt : graph.values[at(stored)].pc;
+  if (!pc) {
+    return;
+  }
+  const Instruction& in = graph.code[*pc];
+  const Instruction& store = graph.code[store_pc];
+  if (in.op == Op::load && kind != Update::none && in.offset == store.offset &&
+      in.sources[0].reg == store.sources[0].reg &&
+      in.sources[0].constant == store.sources[0].constant) {
+    layout.updates[*pc] = layout.updates[store_pc] = std::max(layout.updates[store_pc], kind);
+  }
+  for (std::size_t index = 0; in.op <= Op::opaque && index < 3 && index < in.sources.size();
+       ++index) {
+    mark_update(graph, store_pc, in.sources[index].reg, update_through(in.op, kind), steps - 1,
+                layout);
+  }
+}
+
+void find_updates(const Graph& graph, Layout& layout) {
+  constexpr int most_steps = 5;
+  layout.updates.resize(graph.code.size());
+  for (std::size_t pc = 0; pc < graph.code.size(); ++pc) {
+    if (graph.code[pc].op == Op::store) {
+      mark_update(graph, pc, graph.code[pc].sources[1].reg, Update::none, most_steps, layout);
     }
   }
 }
@@ -319,14 +316,14 @@ void find_dropped_bits(const Program& program, Layout& layout) {
 
 }  // namespace
 
-Layout find_layout(const Program& program, const Flow& flow) {
+Layout find_layout(const Program& program, const Graph& graph, const Flow& flow) {
   Layout layout;
   assign_slots(program, flow, layout);
   find_joins(program.instructions, layout);
   find_polls(program.instructions, flow, layout);
   find_erratic(program, layout);
   find_widening(program, layout);
-  find_updates(program, flow, layout);
+  find_updates(graph, layout);
   find_raw_indices(program, layout);
   find_dropped_bits(program, layout);
   for (const Instruction& in : program.instructions) {

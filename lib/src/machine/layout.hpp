@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/flow.hpp"
+#include "ir/graph.hpp"
 
 namespace smfit::ptx {
 
@@ -38,6 +39,6 @@ struct Layout {
   int local_cell_bytes = 8;
 };
 
-[[nodiscard]] Layout find_layout(const Program& program, const Flow& flow);
+[[nodiscard]] Layout find_layout(const Program& program, const Graph& graph, const Flow& flow);
 
 }  // namespace smfit::ptx

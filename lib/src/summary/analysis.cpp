@@ -12,7 +12,7 @@ KernelCode read_code(std::string_view ptx_module, std::string_view kernel_name) 
   program = flatten_kernel(ptx::index_module(ptx_module), kernel_name);
   flow = find_flow(program);
   graph = find_graph(program);
-  layout = find_layout(program, flow);
+  layout = find_layout(program, graph, flow);
   shape_use = find_shape_use(program, graph);
   indexing = find_indexing(program, graph, flow);
   return {std::move(analysis)};
