@@ -40,6 +40,17 @@ Json first_candidate(std::string_view binary, std::string_view rest) {
 
 }  // namespace
 
+TEST_CASE("recommend offers no block whose further threads read past a buffer") {
+  const Json answer =
+      answer_to("recommend" + about_kernel("hidden",
+                                           "reads_before_guard --args 800000B,800000B,200000 "
+                                           "--old-block 64 --old-grid 3125"));
+  REQUIRE(!answer.at("candidates").empty());
+  for (const Json& candidate : answer.at("candidates")) {
+    CHECK(threads_along(candidate, 0) == 200'000);
+  }
+}
+
 TEST_CASE("recommend covers the problem however the kernel finds its index") {
   const auto [kernel, x, y] =
       GENERATE(table<std::string, int, int>({{"folded --args 1000003,_", 1'000'003, 1},

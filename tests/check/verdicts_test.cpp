@@ -40,11 +40,14 @@ void expect_verdicts(const std::string& file, const std::string& binary = "") {
     const char* key = one.contains("verdict") ? "verdict" : "same_result";
     const nlohmann::json result = nlohmann::json::parse(outcome.out).at("results").at(0);
     const std::string answer = result.at(key);
+    const std::string basis =
+        result.at(one.contains("verdict") ? "basis" : "same_result_basis").get<std::string>();
     CHECK((answer == one.at(key).get<std::string>() ||
+           (basis == "sampled" && one.contains("may_be_sampled")) ||
            (answer == "unknown" && one.contains("may_be_unknown"))));
     CHECK(outcome.status == (answer == "wrong" || answer == "differs" ? 1 : 0));
     if (one.contains("basis")) {
-      CHECK(result.at(one.contains("verdict") ? "basis" : "same_result_basis") == one.at("basis"));
+      CHECK(basis == one.at("basis"));
     }
     if (one.contains("fault")) {
       CHECK(has_code(result.at("faults"), one.at("fault").get<std::string>()));
@@ -87,6 +90,10 @@ TEST_CASE("made-up data and sampled blocks hide no difference") {
 
 TEST_CASE("races of public reports are found, and what is called proved is so") {
   expect_verdicts("ordering.json");
+}
+
+TEST_CASE("what made-up data and addresses hide is not proved, and raises no false alarm") {
+  expect_verdicts("hidden.json", "hidden");
 }
 
 TEST_CASE("a fault that no run on made-up memory shows still stops a proof") {

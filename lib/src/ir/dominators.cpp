@@ -40,10 +40,14 @@ Dominators::Dominators(const Arrows& arrows, int root)
     : parents_(arrows.size(), -1), numbers_(arrows.size()), counts_(arrows.size(), 1) {
   const std::vector<int> order = order_from(arrows, root);
   const std::span<const int> below_root = std::span(order).subspan(1);
-  const Arrows sources = reversed(arrows);
+  Arrows sources = reversed(arrows);
   std::vector<int> ranks(arrows.size());
   for (int rank = 0; const int node : order) {
     ranks[at(node)] = rank++;
+  }
+  // Latest first, so that a chain of branches to one node is climbed only once.
+  for (std::vector<int>& own : sources) {
+    std::ranges::sort(own, std::greater{}, [&](int node) { return ranks[at(node)]; });
   }
   const auto common = [&](int a, int b) {
     while (a != b) {

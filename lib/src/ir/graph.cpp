@@ -122,8 +122,13 @@ class ValueNamer {
 
   void run() && {
     for (int number = 0; const Block& block : graph_.blocks) {
+      int reached = graph_.has_plain_loops ? number + 1 : 0;
+      for (int loop = block.loop; loop != no_block; loop = graph_.blocks[at(loop)].outer_loop) {
+        reached = loop;
+      }
       for (std::size_t pc = block.first; pc < block.end; ++pc) {
         for (const int reg : graph_.code[pc].results) {
+          first_reached_[at(reg)] = std::min(first_reached_[at(reg)], reached);
           writers_[at(reg)].push_back(number);
           at_end_[{number, reg}] = add({pc});
         }
@@ -159,9 +164,7 @@ class ValueNamer {
 
   int at_start(int number, int reg) {
     const std::vector<int>& writers = writers_[at(reg)];
-    if (writers.empty() || number == no_block ||
-        (number <= writers[0] && graph_.has_plain_loops &&
-         graph_.blocks[at(number)].loop == no_block)) {
+    if (number < first_reached_[at(reg)]) {
       return reg;
     }
     if (writers.size() == 1 && writers[0] != number && before_.dominates(writers[0], number)) {
@@ -215,7 +218,10 @@ class ValueNamer {
       equals[at(join)] = only;
       return true;
     };
-    while (std::erase_if(joins_, is_needless) > 0) {
+    // Each pass clears one depth of loops. A needless join that is left does no harm.
+    constexpr int most_passes = 16;
+    for (int pass = 0; pass < most_passes && std::erase_if(joins_, is_needless) > 0;) {
+      ++pass;
     }
     for (const auto& [place, join] : joins_) {
       graph_.blocks[at(place.first)].joins.push_back(join);
@@ -229,6 +235,8 @@ class ValueNamer {
   Graph& graph_;
   const Dominators& before_;
   std::vector<std::vector<int>> writers_;  ///< by register, the block of each
+  /// By register: no write of it leads to the start of an earlier block than this.
+  std::vector<int> first_reached_ = std::vector(writers_.size(), INT32_MAX);
   int next_result_ = static_cast<int>(writers_.size());
   std::map<Place, int> at_end_;
   std::map<Place, int> joins_;

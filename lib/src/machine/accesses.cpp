@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "machine/runner.hpp"
 #include "ptx/arithmetic.hpp"
@@ -10,8 +11,7 @@ namespace {
 constexpr std::int64_t access_steps = 4;
 /// An address that rests on data stands for itself, in a region of its own.
 constexpr std::uint64_t unknown_address_region = std::uint64_t{1} << 63;
-constexpr Traits unsteady =
-    trait::data | trait::chosen | trait::ticket | trait::guessed | trait::undefined;
+using trait::unsteady;
 
 template <class Item>
 const Item* item_at(const std::vector<Item>& items, std::size_t index) {
@@ -40,6 +40,11 @@ Space space_of(const Instruction& in, std::uint64_t address) {
   return in.space != Space::generic && in.space != Space::parameter ? in.space
          : space > Space::global && space <= Space::parameter       ? space
                                                                     : Space::global;
+}
+
+bool is_allowed(const Instruction& in, Space space) {
+  return in.op == Op::load || space == Space::global || space == Space::shared ||
+         (in.op == Op::store && space == Space::local);
 }
 
 Extent extent_of(const Program& program, const Inputs& inputs, Space space, std::uint64_t address) {
@@ -118,7 +123,9 @@ Value Runner::loaded(const Instruction& in, const Value& base, const Location& l
     value.mark_if(base.is(trait::data), trait::fingerprinted);
     value.inherit(base);
   }
-  if (layout_.widens[pc_] && value.is(trait::gathered)) {
+  // What was stored in so few bits may have lost some.
+  if (layout_.widens[pc_] &&
+      value.is(location.space == Space::global && !is_literal_ ? trait::gathered : trait::data)) {
     value = derived({.op = Op::convert, .source_type = in.type, .source_count = 1}, value, {});
   }
   value.bits = in.type.is_real() ? value.bits : extended(value.bits, in.type);
@@ -139,6 +146,11 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
     trace_.data_steers = true;
   }
   check_bounds(in, base, lane, location);
+  if (!is_allowed(in, location.space)) {
+    trace_.may_miss_faults = true;
+    location.space == Space::local ? void(report(Event::trap, pc_, lane, 0, !location.is_doubtful))
+                                   : void();
+  }
   if (location.space == Space::local) {
     location.memory = &local_;
     location.address = (location.address & UINT32_MAX) | std::uint64_t{lane} << 32;
@@ -189,6 +201,9 @@ Extent Runner::extent_at(const Instruction& in, const Value& base, const Locatio
     return extent_of(program_, machine_.inputs_, location.space, location.address);
   }
   const auto [index, offset] = part_of(location.address, shared_array_shift);
+  if (const std::pair place(pc_, index); std::exchange(last_shared_array_, place) != place) {
+    trace_.shared_arrays.insert(place);
+  }
   const Array* array = item_at(program_.shared_arrays, index);
   if (array == nullptr || array->bytes > 0) {
     return extent_in(array, offset);
@@ -383,11 +398,15 @@ Value Runner::updated(const Instruction& in, const Value& old, const Value& a, c
                          .source_type = in.type,
                          .spelling = in.spelling};
   Value value = derived(update, old, in.mode == Mode::reduce ? a : Value{1});
-  const std::uint64_t limit = extended(a.bits, in.type);
-  if (in.mode == Mode::increment
-          ? old.bits >= limit
-          : in.mode == Mode::decrement && (old.bits == 0 || old.bits > limit)) {
-    value.bits = in.mode == Mode::increment ? 0 : limit;
+  if (in.mode != Mode::reduce) {
+    const auto holds = [&](Comparison comparison, const Value& bound) {
+      return derived({Op::compare, {.bits = 1}, in.type, comparison}, old, bound);
+    };
+    const Operation choice{Op::select, in.type, in.type};
+    value = in.mode == Mode::increment
+                ? derived(choice, value, {}, holds({.less = true}, a))
+                : derived(choice, a, derived(choice, a, value, holds({.equal = true}, {})),
+                          holds({.greater = true}, a));
   }
   value.traits |= trait::mixed;  // a counter may wrap
   return value;

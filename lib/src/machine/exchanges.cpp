@@ -143,6 +143,15 @@ void Runner::exchange_in_warp(const Instruction& in, std::span<const Lane> lanes
       results.at(index).first = gathered(in, 0, from, lane);
     }
   }
+  // Other data would choose another lane, so all of them matter.
+  if (moves_values(in) &&
+      std::ranges::any_of(lanes, [&](Lane lane) { return operand_of(lane, 1).is(trait::data); })) {
+    std::uint32_t digest = 0;
+    for (const Lane lane : lanes) {
+      digest = hashed(digest, fingerprint_of(operand_of(lane, 0), in.type));
+    }
+    trace_.decisions.push_back(digest);
+  }
   for (std::size_t index = 0; index < lanes.size(); ++index) {
     const std::vector<int>& own = program_.instructions[waiting_pcs_[lanes[index]]].results;
     if (!own.empty()) {
@@ -270,7 +279,7 @@ void Runner::release(Barrier& barrier) {
   if (!barrier.count ||
       (warps.size() * warp_size >= threads_.size() && barrier.waiting.size() == 1)) {
     // What threads did before they left is taken to be in order too.
-    trace_.may_miss_faults |= live_count_ < threads_.size();
+    trace_.may_miss_faults |= barrier.waiting_count() < threads_.size();
     ordering_.block_meets(machine_.clock_);
   } else {
     trace_.may_miss_faults = true;
@@ -310,11 +319,8 @@ bool Runner::end_a_wait() {
       continue;
     }
     // A plain barrier does not wait for threads that have left.
-    std::size_t waiting = 0;
-    std::ranges::for_each(barrier.waiting,
-                          [&](const auto& group) { waiting += group.second.size(); });
     if (const auto& [pc, lanes] = *barrier.waiting.begin();
-        barrier.count || waiting < live_count_) {
+        barrier.count || barrier.waiting_count() < live_count_) {
       report(Event::short_barrier, pc, lanes[0], barrier.count.value_or(live_count_),
              barrier.count >= threads_.size() + warp_size);
     }

@@ -93,7 +93,10 @@ void Interpreter::take_turns() {
 
 Value Interpreter::derived(const Operation& in, const Value& a, const Value& b, const Value& c,
                            const Value& d) {
-  const Value result = derive(in, pc_, a, b, c, d);
+  Value result = derive(in, pc_, a, b, c, d);
+  if (is_literal_ && in.op != Op::move && (in.op == Op::select ? c : result).is(trait::data)) {
+    result.fingerprint = literal_fingerprint(in, {a, b, c, d});
+  }
   if (lineage_ && in.op != Op::move) {
     lineage_->add(result, a, b, c);
   }
@@ -150,7 +153,7 @@ void Interpreter::compute(const Instruction& in, const Lanes& lanes) {
   const auto has_data = [&](Column column) {
     return std::ranges::any_of(lanes, [&](Lane lane) { return column[lane].is(trait::data); });
   };
-  if (lineage_ && !lineage_->is_full() && in.op != Op::move &&
+  if ((is_literal_ || (lineage_ && !lineage_->is_full())) && in.op != Op::move &&
       std::ranges::any_of(from, has_data)) {
     for (const Lane lane : lanes) {
       results[lane] =

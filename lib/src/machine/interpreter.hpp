@@ -54,7 +54,8 @@ class Interpreter {
   std::size_t live_count_;
   std::vector<std::uint8_t> is_uniform_;  ///< by slot; then only its first value is set
   std::optional<Lineage> lineage_;
-  // NOLINTEND(*-non-private-member-variables-in-classes)
+  bool is_literal_ = false;  ///< as in RunOptions
+                             // NOLINTEND(*-non-private-member-variables-in-classes)
 
  private:
   void repack(const Instruction& in, const Lanes& lanes);

@@ -43,6 +43,7 @@ Runner::Runner(Machine& machine, const Geometry& geometry, std::span<const Threa
   const auto logged =
       threads.first(machine.analysis_.shape_use.threads_are_independent ? threads.size() : 1);
   trace.runs.push_back({start_time_, 0, {logged.begin(), logged.end()}});
+  is_literal_ = options.is_literal;
   if (options.is_judging && !program_.shared_arrays.empty()) {
     lineage_.emplace();
   }
@@ -141,6 +142,7 @@ void Runner::step() {
     trace_.is_finished = false;
   } else if (in.op >= Op::shuffle) {
     std::ranges::for_each(lanes, [&](Lane lane) { waiting_pcs_[lane] = pc_; });
+    trace_.data_steers |= is_directed_by_data(in, lanes);
     in.is_of_mbarrier()    ? use_mbarrier(in, lanes)
     : in.op == Op::barrier ? arrive(in, lanes)
                            : exchange(in, lanes);
@@ -157,6 +159,14 @@ void Runner::step() {
   ++pc_;
 }
 
+bool Runner::is_directed_by_data(const Instruction& in, const Lanes& lanes) const {
+  return std::ranges::any_of(in.directing_sources(), [&](const Operand& one) {
+    return one.reg != no_register && std::ranges::any_of(lanes, [&](Lane lane) {
+             return column_of(one.reg)[lane].is(trait::unsteady);
+           });
+  });
+}
+
 bool Runner::divides_by_zero(const Instruction& in, const Lanes& lanes) {
   return (in.op == Op::divide || in.op == Op::remainder) && !in.type.is_real() &&
          flow_.steps[pc_].decides && std::ranges::any_of(lanes, [&](Lane lane) {
@@ -166,12 +176,10 @@ bool Runner::divides_by_zero(const Instruction& in, const Lanes& lanes) {
 }
 
 void Runner::apply_guard(const Instruction& in) {
-  constexpr Traits steering =
-      trait::data | trait::chosen | trait::guessed | trait::undefined | trait::ticket;
   const Column guard = column_of(in.guard);
   passing_.clear();
   failing_.clear();
-  if (guard.stride == 0 && !guard[0].is(steering | trait::wrapped | trait::block_flag)) {
+  if (guard.stride == 0 && !guard[0].is(trait::unsteady | trait::wrapped | trait::block_flag)) {
     (((guard[0].bits & 1) != 0) != in.guard_is_negated ? passing_ : failing_) = active_;
     steps_ += std::ssize(active_) / 32;
     return;
@@ -182,7 +190,7 @@ void Runner::apply_guard(const Instruction& in) {
     const Value& condition = guard[lane];
     bool holds = ((condition.bits & 1) != 0) != in.guard_is_negated;
     trace_.uses_block_flag |= condition.is(trait::block_flag);
-    if (condition.is(steering)) {
+    if (condition.is(trait::unsteady)) {
       rely_on(condition, lane, false);
       if (condition.is(trait::data)) {
         if (outcomes == nullptr) {

@@ -52,6 +52,9 @@ struct Extent {
 /// What an access with that address goes to.
 [[nodiscard]] Space space_of(const Instruction& in, std::uint64_t address);
 
+/// Not an atomic on the stack, which traps, nor a write to constant memory or a parameter.
+[[nodiscard]] bool is_allowed(const Instruction& in, Space space);
+
 enum class Event {
   outside_buffer,
   misaligned,
@@ -136,7 +139,7 @@ struct Trace {
   std::map<std::size_t, Outcomes> outcomes;  ///< by pc, for each branch on data
   std::int64_t global_accesses = 0;
   std::int64_t dynamic_shared_bytes = 0;  ///< as far as it reached
-  bool data_steers = false;               ///< data decided a branch or an address
+  bool data_steers = false;               ///< data decided a branch, an address or a lane
   bool data_steers_shared = false;        ///< such an address, in dynamic shared memory
   bool has_tickets = false;               ///< the order of atomics decided one
   bool may_search = false;                ///< it made an erratic comparison
@@ -152,6 +155,8 @@ struct Trace {
 
   std::vector<RunLog> runs;
   std::map<std::size_t, ScatteredUpdates> scattered_updates;  ///< by pc
+  std::set<std::pair<std::size_t, std::size_t>>
+      shared_arrays;  ///< each pc with one that it reached
   Trusts trusts;
   bool has_harmless_races = false;  ///< every order gives the same values
   /// A real run could have a fault that this one cannot show: it kept too few accesses, or used an
@@ -183,6 +188,7 @@ struct RunOptions {
   /// After each barrier across the grid, a block finds new memory, as other blocks may have changed
   /// all of it.
   bool renews_memory = false;
+  bool is_literal = false;  ///< values get literal fingerprints
 };
 
 class Machine {

@@ -26,6 +26,12 @@ class Runner : Interpreter {
     std::map<std::size_t, Lanes> waiting;  ///< by pc
     std::map<std::size_t, Time> arrivals;  ///< by warp
     std::optional<std::uint64_t> count;
+
+    [[nodiscard]] std::size_t waiting_count() const {
+      std::size_t all = 0;
+      std::ranges::for_each(waiting, [&](const auto& group) { all += group.second.size(); });
+      return all;
+    }
   };
   struct Location {
     Memory* memory = nullptr;  ///< null where nothing is ever written
@@ -75,6 +81,7 @@ class Runner : Interpreter {
 
   bool schedule();
   void step();
+  [[nodiscard]] bool is_directed_by_data(const Instruction& in, const Lanes& lanes) const;
   [[nodiscard]] bool divides_by_zero(const Instruction& in, const Lanes& lanes);
   void apply_guard(const Instruction& in);
   [[nodiscard]] bool may_end_loop(const Instruction& in) const;
@@ -195,6 +202,7 @@ class Runner : Interpreter {
   Memory shared_;
   Memory local_;
   std::vector<std::uint32_t> shared_digests_;  ///< by array: of all that it holds
+  std::pair<std::size_t, std::size_t> last_shared_array_{SIZE_MAX, 0};  ///< as in Trace
   Time start_time_;
   Ordering ordering_;
   Time fence_time_ = 0;

@@ -125,9 +125,10 @@ Fingerprint fingerprint_of_first_source(const Operation& in, const Value& a) {
   return widens ? hashed(fingerprint_of(a, type)) : fingerprint_of(a, type);
 }
 
-Fingerprint fingerprint_of_comparison(Comparison comparison, Fingerprint x, Fingerprint y) {
-  return fingerprint_of_pair(x, y) | (comparison.less ? 1U : 0U) | (comparison.equal ? 2U : 0U) |
-         (comparison.greater ? 4U : 0U);
+Fingerprint fingerprint_of_comparison(const Operation& in, Fingerprint x, Fingerprint y) {
+  const auto [less, equal, greater, unordered] = in.comparison;
+  return fingerprint_of_pair(x, y) | (less ? 1U : 0U) | (equal ? 2U : 0U) | (greater ? 4U : 0U) |
+         (less != greater && in.source_type.kind == Kind::unsigned_integer ? 8U : 0U);
 }
 
 Fingerprint fingerprint_of_result(const Operation& in, const Value& a, const Value& b,
@@ -155,7 +156,7 @@ Fingerprint fingerprint_of_result(const Operation& in, const Value& a, const Val
     case Op::bit_not: return minus(is_logic ? 1 : prime - 1, x);
     case Op::bit_and: return is_logic ? times(x, y) : hashed(std::min(x, y), std::max(x, y));
     case Op::bit_or: return minus(plus(x, y), times(is_logic ? 1 : half_weight, times(x, y)));
-    case Op::compare: return fingerprint_of_comparison(in.comparison, x, y);
+    case Op::compare: return fingerprint_of_comparison(in, x, y);
     case Op::divide:
       if (type.is_real()) {
         return times(
@@ -219,8 +220,10 @@ void watch_width(const Operation& in, std::size_t pc, const Value& a, const Valu
   if (number <= INT32_MAX && !is_misread && in.op != Op::bit_xor && !result.is(trait::wrapped)) {
     return;
   }
-  if (in.op > Op::compare || (in.is_meant_to_wrap && in.op != Op::compare) ||
-      ((a.traits | b.traits) & trait::real) != 0) {
+  // Unsigned numbers wrap by the language's rules. If one is an index, its access will show that.
+  const bool may_wrap = in.op == Op::compare ? in.source_type.kind == Kind::unsigned_integer
+                                             : in.op > Op::compare || in.is_meant_to_wrap;
+  if (may_wrap || ((a.traits | b.traits) & trait::real) != 0) {
     result.traits |= trait::mixed;
   } else if ((number > UINT32_MAX || is_misread) && !result.is(trait::wrapped)) {
     result.inherit({.traits = trait::wrapped, .origin = static_cast<std::uint16_t>(pc)});
@@ -266,6 +269,16 @@ std::uint32_t fingerprint_of(const Value& value, Type type) {
   const std::uint64_t number = extended(
       value.bits, {type.bits < 32 ? Kind::unsigned_integer : Kind::signed_integer, type.bits});
   return number >> 63 != 0 ? minus(0, reduced(-number)) : reduced(number);
+}
+
+std::uint32_t literal_fingerprint(const Operation& in, std::initializer_list<Value> sources) {
+  Fingerprint fingerprint = hashed(hashed(in.spelling, static_cast<std::uint64_t>(in.op)),
+                                   at(in.type.bits * 256 + in.source_type.bits));
+  for (const Value& source : sources) {
+    fingerprint = source.is(trait::data) ? hashed(fingerprint, source.fingerprint)
+                                         : hashed(source.bits, hashed(fingerprint));
+  }
+  return fingerprint;
 }
 
 Value made_up(std::uint32_t fingerprint, Type type, bool is_index) {

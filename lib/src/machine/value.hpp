@@ -30,6 +30,8 @@ inline constexpr Traits wrapped = 1 << 7;    ///< it did not fit its type
 inline constexpr Traits undefined = 1 << 8;  ///< it was read where no thread had put anything
 inline constexpr Traits has_origin = guessed | wrapped | undefined;
 inline constexpr Traits inherited = ((1 << 9) - 1) | block_flag;
+/// Another run may have other bits.
+inline constexpr Traits unsteady = data | chosen | ticket | guessed | undefined;
 // These pass through moves alone.
 inline constexpr Traits fingerprinted = 1 << 9;
 inline constexpr Traits real = 1 << 10;
@@ -81,7 +83,11 @@ struct Column {
 /// The result of the arithmetic at `pc`, but for packing and unpacking.
 [[nodiscard]] Value derive(const Operation& in, std::size_t pc, const Value& a, const Value& b,
                            const Value& c = {}, const Value& d = {});
-/// Likewise for many threads.
+/// In place of the result's own, a fingerprint that knows no identity, as all of them fail for
+/// some data: where a sum wraps, or a number is not finite.
+[[nodiscard]] std::uint32_t literal_fingerprint(const Operation& in,
+                                                std::initializer_list<Value> sources);
+/// Like derive, for many threads.
 void derive_all(const Operation& in, std::size_t pc, const std::array<Column, 4>& sources,
                 const Lanes& lanes, Value* results);
 /// Its low and high half. Joining those gives it again.

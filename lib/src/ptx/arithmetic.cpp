@@ -140,6 +140,12 @@ Bits evaluate_rare_integer(Operation in, Bits a, Bits b, Bits c, Bits d) {
       const Bits mask = (c & 0xFF) < 64 ? low_bits(d & 0xFF) << (c & 0xFF) : 0;
       return (b & ~mask) | (a << (c & 63) & mask);
     }
+    case Op::bit_mask: {
+      const auto limited = [&](Bits count) {
+        return in.saturates ? std::min<Bits>(count, 32) : count & 31;
+      };
+      return low_bits(limited(b)) << limited(a);
+    }
     case Op::permute_bytes: return permuted(b << 32 | a, c);
     case Op::logic_table: return looked_up(a, b, c, d);
     case Op::count_bits: return at(std::popcount(a));

@@ -156,8 +156,8 @@ template <class Number>
   const bool only_moves = in.op == Op::move || in.op == Op::select;
   const bool has_third_to_compare =
       (in.op == Op::least || in.op == Op::greatest) && in.source_count > 2;
-  const bool clamps_sum =
-      in.saturates && !in.type.is_real() && in.op != Op::convert && in.op != Op::funnel_shift;
+  const bool clamps_sum = in.saturates && !in.type.is_real() && in.op != Op::convert &&
+                          in.op != Op::funnel_shift && in.op != Op::bit_mask;
   // Of doubles, only sums and products leave an error that a double can hold.
   const bool hides_error = in.rounding >= Rounding::real_toward_zero && in.type.bits == 64 &&
                            in.op > Op::multiply && in.op != Op::convert;
@@ -184,6 +184,9 @@ template <class Number>
   }
   const double value =
       evaluate_real(in, number_in(a, type), number_in(b, type), number_in(c, type));
+  if (!in.type.is_real() && std::isnan(value) && (type.bits == 64 || in.type.bits == 64)) {
+    return extended(Bits{1} << (in.type.bits - 1), in.type);  // any other NaN gives 0
+  }
   return bits_of(in.saturates && in.type.is_real() ? std::fmin(std::fmax(value, 0), 1) : value,
                  in.type);
 }

@@ -13,10 +13,6 @@
 namespace smfit::ptx {
 namespace {
 
-std::string_view without_number(std::string_view name) {
-  return name.substr(0, name.find_last_not_of("0123456789") + 1);
-}
-
 std::optional<Operand> special_register(std::string_view name) {
   constexpr std::pair<std::string_view, int> by_axis[] = {{"%tid.", thread_index},
                                                           {"%ntid.", block_size},
@@ -79,6 +75,22 @@ Address address_in(Words words) {
   return address;
 }
 
+bool has_expression(Words words) {
+  std::array<int, 3> counts{};  // names, numbers and minus signs
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::string_view word = words[index];
+    if (word == "," || (word == "|" && counts[1] == 0)) {
+      counts = {};
+    } else if (text::contains("*/%<>&^~?=|", word) || (word == "[" && counts[0] > 0) ||
+               (!text::contains("[]{}()+!", word) && ++counts.at(word == "-"            ? 2
+                                                                 : parse_constant(word) ? 1
+                                                                                        : 0) > 1)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 std::vector<Words> items_of(Words words) {
   if (words.size() >= 3 && words[words.size() - 2] == "|") {
     return {words.first(words.size() - 2), words.last(1)};
@@ -89,22 +101,33 @@ std::vector<Words> items_of(Words words) {
   return {words};
 }
 
+bool Scope::declares(std::string_view name) const {
+  const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+  const auto own = series.find(name.substr(0, digits));
+  return registers.contains(name) || variables.contains(name) ||
+         (own != series.end() &&
+          parse_constant(name.substr(digits)).value_or(UINT64_MAX) < own->second);
+}
+
 void Builder::declare(Words words) {
+  Scope& scope = scopes.back();
   if (words[0] == ".reg" || words[0].starts_with(".reg.")) {
     const bool is_vector = std::ranges::any_of(words, [](std::string_view word) {
       return word.starts_with(".v") || word.starts_with(".reg.v");
     });
-    for (const std::string_view word : words) {
-      names->registers.erase(word);  // a new register under an old name
-      if (!is_vector) {              // vectors are not followed
-        names->declared.insert(without_number(word));
+    // Vectors are not followed.
+    for (const Words item : is_vector ? std::vector<Words>() : split_at_commas(words)) {
+      if (item.size() >= 4 && item.back() == ">") {
+        scope.series[item[item.size() - 4]] = parse_constant(item[item.size() - 2]).value_or(0);
+      } else if (!item.empty()) {
+        scope.registers[item.back()] = no_register;
       }
     }
   } else if (std::optional<Variable> variable = parse_variable(words);
              variable && variable->space != Space::generic) {
     const bool is_parameter = variable->space == Space::parameter;
     variable->space = is_parameter ? Space::local : variable->space;
-    names->variables[variable->name] =
+    scope.variables[variable->name] =
         is_parameter && !variable->is_array ? Operand{new_register()} : address_of(*variable);
   }
 }
@@ -114,25 +137,36 @@ Operand Builder::operand_of(Words words, Type type) {
     return {no_register, *bits};
   }
   const auto [name, offset] = address_in(words);
-  Operand operand;
-  if (const auto own = names->variables.find(name); own != names->variables.end()) {
-    if (own->second.reg != no_register) {
-      emit_unknown("the address of a function's parameter");
-    }
-    operand = own->second;
-  } else if (const auto shared = module_.variables.find(name); shared != module_.variables.end()) {
-    operand = address_of(shared->second);
-  } else if (!name.empty()) {
-    operand = register_named(name);
-  }
+  Operand operand = name.empty() ? Operand{} : operand_named(name);
   operand.constant += static_cast<std::uint64_t>(offset);
   return !words.empty() && words[0] == "!" ? compute(Op::bit_not, predicate_type, {operand})
                                            : operand;
 }
 
-Operand Builder::register_named(std::string_view name) {
-  if (const auto known = names->registers.find(name); known != names->registers.end()) {
-    return {known->second};
+Scope* Builder::scope_of(std::string_view name) {
+  const auto found = std::find_if(scopes.rbegin(), scopes.rend(),
+                                  [&](const Scope& scope) { return scope.declares(name); });
+  return found == scopes.rend() ? nullptr : &*found;
+}
+
+const Operand* Builder::variable_named(std::string_view name) {
+  const Scope* scope = scope_of(name);
+  return scope != nullptr && scope->variables.contains(name) ? &scope->variables.at(name) : nullptr;
+}
+
+Operand Builder::operand_named(std::string_view name) {
+  if (Scope* const scope = scope_of(name)) {
+    if (const auto variable = scope->variables.find(name); variable != scope->variables.end()) {
+      if (variable->second.reg != no_register) {
+        emit_unknown("the address of a function's parameter");
+      }
+      return variable->second;
+    }
+    int& reg = scope->registers.try_emplace(name, no_register).first->second;
+    return {reg = reg == no_register ? new_register() : reg};
+  }
+  if (const auto variable = module_.variables.find(name); variable != module_.variables.end()) {
+    return address_of(variable->second);
   }
   if (const std::optional<Operand> special = special_register(name)) {
     return *special;
@@ -143,11 +177,10 @@ Operand Builder::register_named(std::string_view name) {
   if (name == "%reserved_smem_offset_1") {  // where cooperative groups keep their own
     return address_of({"reserved", Space::shared, {}, true, 1024, 16, true});
   }
-  if (name != "_" && !names->declared.contains(without_number(name))) {
+  if (name != "_") {
     emit_unknown(fmt::format("the name {:.80}", name));
-    return {new_register()};
   }
-  return {names->registers[name] = new_register()};
+  return {new_register()};
 }
 
 Operand Builder::lane_mask(std::string_view relation) {

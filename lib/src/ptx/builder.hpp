@@ -2,7 +2,6 @@
 #pragma once
 
 #include <unordered_map>
-#include <unordered_set>
 
 #include "ptx/module.hpp"
 #include "ptx/opcodes.hpp"
@@ -27,15 +26,21 @@ struct Address {
 
 /// Reads "[name+4]", "[name+-4]" or "name".
 [[nodiscard]] Address address_in(Words words);
+/// Whether an operand is more than a name and a number, as "[p + 64 * 4]" is.
+[[nodiscard]] bool has_expression(Words words);
 /// The items of "{a, b}", "(a, b)" or "a|b", or else the one operand.
 [[nodiscard]] std::vector<Words> items_of(Words words);
 
-/// The names of one function, as called from one place.
-struct Names {
+/// What a function, as called from one place, or a pair of braces within it declares.
+struct Scope {
+  int number = 0;
+  /// no_register until it is used.
   std::unordered_map<std::string_view, int> registers;
-  std::unordered_set<std::string_view> declared;  ///< of registers, without their numbers
+  std::unordered_map<std::string_view, std::uint64_t> series;  ///< "%r" and 8, for %r<8>
   /// Each one's address. A call's scalar parameter has a register in place of that.
   std::unordered_map<std::string_view, Operand> variables;
+
+  [[nodiscard]] bool declares(std::string_view name) const;
 };
 
 class Builder {
@@ -48,6 +53,8 @@ class Builder {
   void add_statement(Opcode opcode, const std::vector<Words>& operands);
 
   [[nodiscard]] Operand operand_of(Words words, Type type = {});
+  /// Of the current function; null for any other name.
+  [[nodiscard]] const Operand* variable_named(std::string_view name);
   [[nodiscard]] int new_register();
   /// With the guard and the position of the current statement.
   void emit(Instruction in);
@@ -56,11 +63,12 @@ class Builder {
   void emit_unknown(std::string what);
 
   Program program;
-  Names* names = nullptr;
-  Instruction statement;  ///< only its guard and position count
+  std::vector<Scope> scopes;  ///< of the current function; the innermost is last
+  Instruction statement;      ///< only its guard and position count
 
  private:
-  [[nodiscard]] Operand register_named(std::string_view name);
+  [[nodiscard]] Scope* scope_of(std::string_view name);
+  [[nodiscard]] Operand operand_named(std::string_view name);
   [[nodiscard]] Operand lane_mask(std::string_view relation);
   [[nodiscard]] Operand address_of(const Variable& variable);
   void add_operands(Words words, bool are_results, Instruction& in);

@@ -14,17 +14,14 @@ namespace {
 
 /// One function, as called from one place.
 struct Frame {
-  Names names;
-  /// Inline assembly repeats labels, in braces of their own.
-  using Scopes = std::vector<int>;
-  Scopes scopes{0};
+  /// By name and scope: inline assembly repeats labels, in braces of their own.
   std::map<std::pair<std::string_view, int>, std::size_t> labels;
   std::string_view last_label;
   std::map<std::string_view, std::vector<std::string_view>> branch_tables;
   struct Jump {
     std::size_t from;
     std::string_view label;
-    Scopes scopes;
+    std::vector<int> scopes;
   };
   std::vector<Jump> jumps;
   std::vector<std::size_t> returns;
@@ -79,13 +76,13 @@ class Flattener {
   explicit Flattener(const Module& module) : module_(module), builder_(module) {}
 
   Program flatten(const Function& kernel) && {
-    Frame frame;
+    Scope scope;
     std::vector<Parameter>& parameters = builder_.program.parameters;
     if (kernel.parameters.size() >= first_variable) {
       throw InputError("it has too many parameters");
     }
     for (const Variable& declared : kernel.parameters) {
-      frame.names.variables[declared.name] = {
+      scope.variables[declared.name] = {
           no_register,
           generic_base(Space::parameter) + base_address(parameters.size(), buffer_shift)};
       if (constexpr int most_bytes = 32'764; declared.bytes > most_bytes) {
@@ -94,7 +91,7 @@ class Flattener {
       parameters.push_back(
           {static_cast<int>(declared.bytes), declared.is_array, declared.type.is_real()});
     }
-    add_function(kernel, frame);
+    add_function(kernel, std::move(scope));
     builder_.statement.guard = no_register;
     builder_.emit({.op = Op::exit});
     name_fields(builder_);
@@ -109,9 +106,10 @@ class Flattener {
  private:
   [[nodiscard]] std::vector<Instruction>& code() { return builder_.program.instructions; }
 
-  void add_function(const Function& function, Frame& frame) {
+  void add_function(const Function& function, Scope parameters) {
     callers_.push_back(&function);
-    Names* const outer = std::exchange(builder_.names, &frame.names);
+    std::vector<Scope> outer = std::exchange(builder_.scopes, {std::move(parameters)});
+    Frame frame;
     Scanner scanner(function.body);
     std::vector<std::string_view> words;
     for (std::string_view word = scanner.next(); !word.empty(); word = scanner.next()) {
@@ -128,22 +126,23 @@ class Flattener {
       }
     }
     resolve_jumps(frame);
-    builder_.names = outer;
+    builder_.scopes = std::move(outer);
     callers_.pop_back();
   }
 
   /// Returns whether the word starts a scope, label or source position, and not a statement.
   bool read_structure(std::string_view word, Scanner& scanner, Frame& frame) {
     constexpr std::size_t most_scopes = 64;
-    if (word == "{" && frame.scopes.size() < most_scopes) {
-      frame.scopes.push_back(++scope_count_);
-    } else if (word == "}" && frame.scopes.size() > 1) {
-      frame.scopes.pop_back();
+    std::vector<Scope>& scopes = builder_.scopes;
+    if (word == "{" && scopes.size() < most_scopes) {
+      scopes.push_back({++scope_count_});
+    } else if (word == "}" && scopes.size() > 1) {
+      scopes.pop_back();
     } else if (word == ".loc") {
       read_position(scanner.rest_of_line());
     } else if (scanner.peek() == ":") {
       scanner.next();
-      frame.labels[{frame.last_label = word, frame.scopes.back()}] = code().size();
+      frame.labels[{frame.last_label = word, scopes.back().number}] = code().size();
     } else {
       return false;
     }
@@ -215,6 +214,8 @@ class Flattener {
                                std::back_inserter(frame.branch_tables[frame.last_label]), ",");
     } else if (words[0][0] == '.') {
       builder_.declare(words);
+    } else if (has_expression(words.subspan(1))) {
+      builder_.emit_unknown("an expression for an operand");
     } else {
       add_instruction(decode_opcode(words[0]), split_at_commas(words.subspan(1)), frame);
     }
@@ -231,7 +232,7 @@ class Flattener {
       add_instruction(std::move(opcode), operands, frame);
       code()[skip].target = code().size();
     } else if (opcode.form == Form::call) {
-      add_call(operands, frame);
+      add_call(operands);
     } else if (opcode.form == Form::indexed_branch && operands.size() == 2) {
       add_indexed_branch(builder_.operand_of(operands[0]), address_in(operands[1]).base, frame);
     } else if (opcode.instruction.op == Op::branch) {
@@ -245,7 +246,8 @@ class Flattener {
   }
 
   void add_jump(std::string_view label, Frame& frame) {
-    frame.jumps.push_back({code().size(), label, frame.scopes});
+    Frame::Jump& jump = frame.jumps.emplace_back(Frame::Jump{code().size(), label});
+    std::ranges::transform(builder_.scopes, std::back_inserter(jump.scopes), &Scope::number);
     builder_.emit({.op = Op::branch, .effort = {1}});
   }
 
@@ -265,7 +267,7 @@ class Flattener {
   }
 
   /// call (result), name, (arguments)
-  void add_call(const std::vector<Words>& operands, Frame& frame) {
+  void add_call(const std::vector<Words>& operands) {
     const auto named =
         std::ranges::find_if(operands, [](Words operand) { return operand.size() == 1; });
     const std::string_view name = named == operands.end() ? "" : (*named)[0];
@@ -283,15 +285,15 @@ class Flattener {
       builder_.emit_unknown(fmt::format("a recursive, indirect or external call of {:.80}", name));
       return;
     }
-    Frame called;
+    Scope called;
     const auto bind = [&](const std::vector<Variable>& formal, Words actual) {
       const std::vector<Words> items = items_of(actual);
       for (std::size_t index = 0; index < std::min(items.size(), formal.size()); ++index) {
-        const auto passed = frame.names.variables.find(address_in(items[index]).base);
-        if (passed == frame.names.variables.end()) {
+        const Operand* passed = builder_.variable_named(address_in(items[index]).base);
+        if (passed == nullptr) {
           builder_.emit_unknown("a call that passes registers");
         } else {
-          called.names.variables[formal[index].name] = passed->second;
+          called.variables[formal[index].name] = *passed;
         }
       }
     };
@@ -301,7 +303,7 @@ class Flattener {
     if (named + 1 != operands.end()) {
       bind(callee->second.parameters, named[1]);
     }
-    add_function(callee->second, called);
+    add_function(callee->second, std::move(called));
   }
 
   using Position = std::array<int, 3>;  ///< file, line and column

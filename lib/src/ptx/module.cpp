@@ -108,7 +108,7 @@ std::optional<Variable> parse_variable(Words words) {
       variable.is_array = true;
       count = std::min(count * std::min(parse_constant(words[at + 1]).value_or(0), most_bytes),
                        most_bytes);
-    } else if (variable.name.empty() && !parse_constant(word)) {
+    } else if (variable.name.empty() && !parse_constant(word) && word.find_first_of("(,)") != 0) {
       variable.name = word;
     }
   }

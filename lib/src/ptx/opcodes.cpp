@@ -70,6 +70,7 @@ const Table<Meaning>& meanings() {
        {"shf", {funnel_shift}},
        {"bfe", {bit_field}},
        {"bfi", {insert_field}},
+       {"bmsk", {bit_mask}},
        {"prmt", {permute_bytes}},
        {"lop3", {logic_table}},
        {"popc", {count_bits}},
@@ -85,7 +86,7 @@ const Table<Meaning>& meanings() {
        {"ex2", {power_of_two}},
        {"lg2", {logarithm}},
        {"tanh", {hyperbolic_tangent}},
-       {"sad dp4a dp2a testp slct cnot fns szext bmsk createpolicy txq suq vadd vsub vabsdiff vmin "
+       {"sad dp4a dp2a testp slct cnot fns szext createpolicy txq suq vadd vsub vabsdiff vmin "
         "vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 vadd4 vsub4 "
         "vavrg4 vabsdiff4 vmin4 vmax4 vset4",
         {opaque}},
@@ -324,6 +325,9 @@ Opcode decode_opcode(std::string_view word) {
   }
   const bool is_understood = read_types_and_modifiers(name, rest, opcode);
   in.effort = effort_of(in, text::contains(word, ".approx") || text::contains(word, ".full"));
+  // With no rounding named, ptxas may fuse a sum with the product before it.
+  in.is_approximate |= (in.op == Op::add || in.op == Op::subtract) && in.type.is_real() &&
+                       !text::contains(word, ".r");
   if (in.op == Op::compare && opcode.form == Form::plain) {
     in.type = {Kind::unsigned_integer, 1};
   } else if (text::contains(word, ".wide")) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,7 @@ enum class Op {
   funnel_shift,
   bit_field,
   insert_field,
+  bit_mask,
   permute_bytes,
   logic_table,
   count_bits,
@@ -290,6 +292,17 @@ struct Instruction {
   }
   [[nodiscard]] bool is_of_mbarrier() const {
     return mode >= Mode::set_up && mode <= Mode::await_phase;
+  }
+  /// Those of an access, barrier or exchange that say where and with whom, rather than what.
+  [[nodiscard]] std::span<const Operand> directing_sources() const {
+    const std::span<const Operand> all = sources;
+    const std::size_t one = std::min<std::size_t>(all.size(), 1);
+    return accesses_memory()        ? all.first(one)
+           : needs_whole_warp()     ? all.first(0)
+           : op == Op::shuffle      ? all.subspan(one)
+           : op == Op::warp_barrier ? all
+           : op == Op::barrier      ? all.first(all.size() - (mode == Mode::reduce ? one : 0))
+                                    : all.first(0);
   }
   [[nodiscard]] int alignment() const { return std::max(bytes, least_alignment); }
   [[nodiscard]] bool may_access_global() const {

@@ -197,8 +197,8 @@ void Builder::add_access(Opcode opcode, const std::vector<Words>& operands) {
   Instruction& in = opcode.instruction;
   const auto pc = address_among(operands);
   const Address address = address_in(*pc);
-  const auto variable = names->variables.find(address.base);
-  const int slot = variable == names->variables.end() ? no_register : variable->second.reg;
+  const Operand* variable = variable_named(address.base);
+  const int slot = variable == nullptr ? no_register : variable->reg;
   in.sources = {slot == no_register ? operand_of({&address.base, address.base.empty() ? 0U : 1U})
                                     : Operand{slot}};
   in.offset = address.offset;

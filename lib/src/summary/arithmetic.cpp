@@ -304,7 +304,8 @@ Symbol Arithmetic::result_of(const ptx::Instruction& in, const std::vector<Symbo
       return *condition <= never ? Symbol{Term(*condition == always ? 1 : 0), in.type}
                                  : Symbol{{}, in.type, true, condition};
     }
-    if (std::optional<Term> term = integer(in, sources)) {
+    constexpr std::size_t most_parts = 64;
+    if (std::optional<Term> term = integer(in, sources); term && term->parts.size() <= most_parts) {
       return {std::move(*term), in.type};
     }
   }

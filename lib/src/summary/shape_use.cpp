@@ -154,7 +154,8 @@ ShapeUse find_shape_use(const Program& program, const Graph& graph) {
     read |= forms.dependences_of(forms.values[at(value)]);
   }
   const auto meets_others = [](const Instruction& in) {
-    return in.op == Op::shuffle || in.op == Op::barrier || in.op == Op::warp_barrier;
+    return in.op == Op::shuffle || in.op == Op::barrier || in.op == Op::warp_barrier ||
+           (in.op == Op::atomic && in.is_beyond_proof);  // as it holds only within its block
   };
   ShapeUse found{
       .axes = {use_along(0, read), use_along(1, read), use_along(2, read)},

@@ -30,18 +30,6 @@ struct Carried {
   bool varies = false;
 };
 
-/// The sources of an access, barrier or exchange that say where and with whom, rather than what.
-std::span<const ptx::Operand> directing_sources(const ptx::Instruction& in) {
-  const std::span<const ptx::Operand> all = in.sources;
-  const std::size_t one = std::min<std::size_t>(all.size(), 1);
-  return in.accesses_memory()        ? all.first(one)
-         : in.needs_whole_warp()     ? all.first(0)
-         : in.op == Op::shuffle      ? all.subspan(one)
-         : in.op == Op::warp_barrier ? all
-         : in.op == Op::barrier ? all.first(all.size() - (in.mode == ptx::Mode::reduce ? one : 0))
-                                : all.first(0);
-}
-
 /// Those that are followed into its results.
 std::span<const ptx::Operand> computing_sources(const ptx::Instruction& in) {
   return std::span(in.sources).first(in.op < Op::opaque ? in.sources.size() : 0);
@@ -55,7 +43,7 @@ std::vector<bool> wanted_values(const ptx::Graph& graph) {
     std::ranges::transform(sources, std::back_inserter(pending), &ptx::Operand::reg);
   };
   for (const ptx::Instruction& in : graph.code) {
-    want(in.op >= Op::unknown ? in.guard : no_register, directing_sources(in));
+    want(in.op >= Op::unknown ? in.guard : no_register, in.directing_sources());
   }
   std::vector<bool> is_wanted(graph.values.size());
   while (!pending.empty()) {
@@ -264,7 +252,7 @@ class Walk {
   void add_action(std::size_t pc, const Path& path) {
     const ptx::Instruction& in = graph_.code[pc];
     Action action{pc, path, {}, path.varies};
-    for (const ptx::Operand& operand : directing_sources(in)) {
+    for (const ptx::Operand& operand : in.directing_sources()) {
       action.varies |= arithmetic_.varies(symbol_of(operand));
     }
     if (in.accesses_memory()) {

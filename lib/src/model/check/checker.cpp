@@ -162,6 +162,13 @@ void Checker::relate(const Launch& known, const Launch& launch) {
       !find_problems(device_, {kernel_, launch}).empty()) {
     return;
   }
+  // A thread that only the new launch has may leave the result alone, and yet read out of bounds.
+  const ptx::ShapeUse& use = sampler_.analysis.shape_use;
+  if (!busy_extra_blocks(sampler_, unblocked(use, geometry_of(launch)),
+                         unblocked(use, geometry_of(known)), Deed::any_access)
+           .empty()) {
+    return;
+  }
   Judgement alike = judged->second;
   const Side old_side{geometry_of(known), std::max<std::int64_t>(alike.block_steps, 1)};
   alike.block_steps =

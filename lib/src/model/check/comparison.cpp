@@ -11,6 +11,8 @@
 #include <fmt/format.h>
 
 #include "model/check/effects.hpp"
+#include "model/check/placement.hpp"
+#include "model/check/prove.hpp"
 #include "model/check/wording.hpp"
 #include "model/check/writers.hpp"
 #include "model/geometry.hpp"
@@ -81,6 +83,10 @@ class Comparer {
   ResultComparison compare(bool do_threads_agree) && {
     drop_repeats();
     if (do_threads_agree && are_extra_blocks_idle()) {
+      // Which threads are idle may rest on where the buffers lie.
+      is_exhaustive_ &=
+          threads_of(old_.geometry) == threads_of(new_.geometry) ||
+          !rests_on_placement(sampler_.analysis.program, sampler_.inputs, sampler_.new_trace());
       return {SameResult::same, is_exhaustive_ ? Basis::proved : Basis::sampled};
     }
     sampler_.options.renews_memory = true;
@@ -103,7 +109,8 @@ class Comparer {
       return {SameResult::unknown, Basis::sampled, doubt_};
     }
     if (is_same) {
-      return {SameResult::same, is_exhaustive_ ? Basis::proved : Basis::sampled};
+      return {SameResult::same,
+              is_exhaustive_ && are_literally_same() ? Basis::proved : Basis::sampled};
     }
     if (!witness_) {
       return {
@@ -125,6 +132,17 @@ class Comparer {
   bool can_afford(double steps) {
     ran_out_ |= steps > static_cast<double>(sampler_.steps_left);
     return steps <= static_cast<double>(sampler_.steps_left);
+  }
+
+  /// Runs both whole once more, with fingerprints that only the very same expressions share.
+  bool are_literally_same() {
+    sampler_.options.is_literal = true;
+    Trace old_trace = run(old_.geometry, points_between({0, 0, 0}, old_.geometry.grid));
+    Trace new_trace = run(new_.geometry, points_between({0, 0, 0}, new_.geometry.grid));
+    sampler_.options = {};
+    const Difference difference = difference_between(old_trace, new_trace, true);
+    return difference.is_none && difference.has_same_bits &&
+           stands_for_all_runs(sampler_, old_trace) && stands_for_all_runs(sampler_, new_trace);
   }
 
   bool add_flips() {
@@ -217,7 +235,8 @@ class Comparer {
   /// Those that only one launch has. Any that may not be are kept, to be run.
   bool are_extra_blocks_idle() {
     for (const auto& [own, other] : {std::pair(&old_, &new_), {&new_, &old_}}) {
-      for (const Dim3& block : busy_extra_blocks(sampler_, own->geometry, other->geometry)) {
+      for (const Dim3& block :
+           busy_extra_blocks(sampler_, own->geometry, other->geometry, Deed::write)) {
         extra_blocks_.push_back(block);
         if (const Trace trace = run(own->geometry, {&block, 1});
             !trace.outcomes.empty() || trace.may_search) {

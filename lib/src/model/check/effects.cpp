@@ -1,6 +1,7 @@
 #include "model/check/effects.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace smfit::checking {
 namespace {
@@ -69,10 +70,36 @@ bool finds_nothing(const Trace& trace) {
   return is_blank;
 }
 
+double real_in(const ptx::Cell& cell, int bytes) {
+  return cell.value.is(ptx::trait::real) && cell.value.is(ptx::trait::data) && bytes >= 4
+             ? number_in(cell.value.bits, ptx::Type{ptx::Kind::real, 8 * bytes})
+             : NAN;
+}
+
+/// By pc, what rounding may account for. A difference of near numbers, as x - mean, is small, but
+/// has the rounding error of the largest that the same store leaves.
+std::map<std::size_t, double> noise_of(const Trace& trace) {
+  const int bytes = trace.global.cell_bytes();
+  std::map<std::size_t, double> noise;
+  trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+    if (const double value = real_in(cell, bytes);
+        is_result(address, cell) && std::isfinite(value)) {
+      double& own = noise[cell.pc];
+      own = std::max(own, std::abs(value) * (bytes == 8 ? 0x1p-40 : 0x1p-16));
+    }
+  });
+  return noise;
+}
+
 /// Adds what `trace` stores and `other` does not.
 void add_differences(const Trace& trace, const Trace& other, bool is_old, bool is_whole,
                      Difference& found) {
   const int bytes = trace.global.cell_bytes();
+  std::optional<std::map<std::size_t, double>> noise;
+  const auto is_noise = [&](const ptx::Cell& cell, const ptx::Cell& twin) {
+    return std::abs(real_in(cell, bytes) - real_in(twin, bytes)) <=
+           (noise ? *noise : noise.emplace(noise_of(trace)))[cell.pc];
+  };
   trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
     if (!is_result(address, cell)) {
       return;
@@ -85,7 +112,7 @@ void add_differences(const Trace& trace, const Trace& other, bool is_old, bool i
       found.has_same_bits &=
           extended(cell.value.bits ^ twin.value.bits, ptx::Type{.bits = 8 * bytes}) == 0;
       if (likeness == ptx::Likeness::different && !cell.has_unknown_address &&
-          (is_whole || !(cell.is_atomic || twin.is_atomic))) {
+          (is_whole || !(cell.is_atomic || twin.is_atomic)) && !is_noise(cell, twin)) {
         keep_first(found.unlike, witness);
       }
     } else {

@@ -2,24 +2,56 @@
 
 #include <utility>
 
+#include "ptx/arithmetic.hpp"
+
 namespace smfit::checking {
 namespace {
 
 using ptx::at;
 using ptx::Op;
+using ptx::Space;
 
-/// The buffer that a register points into, by its address's high bits.
-using Home = std::uint64_t;
-constexpr Home no_home = 0;
-constexpr Home several_homes = UINT64_MAX;
+/// The buffer or array that a register points into.
+struct Home {
+  enum class Count { none, one, several } count = Count::none;
+  Space space = Space::global;
+  std::size_t index = 0;
+  std::uint64_t alignment = 0;
+
+  [[nodiscard]] bool exists() const { return count != Count::none; }
+  [[nodiscard]] Home with(const Home& other) const {
+    return !other.exists() || other == *this ? *this
+           : !exists()                       ? other
+                       : Home{Count::several, {}, 0, std::min(alignment, other.alignment)};
+  }
+  friend bool operator==(const Home&, const Home&) = default;
+};
+
+Home home_of(std::uint64_t address, const ptx::Program& program, const ptx::Inputs& inputs) {
+  const Space space = ptx::space_of({}, address);
+  const std::size_t index = ptx::part_of(address, space == Space::shared  ? ptx::shared_array_shift
+                                                  : space == Space::local ? ptx::local_array_shift
+                                                                          : ptx::buffer_shift)
+                                .index;
+  const std::int64_t alignment =
+      space != Space::shared                 ? extent_of(program, inputs, space, address).alignment
+      : index < program.shared_arrays.size() ? program.shared_arrays[index].alignment
+                                             : 0;
+  return alignment > 0 ? Home{Home::Count::one, space, index, static_cast<std::uint64_t>(alignment)}
+                       : Home{};
+}
 
 /// That of the result; absent if it depends on where the sources' buffers lie.
-std::optional<Home> home_of_result(const ptx::Instruction& in, Home a, Home b, Home any) {
+std::optional<Home> home_of_result(const ptx::Instruction& in, std::span<const Home> sources) {
+  const Home a = sources[0];
+  const Home b = sources.size() > 1 ? sources[1] : Home{};
+  const Home any = a.with(b).with(sources.back());
   const auto is_constant_below = [&](std::uint64_t flipped, std::uint64_t limit) {
     return in.sources.size() == 2 && in.sources[1].reg == ptx::no_register &&
-           (in.sources[1].constant ^ flipped) < limit;
+           extended(in.sources[1].constant ^ flipped, ptx::Type{.bits = in.source_type.bits}) <
+               limit;
   };
-  const bool is_within_one = a == b && a != several_homes;
+  const bool is_within_one = a == b && a.count == Home::Count::one;
   const auto if_so = [](bool holds, Home home) {
     return holds ? std::optional(home) : std::nullopt;
   };
@@ -27,60 +59,66 @@ std::optional<Home> home_of_result(const ptx::Instruction& in, Home a, Home b, H
     case Op::move:
     case Op::convert:
     case Op::select: return any;
-    case Op::add: return if_so(a == no_home || b == no_home, any);
-    case Op::multiply_add: return if_so(a == no_home && b == no_home, any);
-    case Op::subtract: return b == no_home ? a : if_so(is_within_one, no_home);
-    case Op::compare: return if_so(is_within_one || is_constant_below(0, 1), no_home);
-    case Op::is_in_space: return no_home;
+    case Op::add: return if_so(!a.exists() || !b.exists(), any);
+    case Op::multiply_add: return if_so(!a.exists() && !b.exists(), any);
+    case Op::subtract: return b.exists() ? if_so(is_within_one, {}) : a;
+    case Op::compare: return if_so(is_within_one || is_constant_below(0, 1), {});
+    case Op::is_in_space: return Home{};
     case Op::bit_and:
-      return is_constant_below(0, ptx::buffer_alignment)
-                 ? no_home
-                 : if_so(is_constant_below(UINT64_MAX, ptx::buffer_alignment), any);
-    case Op::load:
-    case Op::atomic: return no_home;
-    // From its own memory, a thread could get the pointer back unseen.
-    case Op::store: return if_so(b == no_home || in.space == ptx::Space::global, no_home);
-    default: return std::nullopt;
+      return is_constant_below(0, a.alignment)
+                 ? Home{}
+                 : if_so(is_constant_below(UINT64_MAX, a.alignment), a);
+    case Op::bit_xor:
+    case Op::bit_or:  // or a cvta
+      return if_so(in.space != Space::generic || is_constant_below(0, a.alignment), a);
+    // A pointer that is stored could come back unseen.
+    default:
+      return if_so((in.accesses_memory() || in.mode == ptx::Mode::fetch) &&
+                       std::ranges::none_of(sources.subspan(1), &Home::exists),
+                   {});
   }
 }
 
 }  // namespace
 
-bool rests_on_placement(const ptx::Analysis& analysis, const ptx::Inputs& inputs) {
-  const ptx::Program& program = analysis.program;
+bool rests_on_placement(const ptx::Program& program, const ptx::Inputs& inputs,
+                        const ptx::Trace& trace) {
   std::vector<Home> homes(at(program.register_count));
   for (std::size_t field = 0; field < program.fields.size(); ++field) {
-    if (const std::uint64_t bits = inputs.fields[field].bits;
-        ptx::part_of(bits, ptx::buffer_shift).index < inputs.buffers.size() &&
-        bits >> ptx::space_shift == 0) {
-      homes[at(program.fields[field].reg)] = bits >> ptx::buffer_shift;
+    if (const Home home = home_of(inputs.fields[field].bits, program, inputs);
+        home.space == Space::global && home.index < inputs.buffers.size()) {
+      homes[at(program.fields[field].reg)] = home;
     }
   }
-  const auto joined = [](Home a, Home b) {
-    return a == no_home || b == no_home || a == b ? std::max(a, b) : several_homes;
+  const auto home_in = [&](const ptx::Operand& one) {
+    return one.reg == ptx::no_register ? home_of(one.constant, program, inputs)
+                                       : homes[at(one.reg)];
   };
+  std::vector<Home> sources;
   for (bool has_changed = true; std::exchange(has_changed, false);) {
-    for (std::size_t pc = 0; pc < program.instructions.size(); ++pc) {
-      const ptx::Instruction& in = program.instructions[pc];
-      const auto home_at = [&](std::size_t index) {
-        const int reg = index < in.sources.size() ? in.sources[index].reg : ptx::no_register;
-        return reg == ptx::no_register ? no_home : homes[at(reg)];
-      };
-      const Home any = joined(joined(home_at(0), home_at(1)), home_at(2));
-      const std::optional<Home> home = any == no_home || !analysis.flow.steps[pc].decides
-                                           ? no_home
-                                           : home_of_result(in, home_at(0), home_at(1), any);
+    for (const ptx::Instruction& in : program.instructions) {
+      sources.clear();
+      std::ranges::transform(in.sources, std::back_inserter(sources), home_in);
+      if (std::ranges::none_of(sources, &Home::exists) ||
+          (in.op < Op::opaque && in.source_type.is_real())) {
+        continue;
+      }
+      const std::optional<Home> home = home_of_result(in, sources);
       if (!home) {
         return true;
       }
       for (const int result : in.results) {
         Home& own = homes[at(result)];
-        has_changed |= own != joined(own, *home);
-        own = joined(own, *home);
+        has_changed |= own != own.with(*home);
+        own = own.with(*home);
       }
     }
   }
-  return false;
+  return std::ranges::any_of(trace.shared_arrays, [&](const auto& reached) {
+    const ptx::Instruction& in = program.instructions[reached.first];
+    const Home home = in.accesses_memory() ? home_in(in.sources[0]) : Home{};
+    return home.count == Home::Count::one && home.index != reached.second;
+  });
 }
 
 }  // namespace smfit::checking

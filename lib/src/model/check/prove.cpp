@@ -18,22 +18,30 @@ constexpr std::size_t most_suspects = 3;
 /// Nothing was let pass in the threads that were run.
 bool is_flawless(const Trace& trace) {
   return trace.is_finished && trace.findings.empty() && !trace.trusts.any() &&
-         !trace.has_harmless_races && !trace.may_miss_faults;
+         !trace.has_harmless_races && !trace.may_miss_faults && !trace.reads_unwritten;
 }
 
-bool is_whole_run(const ptx::Analysis& analysis, const Survey& seen) {
-  if (!seen.is_whole || seen.trace.data_steers || seen.trace.has_clashing_atomics ||
-      !is_flawless(seen.trace)) {
-    return false;
+/// The GPU may give other bits than the machine, and those may decide a branch or an address, by
+/// way of memory too.
+bool is_steered_by_open_bits(const ptx::Analysis& analysis) {
+  bool has_open_bits = false;
+  bool is_steered = false;
+  for (std::size_t pc = 0; pc < analysis.program.instructions.size(); ++pc) {
+    const ptx::Instruction& in = analysis.program.instructions[pc];
+    const bool is_open = in.is_approximate || in.mode == ptx::Mode::active_mask;
+    has_open_bits |= is_open;
+    is_steered |= (is_open || (in.accesses_memory() && in.space != Space::parameter)) &&
+                  std::ranges::any_of(in.results, [&](int reg) -> bool {
+                    return analysis.flow.deciding_registers[ptx::at(reg)];
+                  });
   }
-  const std::vector<ptx::Instruction>& code = analysis.program.instructions;
-  for (std::size_t pc = 0; pc < code.size(); ++pc) {
-    if ((code[pc].is_approximate || code[pc].mode == ptx::Mode::active_mask) &&
-        analysis.flow.steps[pc].decides) {
-      return false;
-    }
-  }
-  return true;
+  return has_open_bits && is_steered;
+}
+
+bool is_followed_to_the_end(const Sampler& sampler, const Trace& trace) {
+  return std::ranges::none_of(sampler.analysis.program.instructions,
+                              &ptx::Instruction::is_beyond_proof) &&
+         !rests_on_placement(sampler.analysis.program, sampler.inputs, trace);
 }
 
 /// Shows the premises of the rule, or finds threads for which one fails.
@@ -57,7 +65,8 @@ class Prover {
       const ptx::Instruction& in = program_.instructions[action.pc];
       const Interval range = formulas_.range_of(action.address);
       const Space space = space_of(in, static_cast<std::uint64_t>(range.least));
-      if (space != space_of(in, static_cast<std::uint64_t>(range.most))) {
+      if (space != space_of(in, static_cast<std::uint64_t>(range.most)) ||
+          (in.accesses_memory() && !is_allowed(in, space))) {
         is_shown = false;
       } else if (!in.accesses_memory() || space == Space::shared) {
         is_shown &= has_block && !action.varies;
@@ -170,21 +179,21 @@ class Prover {
 
 }  // namespace
 
+bool stands_for_all_runs(const Sampler& sampler, const Trace& whole) {
+  return is_flawless(whole) && !whole.data_steers && !whole.has_clashing_atomics &&
+         !is_steered_by_open_bits(sampler.analysis) && is_followed_to_the_end(sampler, whole);
+}
+
 Proof prove(const Sampler& sampler, const Geometry& geometry, const Survey& seen) {
-  Proof proof{is_whole_run(sampler.analysis, seen)};
-  if (!proof.holds) {
-    try {
-      proof.holds = Prover(sampler, geometry, proof)
-                        .holds(seen.has_whole_block && is_flawless(seen.trace) &&
-                               !seen.trace.reads_unwritten);
-    } catch (const OutOfReach&) {
-      proof.holds = false;
-    }
+  Proof proof{seen.is_whole && stands_for_all_runs(sampler, seen.trace)};
+  try {
+    proof.holds =
+        proof.holds ||
+        (Prover(sampler, geometry, proof).holds(seen.has_whole_block && is_flawless(seen.trace)) &&
+         is_followed_to_the_end(sampler, seen.trace));
+  } catch (const OutOfReach&) {
+    proof.holds = false;
   }
-  proof.holds = proof.holds &&
-                std::ranges::none_of(sampler.analysis.program.instructions,
-                                     &ptx::Instruction::is_beyond_proof) &&
-                !rests_on_placement(sampler.analysis, sampler.inputs);
   return proof;
 }
 

@@ -11,6 +11,9 @@ struct Proof {
   std::vector<std::vector<Thread>> suspects;
 };
 
+/// For a run of every thread: other data and other orders do what it did, and it had no fault.
+[[nodiscard]] bool stands_for_all_runs(const Sampler& sampler, const Trace& whole);
+
 [[nodiscard]] Proof prove(const Sampler& sampler, const Geometry& geometry, const Survey& seen);
 
 }  // namespace smfit::checking

@@ -1,6 +1,5 @@
 #include "model/check/same_rules.hpp"
 
-#include "model/check/writers.hpp"
 #include "model/geometry.hpp"
 
 namespace smfit::checking {
@@ -32,14 +31,15 @@ Geometry unblocked(const ptx::ShapeUse& use, Geometry geometry) {
 }
 
 std::vector<Dim3> busy_extra_blocks(const Sampler& sampler, const Geometry& own,
-                                    const Geometry& other) {
+                                    const Geometry& other, Deed deed) {
   std::vector<Dim3> busy;
   Dim3 end = own.grid;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     Dim3 first{0, 0, 0};
     along(first, axis) = along(other.grid, axis);
     if (along(first, axis) < along(end, axis)) {
-      if (const Writer writer = Writers(sampler, own, first, end).of_anything(); !writer.is_none) {
+      if (const Writer writer = Writers(sampler, own, first, end).of_anything(deed);
+          !writer.is_none) {
         busy.push_back(writer.thread ? writer.thread->block : first);
       }
       along(end, axis) = along(first, axis);

@@ -2,7 +2,7 @@
 // argument.
 #pragma once
 
-#include "model/check/sampler.hpp"
+#include "model/check/writers.hpp"
 
 namespace smfit::checking {
 
@@ -13,10 +13,10 @@ namespace smfit::checking {
 /// block of its own.
 [[nodiscard]] Geometry unblocked(const ptx::ShapeUse& use, Geometry geometry);
 
-/// Blocks that `own` has and `other` lacks, and that may change memory. If there are none, all such
+/// Blocks that `own` has and `other` lacks, and that may do the deed. If there are none, all such
 /// blocks are proved to be idle.
 [[nodiscard]] std::vector<Dim3> busy_extra_blocks(const Sampler& sampler, const Geometry& own,
-                                                  const Geometry& other);
+                                                  const Geometry& other, Deed deed);
 
 /// Whether both run a grid-stride loop once for each of the same elements. The result is then the
 /// same if neither launch has a race or an overflow.

@@ -153,7 +153,8 @@ class LeftoverFinder {
     if (!found.end && needs_guard && ray.level == &Thread::block) {
       found.end = end_of_stores(ray, first);
     }
-    if ((!found.end && needs_guard) || is_guard_of_grid(found, first)) {
+    if ((!found.end && needs_guard) || is_guard_of_grid(found, first) ||
+        resumes_in_block(found, first)) {
       return std::nullopt;
     }
     std::set<std::size_t> idle_pcs;
@@ -325,6 +326,16 @@ class LeftoverFinder {
       }
     }
     return false;
+  }
+
+  /// A guard that comes and goes, as for the first lane of each warp, asks for no longer block.
+  bool resumes_in_block(const Leftover& found, std::int64_t extent) {
+    if (found.ray.level != &Thread::index || !found.end) {
+      return false;
+    }
+    const std::int64_t idle = sampler_.activity(geometry_, found.ray.at(*found.end));
+    // Its period divides the block.
+    return sampler_.activity(geometry_, found.ray.at(*found.end - 1 + extent)) > idle;
   }
 
   /// A block past the end sees a gridDim that no launch could give it. A grid that does have the

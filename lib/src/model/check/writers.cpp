@@ -23,7 +23,8 @@ summary::ConditionId Writers::is_other_block(const Dim3& block) {
   return formulas_.negated(formulas_.all_of(alike));
 }
 
-Writer Writers::find(std::optional<std::uint64_t> address, std::span<const Dim3> left_out) try {
+Writer Writers::find(Deed deed, std::optional<std::uint64_t> address,
+                     std::span<const Dim3> left_out) try {
   if (!summary_) {
     return {};
   }
@@ -32,13 +33,18 @@ Writer Writers::find(std::optional<std::uint64_t> address, std::span<const Dim3>
                          [&](const Dim3& block) { return is_other_block(block); });
   for (const summary::Action& action : summary_->actions) {
     const ptx::Instruction& in = program_.instructions[action.pc];
-    if (in.op == ptx::Op::load || !in.may_access_global()) {
+    if (deed == Deed::write && (in.op == ptx::Op::load || !in.may_access_global())) {
       continue;
     }
     summary::Facts facts = elsewhere;
     facts.insert(facts.end(), action.path.facts.begin(), action.path.facts.end());
     if (address && !in.is_clipped) {
-      facts.push_back(formulas_.within(action.address - *address, {1 - in.bytes, 0}));
+      // The term has only the address's low bits.
+      const summary::Term gap = summary::Term(*address) - action.address;
+      const summary::Interval near{in.bytes - summary::two_to(64), summary::two_to(64) - 1};
+      facts.push_back(formulas_.within(
+          near.holds(formulas_.range_of(gap)) ? gap : formulas_.remainder(gap, summary::two_to(64)),
+          {0, in.bytes - 1}));
     }
     if (const auto example = formulas_.example_of(facts)) {
       return {summary_->thread_in(*example)};

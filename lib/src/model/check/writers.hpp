@@ -12,21 +12,24 @@ struct Writer {
   bool is_none = false;          ///< it is proved that none can, on any data
 };
 
+enum class Deed { write, any_access };
+
 class Writers {
  public:
   /// Among the blocks from `first` and before `end`. The sampler must outlive it.
   Writers(const Sampler& sampler, const Geometry& geometry, const Dim3& first, const Dim3& end);
 
-  [[nodiscard]] Writer of_anything() { return find(std::nullopt, {}); }
+  [[nodiscard]] Writer of_anything(Deed deed) { return find(deed, std::nullopt, {}); }
   [[nodiscard]] Writer of(std::uint64_t address, std::span<const Dim3> left_out = {}) {
-    return find(address, left_out);
+    return find(Deed::write, address, left_out);
   }
 
  private:
   /// About a tenth of a second's worth.
   static constexpr std::int64_t most_steps = 600'000;
 
-  [[nodiscard]] Writer find(std::optional<std::uint64_t> address, std::span<const Dim3> left_out);
+  [[nodiscard]] Writer find(Deed deed, std::optional<std::uint64_t> address,
+                            std::span<const Dim3> left_out);
   [[nodiscard]] summary::ConditionId is_other_block(const Dim3& block);
 
   const ptx::Program& program_;
