@@ -93,6 +93,22 @@ TEST_CASE("a loop is proved to end only if it does in every thread") {
   CHECK(basis_with_step(2) == Basis::sampled);  // thread 61,003 counts 9, 7, 5, and misses 0
 }
 
+TEST_CASE("loops that are nested very deeply get a verdict") {
+  std::string body = "setp.eq.u32 %p0, %t, 77777;";
+  for (int label = 0; label < 20'000; ++label) {
+    body += fmt::format("L{}: @%p0 bra L{};", label, std::max(label - 1, 0));
+  }
+  CHECK(checked_on_h100(code_with_index(body), {{32}, {{3000}}}).verdict == Verdict::ok);
+}
+
+TEST_CASE("a clock may be another number each time that it is read") {
+  const Check found = checked_on_h100(
+      code_with_index("mov.u32 %r3, %clock; mov.u32 %r4, %clock; setp.ne.u32 %p0, %r3, %r4;"
+                      "@%p0 st.global.u32 [%out+-4], 1;"),
+      {{32}, {{3000}}});
+  CHECK_FALSE((found.verdict == Verdict::ok && found.basis == Basis::proved));
+}
+
 TEST_CASE("what is not followed makes the verdict unknown, even where no run reaches it") {
   const Check found = checked_on_h100(
       code_with_index("setp.eq.s32 %p1, %r0, 77777; @%p1 multimem.st.global.u32 [%x0], %t;"),

@@ -120,17 +120,5 @@ TEST_CASE("two launches that are proved the same leave the same memory") {
                   << differing << " differ");
 }
 
-TEST_CASE("a clock is another number each time that it is read") {
-  const Query query{Kernel{16},
-                    {{256}, {{100'000}}},
-                    {},
-                    read_code(module_around(R"(
-      mov.u32 %r1, %clock; mov.u32 %r2, %clock; setp.eq.u32 %p0, %r1, %r2; @%p0 ret;
-      st.global.u32 [%out+-4], 1;)"),
-                              "k")};
-  const Check found = check(DeviceDatabase().get("h100"), query, {}, OtherSizes::left_out);
-  CHECK_FALSE((found.verdict == Verdict::ok && found.basis == Basis::proved));
-}
-
 }  // namespace
 }  // namespace smfit::test

@@ -1,6 +1,5 @@
 #include "ir/graph.hpp"
 
-#include <numeric>
 #include <span>
 #include <utility>
 
@@ -11,7 +10,8 @@
 namespace smfit::ptx {
 namespace {
 
-constexpr std::size_t most_values = 1'000'000;
+/// Far past what any compiler's kernel of max_instructions takes.
+constexpr std::size_t most_steps = 20'000'000;
 
 /// With one more node, which all exits lead to.
 Arrows arrows_of(const std::vector<Block>& blocks, const Program& program) {
@@ -74,13 +74,20 @@ bool has_one_way_in(const std::vector<Block>& blocks, const Dominators& before) 
   return true;
 }
 
-void mark_loops(std::vector<Block>& blocks) {
+/// Returns false, and stops, if they are nested deeper than any analysis could follow.
+bool mark_loops(std::vector<Block>& blocks) {
+  constexpr int most_depth = 24;
+  std::vector<int> depths(blocks.size());
   // Outer loops come first, so that inner ones overwrite them.
   for (int head = 0; head < std::ssize(blocks); ++head) {
     std::vector<int> pending = blocks[at(head)].sources;
     std::erase_if(pending, [&](int source) { return source < head; });
     if (!pending.empty()) {
-      blocks[at(head)].outer_loop = std::exchange(blocks[at(head)].loop, head);
+      const int outer = blocks[at(head)].outer_loop = std::exchange(blocks[at(head)].loop, head);
+      depths[at(head)] = outer == no_block ? 1 : depths[at(outer)] + 1;
+    }
+    if (depths[at(head)] > most_depth) {
+      return false;
     }
     while (!pending.empty()) {
       Block& member = blocks[at(pending.back())];
@@ -90,6 +97,7 @@ void mark_loops(std::vector<Block>& blocks) {
       }
     }
   }
+  return true;
 }
 
 void mark_twins(std::vector<Block>& blocks, const Dominators& before, const Dominators& after) {
@@ -106,31 +114,19 @@ void mark_twins(std::vector<Block>& blocks, const Dominators& before, const Domi
   }
 }
 
-template <class Change>
-void change_reads(Instruction& in, const Change& change) {
-  const auto apply = [&](int& reg) { reg = reg == no_register ? reg : change(reg); };
-  apply(in.guard);
-  std::ranges::for_each(in.sources, apply, &Operand::reg);
-}
-
-/// Makes a join wherever a register is read that another block may have written, and then drops
-/// those that have only one option.
+/// A register's writes meet at the frontiers of their blocks, and at theirs in turn, as Cytron and
+/// others showed. A join is made there only once something reads it.
 class ValueNamer {
  public:
   ValueNamer(Graph& graph, const Dominators& before)
-      : graph_(graph), before_(before), writers_(graph.values.size()) {}
+      : graph_(graph), before_(before), frontiers_(graph.blocks.size()) {}
 
   void run() && {
     for (int number = 0; const Block& block : graph_.blocks) {
-      int reached = graph_.has_plain_loops ? number + 1 : 0;
-      for (int loop = block.loop; loop != no_block; loop = graph_.blocks[at(loop)].outer_loop) {
-        reached = loop;
-      }
+      add_to_frontiers(number);
       for (std::size_t pc = block.first; pc < block.end; ++pc) {
         for (const int reg : graph_.code[pc].results) {
-          first_reached_[at(reg)] = std::min(first_reached_[at(reg)], reached);
-          writers_[at(reg)].push_back(number);
-          at_end_[{number, reg}] = add({pc});
+          registers_[at(reg)].at_end[number] = add({pc});
         }
       }
       ++number;
@@ -143,50 +139,112 @@ class ValueNamer {
       unfilled_.pop_back();
       std::vector<int> options;
       for (const int source : graph_.blocks[at(number)].sources) {
-        const auto written = at_end_.find({source, reg});
-        options.push_back(written != at_end_.end() ? written->second : at_start(source, reg));
+        options.push_back(at_end(source, reg));
       }
-      graph_.values[at(joins_.at({number, reg}))].options = std::move(options);
+      graph_.values[at(at_start(number, reg))].options = std::move(options);
     }
-    drop_needless_joins();
   }
 
  private:
-  using Place = std::pair<int, int>;  ///< a block and a register
+  /// Its values, by block.
+  struct Register {
+    std::map<int, int> at_end;                ///< where it is written
+    std::optional<std::map<int, int>> joins;  ///< no_register for one that nothing has read
+  };
+
+  void spend(std::size_t steps) {
+    if (steps_ += steps; steps_ > most_steps) {
+      throw InputError("too many of its registers are written between too many branches");
+    }
+  }
 
   int add(Definition definition) {
-    if (graph_.values.size() >= most_values) {
-      throw InputError("too many of its registers live across too many branches");
-    }
+    constexpr std::size_t value_steps = 50;
+    spend(value_steps);
     graph_.values.push_back(std::move(definition));
     return static_cast<int>(graph_.values.size()) - 1;
   }
 
+  void add_to_frontiers(int number) {
+    for (int above : graph_.blocks[at(number)].sources) {
+      for (; above != no_block && (above == number || !before_.dominates(above, number));
+           above = before_.parent_of(above)) {
+        std::vector<int>& frontier = frontiers_[at(above)];
+        if (!frontier.empty() && frontier.back() == number) {
+          break;
+        }
+        spend(1);
+        frontier.push_back(number);
+      }
+    }
+  }
+
+  std::map<int, int>& joins_of(Register& own) {
+    if (own.joins) {
+      return *own.joins;
+    }
+    std::map<int, int>& joins = own.joins.emplace();
+    std::vector<int> pending;
+    std::ranges::for_each(own.at_end, [&](const auto& one) { pending.push_back(one.first); });
+    while (!pending.empty()) {
+      const std::vector<int>& frontier = frontiers_[at(pending.back())];
+      pending.pop_back();
+      spend(10 * frontier.size());
+      std::ranges::copy_if(frontier, std::back_inserter(pending), [&](int number) {
+        return joins.try_emplace(number, no_register).second;
+      });
+    }
+    return joins;
+  }
+
+  /// The last of those blocks before `end` that every way to that block passes.
+  int nearest_above(const std::map<int, int>& blocks, int end, int number) {
+    const auto found = std::find_if(std::reverse_iterator(blocks.lower_bound(end)), blocks.rend(),
+                                    [&](const auto& one) {
+                                      spend(1);
+                                      return before_.dominates(one.first, number);
+                                    });
+    return found == blocks.rend() ? no_block : found->first;
+  }
+
   int at_start(int number, int reg) {
-    const std::vector<int>& writers = writers_[at(reg)];
-    if (number < first_reached_[at(reg)]) {
-      return reg;
+    Register& own = registers_[at(reg)];
+    const int writer = nearest_above(own.at_end, number, number);
+    const int meeting = writer != no_block && own.at_end.size() == 1
+                            ? no_block
+                            : nearest_above(joins_of(own), number + 1, number);
+    if (meeting <= writer) {
+      return writer == no_block ? reg : own.at_end.at(writer);
     }
-    if (writers.size() == 1 && writers[0] != number && before_.dominates(writers[0], number)) {
-      return at_end_.at({writers[0], reg});
+    int& join = joins_of(own).at(meeting);
+    if (join == no_register) {
+      graph_.blocks[at(meeting)].joins.push_back(join = add({}));
+      unfilled_.emplace_back(meeting, reg);
     }
-    const auto [join, is_new] = joins_.try_emplace({number, reg});
-    if (is_new) {
-      join->second = add({});
-      unfilled_.push_back(join->first);
-    }
-    return join->second;
+    return join;
+  }
+
+  int at_end(int number, int reg) {
+    const std::map<int, int>& written = registers_[at(reg)].at_end;
+    spend(1);
+    return number == no_block         ? reg
+           : written.contains(number) ? written.at(number)
+                                      : at_start(number, reg);
   }
 
   void rename(int number) {
     const Block& block = graph_.blocks[at(number)];
     std::map<int, int> written;
     const auto value_in = [&](int reg) {
-      const auto own = written.find(reg);
-      return own != written.end() ? own->second : at_start(number, reg);
+      return reg == no_register      ? reg
+             : written.contains(reg) ? written.at(reg)
+                                     : at_start(number, reg);
     };
     for (Instruction& in : std::span(graph_.code).subspan(block.first, block.end - block.first)) {
-      change_reads(in, value_in);
+      in.guard = value_in(in.guard);
+      for (Operand& source : in.sources) {
+        source.reg = value_in(source.reg);
+      }
       for (int& result : in.results) {
         if (in.guard != no_register) {
           const int kept = value_in(result);
@@ -197,50 +255,14 @@ class ValueNamer {
     }
   }
 
-  void drop_needless_joins() {
-    std::vector<int> equals(graph_.values.size());
-    std::iota(equals.begin(), equals.end(), 0);
-    const auto real = [&](int value) {
-      while (equals[at(value)] != value) {
-        value = equals[at(value)] = equals[at(equals[at(value)])];
-      }
-      return value;
-    };
-    const auto is_needless = [&](const auto& entry) {
-      const int join = entry.second;
-      int only = join;
-      for (const int option : graph_.values[at(join)].options) {
-        if (real(option) != join && real(option) != only &&
-            std::exchange(only, real(option)) != join) {
-          return false;
-        }
-      }
-      equals[at(join)] = only;
-      return true;
-    };
-    // Each pass clears one depth of loops. A needless join that is left does no harm.
-    constexpr int most_passes = 16;
-    for (int pass = 0; pass < most_passes && std::erase_if(joins_, is_needless) > 0;) {
-      ++pass;
-    }
-    for (const auto& [place, join] : joins_) {
-      graph_.blocks[at(place.first)].joins.push_back(join);
-    }
-    std::ranges::for_each(graph_.code, [&](Instruction& in) { change_reads(in, real); });
-    for (Definition& value : graph_.values) {
-      std::ranges::transform(value.options, value.options.begin(), real);
-    }
-  }
-
   Graph& graph_;
   const Dominators& before_;
-  std::vector<std::vector<int>> writers_;  ///< by register, the block of each
-  /// By register: no write of it leads to the start of an earlier block than this.
-  std::vector<int> first_reached_ = std::vector(writers_.size(), INT32_MAX);
-  int next_result_ = static_cast<int>(writers_.size());
-  std::map<Place, int> at_end_;
-  std::map<Place, int> joins_;
-  std::vector<Place> unfilled_;
+  /// By block: the first blocks that it leads to, and that can also be reached without it.
+  std::vector<std::vector<int>> frontiers_;
+  std::vector<Register> registers_ = std::vector<Register>(graph_.values.size());
+  int next_result_ = static_cast<int>(registers_.size());
+  std::vector<std::pair<int, int>> unfilled_;  ///< the block and the register of a join
+  std::size_t steps_ = 0;
 };
 
 }  // namespace
@@ -271,9 +293,9 @@ Graph find_graph(const Program& program) {
   graph.blocks.at(0).sources.push_back(no_block);
   const Dominators before(arrows, 0);
   const Dominators after(sources, static_cast<int>(graph.blocks.size()));
-  graph.has_plain_loops = after.reaches_all() && has_one_way_in(graph.blocks, before);
+  graph.has_plain_loops =
+      after.reaches_all() && has_one_way_in(graph.blocks, before) && mark_loops(graph.blocks);
   if (graph.has_plain_loops) {
-    mark_loops(graph.blocks);
     mark_twins(graph.blocks, before, after);
   }
   ValueNamer(graph, before).run();

@@ -35,7 +35,8 @@ struct Definition {
 struct Graph {
   /// Those that can be reached. Each comes after all that lead to it, but for the jumps back.
   std::vector<Block> blocks;
-  /// Each loop has one entrance and a way out. If not, no block has a loop or a twin.
+  /// Each loop has one entrance and a way out, and lies in few others. If not, the blocks' loops
+  /// and twins mean nothing.
   bool has_plain_loops = false;
   /// The program's instructions, with values in place of their registers.
   std::vector<Instruction> code;

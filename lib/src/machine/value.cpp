@@ -220,9 +220,10 @@ void watch_width(const Operation& in, std::size_t pc, const Value& a, const Valu
   if (number <= INT32_MAX && !is_misread && in.op != Op::bit_xor && !result.is(trait::wrapped)) {
     return;
   }
-  // Unsigned numbers wrap by the language's rules. If one is an index, its access will show that.
-  const bool may_wrap = in.op == Op::compare ? in.source_type.kind == Kind::unsigned_integer
-                                             : in.op > Op::compare || in.is_meant_to_wrap;
+  // A random number is compared with a large unsigned one. Were it an index, its access would tell.
+  const bool may_wrap = in.op > Op::compare ||
+                        (in.is_meant_to_wrap &&
+                         (in.op != Op::compare || in.source_type.kind == Kind::unsigned_integer));
   if (may_wrap || ((a.traits | b.traits) & trait::real) != 0) {
     result.traits |= trait::mixed;
   } else if ((number > UINT32_MAX || is_misread) && !result.is(trait::wrapped)) {

@@ -300,7 +300,9 @@ class FormFinder {
         const auto has_it = [&](const Polynomial& one) {
           return term.product != own && one.factor_of(term.product) == term.factor;
         };
-        merged.add(term.product, std::ranges::all_of(options, has_it) ? term.factor : 0);
+        if (merged.terms().size() < most_terms && std::ranges::all_of(options, has_it)) {
+          merged.add(term.product, term.factor);
+        }
       }
       for (const Polynomial& option : options) {
         depend(value, found_.dependences_of(option.plus(merged, -1)));

@@ -165,7 +165,8 @@ ShapeUse find_shape_use(const Program& program, const Graph& graph) {
                                  !reads_register(program, dynamic_shared_size),
       .is_repeatable = !reads_register(program, unrepeatable)};
   const StrideLoopMatcher matcher(graph, forms, used);
-  for (int head = 0; head < std::ssize(graph.blocks) && found.axes[0].span; ++head) {
+  for (int head = 0; head < std::ssize(graph.blocks) && graph.has_plain_loops && found.axes[0].span;
+       ++head) {
     found.is_one_stride_loop |= matcher.matches_at(head);
   }
   return found;
