@@ -207,7 +207,133 @@ KERNEL compares_both_ways(const int* a, const int* b, int* out) {
   out[i] = (threadIdx.x == 0 ? (unsigned)a[i] < (unsigned)b[i] : a[i] < b[i]) ? 1 : 0;
 }
 
+// nvcc loads only the parameter's high half, and only its low byte.
+__device__ __noinline__ int high_half(unsigned long long key) {
+  return (int)(key >> 32);
+}
+
+__device__ __noinline__ int low_byte(int key) {
+  return key & 255;
+}
+
+KERNEL indexes_by_high_half(float* out, unsigned long long key) {
+  out[element() + high_half(key)] = 1;
+}
+
+KERNEL narrows_in_call(const float* in, int* out) {
+  const int value = in[element()];
+  out[element()] = threadIdx.x == 0 ? low_byte(value) : value;
+}
+
+// The lanes that wrote the upper half are outside the mask.
+KERNEL syncs_half_a_warp(const float* in, float* out) {
+  __shared__ float row[32];
+  row[threadIdx.x] = in[element()];
+  if (threadIdx.x < 16) {
+    __syncwarp(0xFFFF);
+    out[blockIdx.x * 16 + threadIdx.x] = row[threadIdx.x] + row[threadIdx.x + 16];
+  }
+}
+
+KERNEL shifts_by_unknown(float* out, long long shift) {
+  out[element() + (shift & 7)] = 1;
+}
+
+KERNEL stores_vector(float4* out) {
+  out[element()] = {1, 2, 3, 4};
+}
+
+KERNEL stores_tickets(int* counter, int* out, int n) {
+  for (int i = element(); i < n; i += gridDim.x * blockDim.x) {
+    out[i] = atomicAdd(counter, 1);
+  }
+}
+
+KERNEL indexes_by_unset(const float* in, float* out, int n) {
+  int root;  // NOLINT(*-init-variables)
+  for (int k = 0; k < n; ++k) {
+    if (k * k == threadIdx.x) {
+      root = k;
+    }
+  }
+  out[element()] = in[root];  // NOLINT(clang-analyzer-*)
+}
+
+KERNEL adds_before_maximum(const int* in, int* out, int n) {
+  for (int i = threadIdx.x; i < n; i += blockDim.x) {
+    if (i == 0) {
+      atomicAdd(out, 5);
+    }
+    atomicMax(out, in[i]);
+  }
+}
+
+KERNEL reduces_in_two_ways(const int* in, int* out, int n) {
+#pragma unroll 1
+  for (int i = element(); i < n; i += gridDim.x * blockDim.x) {
+    asm volatile("red.global.add.s32 [%0], 1; red.global.max.s32 [%0], %1;" ::"l"(out), "r"(in[i]));
+  }
+}
+
+// 41 times the reciprocal of 41 is not 1.
+KERNEL divides_approximately(float* out, int n) {
+  out[element()] = __fdividef(min(blockDim.x, n), blockDim.x);
+}
+
+KERNEL reads_own_store_uncached(int* indices, const float* in, float* out) {
+  indices[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = in[__ldg(indices + 31 - threadIdx.x)];
+}
+
+KERNEL counts_without_atomic(const float* in, int* count) {
+  if (in[element()] > 0) {
+    ++*count;
+  }
+}
+
+// Their guards relate x to y.
+
+KERNEL masks_future(float* scores, int n) {
+  const int x = element();
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x < n && y < n && x > y) {
+    scores[(blockIdx.z * n + y) * n + x] = -FLT_MAX;
+  }
+}
+
+KERNEL fills_band(float* out, int n, int reach) {
+  const int x = element();
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x < n && y < n && abs(x - y) <= reach) {
+    out[y * n + x] = 1;
+  }
+}
+
 // The rest are right.
+
+KERNEL hands_out_places(const int* sizes, int* starts) {
+  __shared__ int next;
+  if (threadIdx.x == 0) {
+    next = 0;
+  }
+  __syncthreads();
+  starts[element()] = atomicAdd(&next, sizes[element()]);
+}
+
+KERNEL reverses(float* row, int n) {
+  if (const int i = element(); i < n / 2) {
+    const float first = row[i];
+    row[i] = row[n - 1 - i];
+    row[n - 1 - i] = first;
+  }
+}
+
+KERNEL pools_pairs(const float* in, float* out, int n) {
+  if (const size_t i = element(); i < n / 2) {
+    out[i] = fmaxf(in[2 * i], in[2 * i + 1]);
+  }
+}
 
 KERNEL scales_through_shared(const float* in, float* out) {
   __shared__ float row[256];

@@ -51,6 +51,21 @@ TEST_CASE("recommend offers no block whose further threads read past a buffer") 
   }
 }
 
+TEST_CASE("what is offered for a triangle reaches its last row and its last column") {
+  const Json answer = answer_to(
+      "recommend" + about_kernel("hidden", "masks_future --args _,1024 --problem 1024x1024x8"));
+  REQUIRE(!answer.at("candidates").empty());
+  Json offers = answer.at("candidates");
+  offers.push_back(
+      answer_to("check" +
+                about_kernel("hidden", "masks_future --args _,1024 --block 32x32 --grid 9x15x8"))
+          .at("cure"));
+  for (const Json& offer : offers) {
+    CHECK(threads_along(offer, 0) >= 1024);
+    CHECK(threads_along(offer, 1) >= 1023);
+  }
+}
+
 TEST_CASE("recommend covers the problem however the kernel finds its index") {
   const auto [kernel, x, y] =
       GENERATE(table<std::string, int, int>({{"folded --args 1000003,_", 1'000'003, 1},

@@ -253,6 +253,16 @@ TEST_CASE("a grid that was rounded down is wrong also where the partial sums are
   CHECK(verdict("--grid 391 --args 1564B,400000B,100000", 0).at("verdict") == "ok");
 }
 
+TEST_CASE("a kernel that is meant to leave an odd element alone needs no even size") {
+  for (const char* launch :
+       {"reverses --args 40960B,10240", "pools_pairs --args 40000B,20000B,10000"}) {
+    INFO(launch);
+    CHECK(result_of(check_line("hidden", fmt::format("{} --block 256 --grid 20", launch)))
+              .at("size_multiples")
+              .empty());
+  }
+}
+
 TEST_CASE("no limit rests on a sample where another block could fail sooner") {
   const nlohmann::json result =
       result_of(check_line("proofs", "uneven_reach --block 1 --grid 60000 --args _,16"));

@@ -316,6 +316,7 @@ Value Runner::read(const Instruction& in, const Location& location, int bytes, L
         (reads_index(in) && !in.type.is_real() ? reading_as_index : reading_as_value));
     return first_contents(in, location, bytes, lane);
   }
+  trace_.may_miss_faults |= in.may_be_stale;
   Value value = cell.value;
   for (int size = cell_bytes; size > bytes; size /= 2) {
     const auto [low, high] = halves_of(value, 8 * size);
@@ -415,9 +416,18 @@ Value Runner::updated(const Instruction& in, const Value& old, const Value& a, c
 /// A sum that is left in shared memory is lost if most of its data reaches no result by another
 /// way. An array that is left whole, while another is used, was not wanted.
 void Runner::find_lost_sums() {
+  std::map<int, bool> are_read;
+  const auto is_read = [&](int reg) {
+    const auto [known, is_new] = are_read.try_emplace(reg);
+    known->second |= is_new && reads_register(program_, reg);
+    return known->second;
+  };
   const auto is_left = [&](const auto& entry) {
     const Cell cell = shared_.find(entry.first);
-    return !cell.is_read && cell.value.fingerprint == entry.second.first;
+    // A counter that hands out places is wanted for what it held before.
+    const std::vector<int>& results = program_.instructions[cell.pc].results;
+    return !cell.is_read && (results.empty() || !is_read(results[0])) &&
+           cell.value.fingerprint == entry.second.first;
   };
   if (std::ranges::none_of(shared_sums_, is_left) || lineage_->is_full()) {
     return;

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "machine/runner.hpp"
+#include "ptx/arithmetic.hpp"
 
 namespace smfit::ptx {
 namespace {
@@ -94,6 +95,8 @@ void Runner::exchange(const Instruction& in, const Lanes& lanes) {
 void Runner::meet_in_warp(std::span<const Lane> lanes) {
   const Instruction& in = program_.instructions[waiting_pcs_[lanes[0]]];
   const std::uint32_t present = mask_with(lanes);
+  const auto existing =
+      static_cast<std::uint32_t>(low_bits(threads_.size() - first_of_warp(lanes[0])));
   const std::uint32_t live = lanes.size() == warp_size ? present : live_lanes_beside(lanes[0]);
   std::uint32_t met = in.mode == Mode::active_mask ? present : 0;
   for (const Lane lane : lanes) {
@@ -107,8 +110,9 @@ void Runner::meet_in_warp(std::span<const Lane> lanes) {
         return ((mask & bit_of(other)) != 0 || (mask_of(other) & mask) != 0) &&
                mask_of(other) != mask;
       });
-      const bool is_whole = (mask & present) == live;
-      trace_.may_miss_faults |= !is_whole;
+      // What lanes of the mask did before they left is taken to be in order too.
+      const bool is_whole = present == live && (mask & existing) == existing;
+      trace_.may_miss_faults |= !is_whole || live != existing;
       ordering_.lanes_meet(lane / warp_size, mask & present, is_whole, in.op == Op::warp_barrier,
                            machine_.clock_);
     }

@@ -28,7 +28,8 @@ bool Interpreter::set_registers() {
   }
   machine_.registers_.resize(std::max(machine_.registers_.size(), values));
   for (std::size_t slot = 0; slot < layout_.lasting_slots; ++slot) {
-    machine_.registers_[slot * threads_.size()] = {};
+    machine_.registers_[slot * threads_.size()] = {.traits =
+                                                       trait::chosen};  // it may hold anything
   }
   steps_ += static_cast<std::int64_t>(50 + layout_.slot_count / 8 + threads_.size());
   const auto set = [&](int reg, const Value& value) {
@@ -94,7 +95,10 @@ void Interpreter::take_turns() {
 Value Interpreter::derived(const Operation& in, const Value& a, const Value& b, const Value& c,
                            const Value& d) {
   Value result = derive(in, pc_, a, b, c, d);
-  if (is_literal_ && in.op != Op::move && (in.op == Op::select ? c : result).is(trait::data)) {
+  if (is_literal_ && in.op != Op::move &&
+      ((in.op == Op::select ? c : result).is(trait::data) ||
+       program_.instructions[pc_].is_approximate)) {
+    result.traits |= trait::data | trait::fingerprinted;
     result.fingerprint = literal_fingerprint(in, {a, b, c, d});
   }
   if (lineage_ && in.op != Op::move) {
@@ -153,8 +157,8 @@ void Interpreter::compute(const Instruction& in, const Lanes& lanes) {
   const auto has_data = [&](Column column) {
     return std::ranges::any_of(lanes, [&](Lane lane) { return column[lane].is(trait::data); });
   };
-  if ((is_literal_ || (lineage_ && !lineage_->is_full())) && in.op != Op::move &&
-      std::ranges::any_of(from, has_data)) {
+  if (is_literal_ || (lineage_ && !lineage_->is_full() && in.op != Op::move &&
+                      std::ranges::any_of(from, has_data))) {
     for (const Lane lane : lanes) {
       results[lane] =
           derived(operation, from[0][lane], from[1][lane], from[2][lane], from[3][lane]);

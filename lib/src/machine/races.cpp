@@ -172,8 +172,7 @@ bool Runner::meets_writes(const Instruction& in, const Location& location, Cell&
     is_contested = true;
     if (const Instruction& other = program_.instructions[write.pc];
         in.op == Op::atomic || other.op == Op::atomic) {
-      trace_.has_clashing_atomics |=
-          in.spelling != other.spelling || in.type.is_real() || in.mode != Mode::reduce;
+      trace_.has_clashing_atomics |= !in.commutes_with(other);
       note_conflict(in, location, write, lane, Event::data_race, true);
     } else if (!is_latest) {
       continue;  // the latest has stood for it
@@ -181,6 +180,11 @@ bool Runner::meets_writes(const Instruction& in, const Location& location, Cell&
       // Values that were reached by other ways may yet be equal on all data.
       const bool may_agree = is_new && cell.value.bits == value.bits && !counts_on;
       note_conflict(in, location, write, lane, may_agree ? Event::race : Event::collision, is_sure);
+      // `if (x[i] > 0) ++*count` is right only for data that lets a single thread through.
+      if (counts_on && write.pc == pc_ && write.is_conditional && !write.is_indirect &&
+          !location.is_indirect && !value.is(trait::guessed) && !in.is_volatile) {
+        report_race(Event::race, write, location, lane, true);
+      }
     } else {
       trace_.has_harmless_races = true;
       cell.agreeing_warps |=
@@ -197,6 +201,9 @@ void Runner::order_write(const Instruction& in, const Location& location, Cell& 
       !now.is_conditional) {
     count_scattered_update(in, location, now);
   }
+  // Too few writes are kept to tell whether unlike atomics are in order.
+  trace_.has_clashing_atomics |= in.op == Op::atomic && cell.is_atomic &&
+                                 program_.instructions[cell.pc].spelling != in.spelling;
   if (!cell.is_touched() || location.has_unknown_address) {
     cell.writes = {now, Touch{}};
     return;

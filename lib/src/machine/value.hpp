@@ -17,7 +17,7 @@ using Traits = std::uint16_t;
 namespace trait {
 // These pass on to all that is computed from the value.
 inline constexpr Traits data = 1 << 0;       ///< it rests on made-up memory
-inline constexpr Traits chosen = 1 << 1;     ///< a branch on data decided it
+inline constexpr Traits chosen = 1 << 1;     ///< a branch on data decided it, or nothing wrote it
 inline constexpr Traits invented = 1 << 2;   ///< no run need have these bits, so they show nothing
 inline constexpr Traits ticket = 1 << 3;     ///< it rests on the order of atomics
 inline constexpr Traits exchanged = 1 << 4;  ///< it came through shared memory or a shuffle

@@ -127,8 +127,13 @@ void Builder::declare(Words words) {
              variable && variable->space != Space::generic) {
     const bool is_parameter = variable->space == Space::parameter;
     variable->space = is_parameter ? Space::local : variable->space;
-    scope.variables[variable->name] =
-        is_parameter && !variable->is_array ? Operand{new_register()} : address_of(*variable);
+    Operand& place = scope.variables[variable->name];
+    if (is_parameter && !variable->is_array && variable->bytes <= 8) {
+      place = {new_register()};
+      slot_bytes_[place.reg] = static_cast<int>(variable->bytes);
+    } else {
+      place = address_of(*variable);
+    }
   }
 }
 

@@ -82,6 +82,7 @@ class Builder {
   /// Gives each lone register of 128 bits a second one, for its high half.
   void add_high_halves(Instruction& in, std::size_t first_source);
   void add_access(Opcode opcode, const std::vector<Words>& operands);
+  void add_slot_access(const Instruction& in, int slot);
   void add_texture_access(Instruction in, const std::vector<Words>& operands);
 
   // Each of these returns whether it has understood the statement.
@@ -110,6 +111,7 @@ class Builder {
   std::map<const char*, std::uint64_t> addresses_;  ///< by where a variable is declared
   int carry_ = no_register;
   std::unordered_map<int, int> high_halves_;
+  std::unordered_map<int, int> slot_bytes_;  ///< by the register of a call's scalar parameter
 };
 
 }  // namespace smfit::ptx

@@ -119,7 +119,7 @@ const Table<Meaning>& meanings() {
 /// Modifiers that change nothing that is followed, such as those for caches.
 bool is_harmless(std::string_view word) {
   static const auto table =
-      table_of<bool>({{"rn noftz lo wide uni sync aligned to wrap nc ca cg cs lu cv wb wt weak cta "
+      table_of<bool>({{"rn noftz lo wide uni sync aligned to wrap ca cg cs lu cv wb wt weak cta "
                        "gpu sys red",
                        true}});
   return table.contains(word) || word.starts_with("L1::") || word.starts_with("L2::");
@@ -204,6 +204,8 @@ bool read_modifier(std::string_view word, Opcode& opcode) {
     in.mode = Mode::shift_amount;
   } else if (word == "approx" || word == "full" || word == "ftz") {
     in.is_approximate = true;
+  } else if (word == "nc") {
+    in.may_be_stale = true;
   } else if (word == "volatile") {
     in.is_volatile = true;
   } else if (word == "relaxed" || word == "acquire" || word == "release" || word == "acq_rel") {

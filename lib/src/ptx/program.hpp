@@ -270,6 +270,7 @@ struct Instruction {
   bool is_volatile = false;   ///< another thread may be meant to change what it reads
   bool is_strong = false;     ///< it is relaxed, acquires or releases, as of a cuda::atomic
   bool releases = false;      ///< it has a fence before it
+  bool may_be_stale = false;  ///< as __ldg, it need not see what the kernel has written
   bool is_of_warp = false;    ///< a part of an access that a warp makes together
   bool is_untyped = false;    ///< it moves bytes, so its type is not that of the elements
   Queue queue = Queue::none;  ///< that it joins, commits, awaits or hands to an mbarrier
@@ -303,6 +304,10 @@ struct Instruction {
            : op == Op::warp_barrier ? all
            : op == Op::barrier      ? all.first(all.size() - (mode == Mode::reduce ? one : 0))
                                     : all.first(0);
+  }
+  /// Of two atomics: they leave the same in either order.
+  [[nodiscard]] bool commutes_with(const Instruction& other) const {
+    return spelling == other.spelling && mode == Mode::reduce && !type.is_real();
   }
   [[nodiscard]] int alignment() const { return std::max(bytes, least_alignment); }
   [[nodiscard]] bool may_access_global() const {

@@ -216,8 +216,7 @@ void Builder::add_access(Opcode opcode, const std::vector<Words>& operands) {
     throw InputError("a load or store has the wrong number of operands");
   }
   if (slot != no_register) {
-    const bool loads = in.op == Op::load;
-    compute(Op::move, in.type, {in.sources[loads ? 0 : 1]}, loads ? in.results[0] : slot);
+    add_slot_access(in, slot);
   } else if (in.op == Op::load && in.space == Space::parameter) {
     // One at a time, so that each can become a field.
     in.bytes = in.type.bytes();
@@ -228,6 +227,26 @@ void Builder::add_access(Opcode opcode, const std::vector<Words>& operands) {
     }
   } else {
     emit(std::move(in));
+  }
+}
+
+/// A callee that needs only some bits of its parameter loads only those.
+void Builder::add_slot_access(const Instruction& in, int slot) {
+  const int slot_bytes = slot_bytes_.at(slot);
+  const bool is_whole = in.offset == 0 && in.type.bytes() == slot_bytes && in.bytes == slot_bytes;
+  if (in.op == Op::store && in.offset == 0 && in.bytes == in.type.bytes()) {
+    compute(Op::move, in.type, {in.sources[1]}, slot);
+  } else if (in.op != Op::load || in.offset < 0 || in.offset > slot_bytes - in.bytes) {
+    emit_unknown("an access to a part of a function's parameter");
+  } else if (is_whole) {
+    compute(Op::move, in.type, {{slot}}, in.results[0]);
+  } else {
+    const Type type{in.type.is_real() ? Kind::unsigned_integer : in.type.kind, 8 * slot_bytes};
+    const std::uint64_t bits = at(8 * in.type.bytes());
+    for (auto first = static_cast<std::uint64_t>(8 * in.offset); const int result : in.results) {
+      compute(Op::bit_field, type,
+              {{slot}, constant(std::exchange(first, first + bits)), constant(bits)}, result);
+    }
   }
 }
 

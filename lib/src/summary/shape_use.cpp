@@ -119,6 +119,7 @@ class StrideLoopMatcher {
 
   /// Only its tail leaves the loop, and nothing else writes.
   [[nodiscard]] bool has_plain_body(int head, int tail) const {
+    const auto first_atomic = std::ranges::find(graph_.code, Op::atomic, &Instruction::op);
     for (int number = 0; const Block& block : graph_.blocks) {
       const bool is_inside = graph_.is_in_loop(number, head);
       const auto stays = [&](int to) { return to == no_block || graph_.is_in_loop(to, head); };
@@ -127,7 +128,8 @@ class StrideLoopMatcher {
       // What a thread keeps on its stack, or is told by an atomic, rests on its other rounds.
       const auto is_plain = [&](const Instruction& in) {
         return (in.op != Op::store && in.op != Op::atomic) ||
-               (is_inside && in.space == Space::global && in.results.empty());
+               (is_inside && in.space == Space::global && in.results.empty() &&
+                (in.op == Op::store || in.commutes_with(*first_atomic)));
       };
       if ((is_inside && leaves != (number == tail)) ||
           !std::ranges::all_of(std::span(graph_.code).subspan(block.first, block.end - block.first),

@@ -125,6 +125,7 @@ Judgement Checker::judge_with(ptx::Inputs inputs, const Launch& launch,
                               const std::optional<Work>& work, std::int64_t& steps) const {
   Checker other(*this, std::move(inputs));
   other.work_ = work;
+  other.guesses_work_ = true;
   other.sampler_.steps_left = steps;
   Judgement judged = other.run(launch);
   steps = other.sampler_.steps_left;
@@ -185,8 +186,11 @@ void Checker::relate(const Launch& known, const Launch& launch) {
 }
 
 void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& judged) {
-  std::vector<Leftover> leftovers =
-      find_leftovers(sampler_, geometry, work_, sizes_ == Sizes::given, seen);
+  std::vector<Leftover> leftovers = find_leftovers(sampler_, geometry, work_,
+                                                   sizes_ != Sizes::given ? Guessed::guards
+                                                   : guesses_work_        ? Guessed::work
+                                                                          : Guessed::nothing,
+                                                   seen);
   if (seen.guess_falls_short) {
     judged.open_events.emplace(Event::guess, 0);
     judged.reason =
@@ -481,6 +485,11 @@ Admitted Checker::admitted(const Launch& launch, std::size_t axis,
         needs_all || works(width - 1) || !works(0) ? width : first_failing(0, width - 1, works);
     most.blocks = std::max(most.blocks, end);
     most.threads = std::max(most.threads, (*end - 1) * width + used);
+  }
+  if (const std::optional<Thread> last =
+          last_writer(sampler_, geometry, axis, block_axis, most.threads)) {
+    most.blocks = along(last->block, axis) + 1;
+    most.threads = position_of(*last, geometry, axis, block_axis) + 1;
   }
   return most;
 }

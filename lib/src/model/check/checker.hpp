@@ -96,6 +96,7 @@ class Checker {
   const Device& device_;
   Kernel kernel_;
   std::optional<Work> work_;
+  bool guesses_work_ = false;
   bool has_grid_;
   bool has_addresses_;  ///< the buffers are where a real run had them
   Sampler sampler_;

@@ -141,8 +141,15 @@ class Comparer {
     Trace new_trace = run(new_.geometry, points_between({0, 0, 0}, new_.geometry.grid));
     sampler_.options = {};
     const Difference difference = difference_between(old_trace, new_trace, true);
-    return difference.is_none && difference.has_same_bits &&
-           stands_for_all_runs(sampler_, old_trace) && stands_for_all_runs(sampler_, new_trace);
+    const auto is_settled = [&](const Trace& trace) {
+      bool has_open_value = false;
+      trace.global.for_each([&](std::uint64_t /*address*/, const ptx::Cell& cell) {
+        has_open_value |= cell.value.is(ptx::trait::unsteady & ~ptx::trait::data);
+      });
+      return !has_open_value && stands_for_all_runs(sampler_, trace);
+    };
+    return difference.is_none && difference.has_same_bits && is_settled(old_trace) &&
+           is_settled(new_trace);
   }
 
   bool add_flips() {

@@ -13,6 +13,15 @@ std::uint64_t add_buffer(ptx::Inputs& inputs, std::size_t parameter,
                            ptx::buffer_shift);
 }
 
+/// 0 unless the pointer was given as a number.
+std::uint64_t given_address(const KernelCode& code, std::size_t parameter) {
+  const Argument* argument = code.arguments.empty() ? nullptr : &code.arguments[parameter];
+  const auto* typed = std::get_if<TypedNumber>(argument);
+  const auto* address = typed != nullptr ? std::get_if<std::int64_t>(&typed->value)
+                                         : std::get_if<std::int64_t>(argument);
+  return address != nullptr ? static_cast<std::uint64_t>(*address) : 0;
+}
+
 class PointerMover {
  public:
   PointerMover(const std::vector<Allocation>& allocations, ptx::Inputs& inputs)
@@ -75,7 +84,8 @@ ptx::Inputs inputs_of(const KernelCode& code, std::span<const Guess> guesses) {
     if (!bytes.empty()) {
       std::memcpy(&value.bits, bytes.data() + field.offset, ptx::at(field.type.bytes()));
     } else if (guess.is_pointer) {
-      value.bits = add_buffer(inputs, field.parameter, std::nullopt);
+      value.bits = add_buffer(inputs, field.parameter, std::nullopt) +
+                   given_address(code, field.parameter) % ptx::buffer_alignment;
     } else if (is_real || !analysis.flow.deciding_registers[ptx::at(field.reg)]) {
       value = ptx::made_up(ptx::hashed(inputs.fields.size()), field.type, false);
     } else {

@@ -16,7 +16,7 @@ struct Home {
   enum class Count { none, one, several } count = Count::none;
   Space space = Space::global;
   std::size_t index = 0;
-  std::uint64_t alignment = 0;
+  std::uint64_t alignment = 0;  ///< 0 if nothing is known of its bits
 
   [[nodiscard]] bool exists() const { return count != Count::none; }
   [[nodiscard]] Home with(const Home& other) const {
@@ -62,7 +62,8 @@ std::optional<Home> home_of_result(const ptx::Instruction& in, std::span<const H
     case Op::add: return if_so(!a.exists() || !b.exists(), any);
     case Op::multiply_add: return if_so(!a.exists() && !b.exists(), any);
     case Op::subtract: return b.exists() ? if_so(is_within_one, {}) : a;
-    case Op::compare: return if_so(is_within_one || is_constant_below(0, 1), {});
+    case Op::compare:
+      return if_so(is_within_one || (is_constant_below(0, 1) && a.alignment > 0), {});
     case Op::is_in_space: return Home{};
     case Op::bit_and:
       return is_constant_below(0, a.alignment)
@@ -87,7 +88,9 @@ bool rests_on_placement(const ptx::Program& program, const ptx::Inputs& inputs,
   for (std::size_t field = 0; field < program.fields.size(); ++field) {
     if (const Home home = home_of(inputs.fields[field].bits, program, inputs);
         home.space == Space::global && home.index < inputs.buffers.size()) {
-      homes[at(program.fields[field].reg)] = home;
+      Home& own = homes[at(program.fields[field].reg)] = home;
+      // With no size, it could as well be null, a number, or a pointer into a buffer's middle.
+      own.alignment = inputs.buffers[home.index].bytes ? home.alignment : 0;
     }
   }
   const auto home_in = [&](const ptx::Operand& one) {

@@ -126,11 +126,31 @@ class LeftoverFinder {
           one = one || !is_read ? one : along_ray({start, level, axis}, needs_guard);
         }
       }
+      if (needs_guard && (!one || one->ray.level == &Thread::block)) {
+        one = at_far_end(axis, one);
+      }
       if (one) {
         found.push_back(*one);
       }
     }
     return found;
+  }
+
+  /// Work may lie further on than a straight line has shown, or where none has shown any.
+  std::optional<Leftover> at_far_end(std::size_t axis, std::optional<Leftover> nearer) {
+    const std::int64_t extent = along(geometry_.grid, axis);
+    const std::optional<Thread> last =
+        last_writer(sampler_, geometry_, axis, {}, nearer ? nearer->end.value_or(extent) : extent);
+    if (!last) {
+      return nearer;
+    }
+    const std::int64_t block = along(last->block, axis);
+    Leftover far{{*last, &Thread::block, axis}, 0, {}, block + 1};
+    if (!is_left_undone(far, block, extent)) {
+      return nearer;
+    }
+    far.offset_parameter = nearer ? nearer->offset_parameter : far.offset_parameter;
+    return far;
   }
 
   std::optional<Leftover> along_ray(Ray ray, bool needs_guard) {
@@ -157,6 +177,13 @@ class LeftoverFinder {
         resumes_in_block(found, first)) {
       return std::nullopt;
     }
+    return is_left_undone(found, first, extent) ? std::optional(found) : std::nullopt;
+  }
+
+  /// Whether no thread of the launch does the work at `first` along the ray. If so, fills in the
+  /// rest.
+  bool is_left_undone(Leftover& found, std::int64_t first, std::int64_t extent) {
+    const Ray& ray = found.ray;
     std::set<std::size_t> idle_pcs;
     if (found.end) {
       trace_of(ray.at(*found.end)).global.for_each([&](auto /*address*/, const ptx::Cell& cell) {
@@ -170,7 +197,7 @@ class LeftoverFinder {
       take_in(trace_of(ray.at(first % extent)));  // which a loop would bring there
     }
     if (!find_new_work(outside, idle_pcs, found)) {
-      return std::nullopt;
+      return false;
     }
     // Without a loop over the grid, a thread that knows only its global index has work of its own.
     if (!use.threads_are_independent ||
@@ -184,18 +211,18 @@ class LeftoverFinder {
     }
     if (!seen_.trace.is_finished || !find_new_work(outside, idle_pcs, found) ||
         !is_work_of_longer_grid(found, first)) {
-      return std::nullopt;
+      return false;
     }
     if (found.end) {
       measure(extent, found);
     }
     found.offset_parameter = offset_parameter(extent, found);
     found.loose_parameter = loose_parameter(extent, found);
-    return found;
+    return true;
   }
 
   /// The end of a flat problem, where the kernel takes only whole packs of items.
-  std::optional<Leftover> partial_pack(const Work& work) {
+  std::optional<Leftover> partial_pack(const Work& work, bool is_guessed) {
     const std::int64_t items = work.items_per_thread.x;
     const std::int64_t packs = work.size.x / items;
     const auto thread = [&](std::int64_t index) {
@@ -206,12 +233,22 @@ class LeftoverFinder {
       return std::nullopt;
     }
     std::optional<Leftover> found;
-    trace_of(thread(packs - 1)).global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+    const Trace last_pack = trace_of(thread(packs - 1));
+    last_pack.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
       const std::uint64_t next = address + ptx::at(seen_.trace.global.cell_bytes());
       const auto [offset, size, alignment] =
           extent_of(sampler_.analysis.program, sampler_.inputs, ptx::Space::global, next);
       // The packs fill the buffer from its start, so the rest of the problem follows them.
-      if (cell.is_written() && !cell.is_doubtful && !cell.is_atomic &&
+      const std::int64_t item_bytes = offset / (packs * items);
+      // A thread may as well take two far elements, or make one of two, and be meant to leave the
+      // rest.
+      const ptx::Type type = sampler_.analysis.program.instructions[cell.pc].type;
+      const bool is_pack =
+          !is_guessed ||
+          (size == item_bytes * work.size.x && (!type.is_real() || item_bytes >= type.bytes()) &&
+           last_pack.global.find(next - static_cast<std::uint64_t>(items * item_bytes))
+               .is_written());
+      if (cell.is_written() && !cell.is_doubtful && !cell.is_atomic && is_pack &&
           offset % (packs * items) == 0 && offset < size.value_or(INT64_MAX) &&
           !seen_.trace.global.find(next).is_written()) {
         found = {
@@ -245,8 +282,12 @@ class LeftoverFinder {
       });
       most_cells = trace.is_finished ? most_cells : HUGE_VAL;
     }
+    // Threads that do less on made-up data are not idle.
+    const Thread last{per_axis(geometry_.grid, {}, std::minus{})};
+    const Thread& at_work =
+        sampler_.run_briefly(geometry_, last).data_steers ? last : seen_.last_at_work;
     return most_cells * sampler_.analysis.layout.global_cell_bytes / narrowest_bytes *
-           real_volume(unrepeated(per_axis(seen_.last_at_work.block, {}, std::plus{})));
+           real_volume(unrepeated(per_axis(at_work.block, {}, std::plus{})));
   }
 
   /// So many blocks, but for those that only do again what earlier ones did.
@@ -550,8 +591,9 @@ double most_elements_reached(Sampler& sampler, const Geometry& geometry) {
 }
 
 std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
-                                     const std::optional<Work>& work, bool trusts_guards,
+                                     const std::optional<Work>& work, Guessed guessed,
                                      Survey& seen) {
+  const bool trusts_guards = guessed != Guessed::guards;
   LeftoverFinder finder(sampler, geometry, seen);
   std::vector<Leftover> found = finder.along_axes(true);
   if (!trusts_guards && !found.empty() &&
@@ -574,7 +616,8 @@ std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
                               [](const ptx::GridAxis& axis) { return axis.items_per_thread > 1; });
     }
   }
-  if (const auto tail = work && found.empty() ? finder.partial_pack(*work) : std::nullopt) {
+  if (const auto tail = work && found.empty() ? finder.partial_pack(*work, guessed == Guessed::work)
+                                              : std::nullopt) {
     found.push_back(*tail);
   }
   return found;

@@ -39,10 +39,13 @@ struct Leftover {
   bool is_partial_pack = false;  ///< the work is less than one thread's items
 };
 
+/// The arguments that guards compare with, or the work's items for each thread.
+enum class Guessed { nothing, guards, work };
+
 /// With `work`, the problem's size stands in for a guard that the kernel lacks, and has to bear out
-/// one that is not trusted.
+/// one that is guessed.
 [[nodiscard]] std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
-                                                   const std::optional<Work>& work,
-                                                   bool trusts_guards, Survey& seen);
+                                                   const std::optional<Work>& work, Guessed guessed,
+                                                   Survey& seen);
 
 }  // namespace smfit::checking

@@ -52,6 +52,9 @@ Owner owner_of(const Sampler& sampler, std::uint64_t address,
     return {"its stack", ptx::part_of(address, ptx::local_array_shift).offset};
   }
   const auto [index, offset] = ptx::part_of(address, ptx::buffer_shift);
+  if (space == ptx::Space::parameter && index < program.parameters.size()) {
+    return {fmt::format("argument {}", index + 1), offset, program.parameters[index].bytes};
+  }
   if (index < sampler.inputs.buffers.size()) {
     return {fmt::format("argument {}", sampler.inputs.buffers[index].parameter + 1), offset,
             sampler.inputs.buffers[index].bytes};
