@@ -302,6 +302,12 @@ KERNEL masks_future(float* scores, int n) {
   }
 }
 
+KERNEL masks_future_flat(float* scores, int n) {
+  if (const int i = element(); i < n * n && i % n > i / n) {
+    scores[i] = -FLT_MAX;
+  }
+}
+
 KERNEL fills_band(float* out, int n, int reach) {
   const int x = element();
   const int y = blockIdx.y * blockDim.y + threadIdx.y;

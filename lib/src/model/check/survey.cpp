@@ -245,7 +245,8 @@ class LeftoverFinder {
       const ptx::Type type = sampler_.analysis.program.instructions[cell.pc].type;
       const bool is_pack =
           !is_guessed ||
-          (size == item_bytes * work.size.x && (!type.is_real() || item_bytes >= type.bytes()) &&
+          ((!size || size == item_bytes * work.size.x) &&
+           (!type.is_real() || item_bytes >= type.bytes()) &&
            last_pack.global.find(next - static_cast<std::uint64_t>(items * item_bytes))
                .is_written());
       if (cell.is_written() && !cell.is_doubtful && !cell.is_atomic && is_pack &&

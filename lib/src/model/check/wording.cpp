@@ -308,6 +308,13 @@ std::string reason_of(const Sampler& sampler, const Geometry& geometry,
   const std::string thread = describe_thread(geometry, finding.thread);
   switch (finding.event) {
     case Event::race:
+      if (finding.other && finding.other->first == finding.pc &&
+          sampler.analysis.layout.updates[finding.pc] == ptx::Update::accumulates) {
+        return fmt::format(
+            "T{} and another both update {}{}, if your data lets both through. Unless it never "
+            "does, make the update an atomic",
+            thread, describe_address(sampler, finding.detail, finding.pc), where);
+      }
       return fmt::format(
           "T{} uses memory that another thread changes, with no barrier between them{}, so the "
           "result may depend on timing. compute-sanitizer --tool racecheck tells more",

@@ -117,18 +117,16 @@ std::optional<Thread> Writers::furthest(std::size_t axis, std::optional<std::siz
 std::optional<Thread> last_writer(Sampler& sampler, const Geometry& geometry, std::size_t axis,
                                   std::optional<std::size_t> block_axis, std::int64_t least) {
   Dim3 end;
-  int used_axes = 0;
   for (std::size_t one = 0; one < 3; ++one) {
     if (reads_register(sampler.analysis.program, ptx::grid_size + static_cast<int>(one))) {
       return std::nullopt;  // a thread outside the grid would see a gridDim that it cannot have
     }
     if (reads_register(sampler.analysis.program, ptx::block_index + static_cast<int>(one))) {
       along(end, one) = far_blocks(geometry) + 1;
-      ++used_axes;
     }
   }
   const std::optional<Thread> last =
-      used_axes > 1 && along(end, axis) > 1
+      along(end, axis) > 1
           ? Writers(sampler, geometry, {0, 0, 0}, end).furthest(axis, block_axis, least, geometry)
           : std::nullopt;
   if (!last) {
