@@ -234,6 +234,11 @@ class LeftoverFinder {
     }
     std::optional<Leftover> found;
     const Trace last_pack = trace_of(thread(packs - 1));
+    std::map<std::uint64_t, std::int64_t> written_bytes;  // by buffer
+    last_pack.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      written_bytes[address >> ptx::buffer_shift] +=
+          cell.is_written() ? last_pack.global.cell_bytes() : 0;
+    });
     last_pack.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
       const std::uint64_t next = address + ptx::at(seen_.trace.global.cell_bytes());
       const auto [offset, size, alignment] =
@@ -244,11 +249,8 @@ class LeftoverFinder {
       // rest.
       const ptx::Type type = sampler_.analysis.program.instructions[cell.pc].type;
       const bool is_pack =
-          !is_guessed ||
-          ((!size || size == item_bytes * work.size.x) &&
-           (!type.is_real() || item_bytes >= type.bytes()) &&
-           last_pack.global.find(next - static_cast<std::uint64_t>(items * item_bytes))
-               .is_written());
+          !is_guessed || (written_bytes[address >> ptx::buffer_shift] == items * item_bytes &&
+                          (!type.is_real() || item_bytes >= type.bytes()));
       if (cell.is_written() && !cell.is_doubtful && !cell.is_atomic && is_pack &&
           offset % (packs * items) == 0 && offset < size.value_or(INT64_MAX) &&
           !seen_.trace.global.find(next).is_written()) {
