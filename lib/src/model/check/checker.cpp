@@ -470,14 +470,14 @@ Admitted Checker::admitted(const Launch& launch, std::size_t axis,
                 ? 1
                 : 0;
     const std::int64_t width = block_axis ? along(launch.block, *block_axis) : 1;
-    const Ray within{Ray{start, &Thread::block, axis}.at(*end - 1), &Thread::index,
+    const Ray across{Ray{start, &Thread::block, axis}.at(*end - 1), &Thread::index,
                      block_axis.value_or(0)};
     // Where threads cooperate, those past the end may still be needed.
     const bool needs_all = sampler_.analysis.shape_use.axes.at(block_axis.value_or(0)).thread &&
                            !sampler_.analysis.indexing.grid_axes.at(axis).is_guarded;
     // Against its like in an idle block, as a block's first thread may always have more to do.
     const auto works = [&](std::int64_t index) {
-      const Thread thread = within.at(index);
+      const Thread thread = across.at(index);
       return sampler_.activity(geometry, thread) >
              sampler_.activity(geometry, Ray{thread, &Thread::block, axis}.at(*end));
     };

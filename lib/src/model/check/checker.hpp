@@ -4,7 +4,7 @@
 #include <smfit/check.hpp>
 
 #include "model/check/inputs.hpp"
-#include "model/check/survey.hpp"
+#include "model/check/leftovers.hpp"
 
 namespace smfit::checking {
 

@@ -33,6 +33,12 @@ std::vector<Dim3> points_between(const Dim3& first, const Dim3& end) {
   return points_of(std::move(coordinates));
 }
 
+std::vector<std::int64_t> within(std::int64_t extent, std::vector<std::int64_t> positions) {
+  std::erase_if(positions,
+                [&](std::int64_t position) { return position < 0 || position >= extent; });
+  return positions;
+}
+
 Thread Ray::at(std::int64_t position) const {
   Thread thread = start;
   along(thread.*level, axis) = position;
@@ -56,10 +62,10 @@ Dim3 threads_of(const Geometry& geometry) {
 Thread middle_of(const Geometry& geometry) {
   const auto half = [](std::int64_t extent, std::int64_t /*unused*/) { return (extent - 1) / 2; };
   // A guard on the thread alone most often lets the first one through.
-  const auto within = [](std::int64_t threads, std::int64_t blocks) {
+  const auto inner = [](std::int64_t threads, std::int64_t blocks) {
     return blocks > 2 ? 0 : std::min<std::int64_t>(threads / 2, 2);
   };
-  return {per_axis(geometry.grid, {}, half), per_axis(geometry.block, geometry.grid, within)};
+  return {per_axis(geometry.grid, {}, half), per_axis(geometry.block, geometry.grid, inner)};
 }
 
 Sampler::Sampler(const ptx::Analysis& kernel, ptx::Inputs given)

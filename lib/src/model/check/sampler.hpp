@@ -13,6 +13,10 @@ using Coordinates = std::array<std::vector<std::int64_t>, 3>;
 /// All from `first`, and before `end`.
 [[nodiscard]] std::vector<Dim3> points_between(const Dim3& first, const Dim3& end);
 
+/// Those from 0 and below `extent`.
+[[nodiscard]] std::vector<std::int64_t> within(std::int64_t extent,
+                                               std::vector<std::int64_t> positions);
+
 /// At most so many, evenly spread.
 [[nodiscard]] std::vector<Dim3> thinned(const std::vector<Dim3>& points, std::int64_t most);
 

@@ -1,11 +1,12 @@
 // Runs as much of one launch as is needed to judge it.
 #pragma once
 
-#include <smfit/query.hpp>
-
 #include "model/check/sampler.hpp"
 
 namespace smfit::checking {
+
+/// Past this many steps, a block of independent threads is only sampled.
+inline constexpr std::int64_t whole_block_steps = 150'000;
 
 struct Survey {
   Trace trace;
@@ -18,34 +19,5 @@ struct Survey {
 };
 
 [[nodiscard]] Survey survey(Sampler& sampler, const Geometry& geometry);
-
-/// Of any one buffer, as far as its first and its middle block show.
-[[nodiscard]] double most_elements_reached(Sampler& sampler, const Geometry& geometry);
-
-/// Work that a thread just outside the launch would do, and none inside it does.
-struct Leftover {
-  Ray ray;
-  std::uint64_t address = 0;  ///< the first of that work
-  ptx::Cell cell;
-  /// The position along the ray from which a guard makes threads idle; absent if none does.
-  std::optional<std::int64_t> end;
-  /// The last address of that work, where it lies along one axis.
-  std::optional<std::uint64_t> last_address;
-  double reached_share = 1;
-  /// Another value of this parameter would move the launch there, as when it is one of several.
-  std::optional<std::size_t> offset_parameter;
-  /// The launch is as long as this parameter says, and the guard lets one more through.
-  std::optional<std::size_t> loose_parameter;
-  bool is_partial_pack = false;  ///< the work is less than one thread's items
-};
-
-/// The arguments that guards compare with, or the work's items for each thread.
-enum class Guessed { nothing, guards, work };
-
-/// With `work`, the problem's size stands in for a guard that the kernel lacks, and has to bear out
-/// one that is guessed.
-[[nodiscard]] std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
-                                                   const std::optional<Work>& work, Guessed guessed,
-                                                   Survey& seen);
 
 }  // namespace smfit::checking

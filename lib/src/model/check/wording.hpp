@@ -3,7 +3,7 @@
 
 #include <smfit/verdict.hpp>
 
-#include "model/check/survey.hpp"
+#include "model/check/leftovers.hpp"
 
 namespace smfit::checking {
 

@@ -1,0 +1,492 @@
+#include "model/check/leftovers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "model/check/writers.hpp"
+#include "model/geometry.hpp"
+
+namespace smfit::checking {
+namespace {
+
+class LeftoverFinder {
+ public:
+  LeftoverFinder(Sampler& sampler, const Geometry& geometry, Survey& seen)
+      : sampler_(sampler), geometry_(geometry), seen_(seen) {}
+
+  /// At most one for each.
+  std::vector<Leftover> along_axes(bool needs_guard) {
+    std::vector<Leftover> found;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const ptx::AxisUse& use = sampler_.analysis.shape_use.axes.at(axis);
+      std::optional<Leftover> one;
+      std::array levels{std::pair(&Thread::block, use.block || use.global_index),
+                        std::pair(&Thread::index, use.thread)};
+      if (!needs_guard) {  // more blocks always seem to have work then, so a gap says more
+        std::ranges::reverse(levels);
+      }
+      for (const auto& [level, is_read] : levels) {
+        for (Thread start : {Thread{}, middle_of(geometry_), Thread{seen_.last_at_work.block}}) {
+          along(start.index, axis) = 0;
+          one = one || !is_read ? one : along_ray({start, level, axis}, needs_guard);
+        }
+      }
+      if (needs_guard && (!one || one->ray.level == &Thread::block)) {
+        one = at_far_end(axis, one);
+      }
+      if (one) {
+        found.push_back(*one);
+      }
+    }
+    return found;
+  }
+
+  /// Work may lie further on than a straight line has shown, or where none has shown any.
+  std::optional<Leftover> at_far_end(std::size_t axis, std::optional<Leftover> nearer) {
+    const std::int64_t extent = along(geometry_.grid, axis);
+    const std::optional<Thread> last =
+        last_writer(sampler_, geometry_, axis, {}, nearer ? nearer->end.value_or(extent) : extent);
+    if (!last) {
+      return nearer;
+    }
+    const std::int64_t block = along(last->block, axis);
+    Leftover far{{*last, &Thread::block, axis}, 0, {}, block + 1};
+    if (!is_left_undone(far, block, extent)) {
+      return nearer;
+    }
+    far.offset_parameter = nearer ? nearer->offset_parameter : far.offset_parameter;
+    return far;
+  }
+
+  std::optional<Leftover> along_ray(Ray ray, bool needs_guard) {
+    const std::int64_t extent =
+        along(ray.level == &Thread::block ? geometry_.grid : geometry_.block, ray.axis);
+    std::int64_t first = extent;
+    if (sampler_.activity(geometry_, ray.at(extent)) == 0) {
+      const std::optional<Thread> resumed =
+          ray.level == &Thread::block && sampler_.has_steady_turns()
+              ? sampler_.resumption(geometry_, ray.at(extent), ray.axis)
+              : std::nullopt;
+      if (!resumed) {
+        return std::nullopt;
+      }
+      ray.start = *resumed;
+      first = along(resumed->block, ray.axis);
+      needs_guard = true;
+    }
+    Leftover found{ray, 0, {}, sampler_.end_of_work(geometry_, ray, first)};
+    if (!found.end && needs_guard && ray.level == &Thread::block) {
+      found.end = end_of_stores(ray, first);
+    }
+    if ((!found.end && needs_guard) || is_guard_of_grid(found, first) ||
+        resumes_in_block(found, first)) {
+      return std::nullopt;
+    }
+    return is_left_undone(found, first, extent) ? std::optional(found) : std::nullopt;
+  }
+
+  /// Whether no thread of the launch does the work at `first` along the ray. If so, fills in the
+  /// rest.
+  bool is_left_undone(Leftover& found, std::int64_t first, std::int64_t extent) {
+    const Ray& ray = found.ray;
+    std::set<std::size_t> idle_pcs;
+    if (found.end) {
+      trace_of(ray.at(*found.end)).global.for_each([&](auto /*address*/, const ptx::Cell& cell) {
+        idle_pcs.insert(cell.pc);
+      });
+    }
+    const Trace outside = trace_of(ray.at(first));
+    seen_.trace.is_finished &= !outside.has(ptx::Event::out_of_steps);
+    const ptx::ShapeUse& use = sampler_.analysis.shape_use;
+    if (use.threads_are_independent && !seen_.is_whole) {
+      take_in(trace_of(ray.at(first % extent)));  // which a loop would bring there
+    }
+    if (!find_new_work(outside, idle_pcs, found)) {
+      return false;
+    }
+    // Without a loop over the grid, a thread that knows only its global index has work of its own.
+    if (!use.threads_are_independent ||
+        std::ranges::any_of(
+            use.axes, [](const ptx::AxisUse& axis) { return axis.span || axis.sees_blocks(); }) ||
+        seen_.block_steps <= whole_block_steps) {
+      run_neighbours(ray);
+    }
+    if (find_new_work(outside, idle_pcs, found) && found.cell.is_written()) {
+      run_writer_of(found.address);
+    }
+    if (!seen_.trace.is_finished || !find_new_work(outside, idle_pcs, found) ||
+        !is_work_of_longer_grid(found, first)) {
+      return false;
+    }
+    if (found.end) {
+      measure(extent, found);
+    }
+    found.offset_parameter = offset_parameter(extent, found);
+    found.loose_parameter = loose_parameter(extent, found);
+    return true;
+  }
+
+  /// The end of a flat problem, where the kernel takes only whole packs of items.
+  std::optional<Leftover> partial_pack(const Work& work, bool is_guessed) {
+    const std::int64_t items = work.items_per_thread.x;
+    const std::int64_t packs = work.size.x / items;
+    const auto thread = [&](std::int64_t index) {
+      return Thread{{index / geometry_.block.x, 0, 0}, {index % geometry_.block.x, 0, 0}};
+    };
+    if (!is_flat(work.size) || packs == 0 || work.size.x % items == 0 ||
+        sampler_.activity(geometry_, thread(packs)) > 0) {
+      return std::nullopt;
+    }
+    std::optional<Leftover> found;
+    const Trace last_pack = trace_of(thread(packs - 1));
+    std::map<std::uint64_t, std::int64_t> written_bytes;  // by buffer
+    last_pack.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      written_bytes[address >> ptx::buffer_shift] +=
+          cell.is_written() ? last_pack.global.cell_bytes() : 0;
+    });
+    last_pack.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      const std::uint64_t next = address + ptx::at(seen_.trace.global.cell_bytes());
+      const auto [offset, size, alignment] =
+          extent_of(sampler_.analysis.program, sampler_.inputs, ptx::Space::global, next);
+      // The packs fill the buffer from its start, so the rest of the problem follows them.
+      const std::int64_t item_bytes = offset / (packs * items);
+      // A thread may as well take two far elements, or make one of two, and be meant to leave the
+      // rest.
+      const ptx::Type type = sampler_.analysis.program.instructions[cell.pc].type;
+      const bool is_pack =
+          !is_guessed || (written_bytes[address >> ptx::buffer_shift] == items * item_bytes &&
+                          (!type.is_real() || item_bytes >= type.bytes()));
+      if (cell.is_written() && !cell.is_doubtful && !cell.is_atomic && is_pack &&
+          offset % (packs * items) == 0 && offset < size.value_or(INT64_MAX) &&
+          !seen_.trace.global.find(next).is_written()) {
+        found = {
+            .ray = {thread(packs), &Thread::index},
+            .address = next,
+            .cell = cell,
+            .reached_share = static_cast<double>(packs * items) / static_cast<double>(work.size.x),
+            .is_partial_pack = true};
+      }
+    });
+    return found;
+  }
+
+  /// At most so many elements of that buffer, or of any one.
+  [[nodiscard]] double elements_reached(std::optional<std::uint64_t> buffer = {}) {
+    int narrowest_bytes = sampler_.analysis.layout.global_cell_bytes;
+    for (const ptx::Instruction& in : sampler_.analysis.program.instructions) {
+      narrowest_bytes =
+          in.may_access_global() ? std::min(narrowest_bytes, in.type.bytes()) : narrowest_bytes;
+    }
+    double most_cells = 0;
+    for (const Dim3& block : {Dim3{0, 0, 0}, middle_of(geometry_).block}) {
+      Trace trace = sampler_.new_trace();
+      sampler_.run_blocks(geometry_, {&block, 1}, trace);
+      std::map<std::uint64_t, double> cells;
+      trace.global.for_each([&](std::uint64_t address, const ptx::Cell& /*cell*/) {
+        most_cells = std::max(most_cells, buffer.value_or(address >> ptx::buffer_shift) ==
+                                                  address >> ptx::buffer_shift
+                                              ? ++cells[address >> ptx::buffer_shift]
+                                              : 0);
+      });
+      most_cells = trace.is_finished ? most_cells : HUGE_VAL;
+    }
+    // Threads that do less on made-up data are not idle.
+    const Thread last{per_axis(geometry_.grid, {}, std::minus{})};
+    const Thread& at_work =
+        sampler_.run_briefly(geometry_, last).data_steers ? last : seen_.last_at_work;
+    return most_cells * sampler_.analysis.layout.global_cell_bytes / narrowest_bytes *
+           real_volume(unrepeated(per_axis(at_work.block, {}, std::plus{})));
+  }
+
+  /// So many blocks, but for those that only do again what earlier ones did.
+  [[nodiscard]] Dim3 unrepeated(Dim3 blocks) {
+    std::set<std::int64_t> periods{1, geometry_.grid.x, geometry_.grid.y, geometry_.grid.z};
+    for (const ptx::Value& field : sampler_.inputs.fields) {
+      periods.insert(ptx::as_signed(field.bits));
+    }
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const Ray ray{middle_of(geometry_), &Thread::block, axis};
+      const std::int64_t last = along(blocks, axis) - 1;
+      const auto of_thread = [&](std::int64_t position) {
+        return addresses_in(sampler_.run_briefly(geometry_, ray.at(position)));
+      };
+      const auto of_block = [&](std::int64_t position) {
+        Trace trace = sampler_.new_trace();
+        sampler_.run_blocks(geometry_, std::array{ray.at(position).block}, trace);
+        return trace.is_finished && trace.stored_buffers.any() ? addresses_in(trace)
+                                                               : std::set<std::uint64_t>();
+      };
+      const auto are_alike = [&](std::int64_t one, std::int64_t other) {
+        const std::set<std::uint64_t> own =
+            of_thread(one) == of_thread(other) ? of_block(one) : std::set<std::uint64_t>();
+        return !own.empty() && own == of_block(other);
+      };
+      const auto period = std::ranges::find_if(periods, [&](std::int64_t one) {
+        return one > 0 && one <= last && are_alike(0, one) && are_alike(last % one, last);
+      });
+      along(blocks, axis) = period == periods.end() ? last + 1 : *period;
+    }
+    return blocks;
+  }
+
+ private:
+  static std::set<std::uint64_t> addresses_in(const Trace& trace) {
+    std::set<std::uint64_t> addresses;
+    trace.global.for_each([&](std::uint64_t address, auto&) { addresses.insert(address); });
+    return addresses;
+  }
+
+  Trace trace_of(const Thread& thread) {
+    Trace trace = sampler_.new_trace();
+    sampler_.run_threads(geometry_, {&thread, 1}, trace);
+    return trace;
+  }
+
+  /// Where only the stores have a guard, as in a tiled product whose loads wrap around.
+  std::optional<std::int64_t> end_of_stores(const Ray& ray, std::int64_t first) {
+    if (sampler_.analysis.shape_use.threads_are_independent) {
+      return std::nullopt;
+    }
+    bool is_clear = true;
+    const auto stores = [&](std::int64_t position) {
+      const Trace trace =
+          sampler_.run_briefly(geometry_, ray.at(position), INT64_MAX, seen_.block_steps / 4);
+      is_clear &= trace.is_finished && !trace.data_steers && !trace.has(ptx::Event::guess);
+      return trace.stored_buffers.any();
+    };
+    // A grid that was rounded down falls short by a few times at most.
+    const std::int64_t far = detail::capped_product(first + 1, 16);
+    if (far > INT32_MAX / 2 || !stores(first) || !is_clear || stores(far)) {
+      return std::nullopt;
+    }
+    const std::int64_t end = first_failing(first, far, stores);
+    return !stores(end + 1) && !stores(2 * far + 1) && is_clear ? std::optional(end) : std::nullopt;
+  }
+
+  /// A guard on the global index ends a block's threads too, but asks for no longer block.
+  bool is_guard_of_grid(const Leftover& found, std::int64_t first) {
+    for (std::size_t axis = 0; axis < 3 && found.ray.level == &Thread::index && found.end; ++axis) {
+      Ray beside = found.ray;
+      std::int64_t& block = along(beside.start.block, axis);
+      block += block > 0 ? -1 : 1;
+      if (const auto end = sampler_.end_of_work(geometry_, beside, 0);
+          end && std::abs(*end - *found.end) == first) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// A guard that comes and goes, as for the first lane of each warp, asks for no longer block.
+  bool resumes_in_block(const Leftover& found, std::int64_t extent) {
+    if (found.ray.level != &Thread::index || !found.end) {
+      return false;
+    }
+    const std::int64_t idle = sampler_.activity(geometry_, found.ray.at(*found.end));
+    // Its period divides the block.
+    return sampler_.activity(geometry_, found.ray.at(*found.end - 1 + extent)) > idle;
+  }
+
+  /// A block past the end sees a gridDim that no launch could give it. A grid that does have the
+  /// block has to lead to that work too.
+  bool is_work_of_longer_grid(const Leftover& found, std::int64_t first) {
+    if (found.ray.level != &Thread::block ||
+        !sampler_.analysis.shape_use.axes.at(found.ray.axis).grid_size) {
+      return true;
+    }
+    Geometry longer = geometry_;
+    along(longer.grid, found.ray.axis) = first + 1;
+    Trace trace = sampler_.new_trace();
+    sampler_.run_threads(longer, std::array{found.ray.at(first)}, trace);
+    bool leads_there = false;
+    trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      leads_there |= cell.is_written() == found.cell.is_written() && address <= found.address &&
+                     address >> ptx::buffer_shift == found.address >> ptx::buffer_shift;
+    });
+    return leads_there;
+  }
+
+  std::optional<std::size_t> loose_parameter(std::int64_t extent, const Leftover& found) {
+    const Dim3& block = geometry_.block;
+    const std::array shares{std::int64_t{1}, block.x, block.y, block.z, volume(block) / warp_size};
+    for (std::size_t index = 0; index < sampler_.inputs.fields.size(); ++index) {
+      std::uint64_t& bits = sampler_.inputs.fields[index].bits;
+      if (found.ray.level == &Thread::block && found.end == extent + 1 &&
+          std::ranges::any_of(
+              shares, [&](std::int64_t share) { return extent * share == ptx::as_signed(bits); })) {
+        --bits;
+        const bool is_idle = sampler_.activity(geometry_, found.ray.at(extent)) ==
+                             sampler_.activity(geometry_, found.ray.at(extent + 1));
+        ++bits;
+        if (is_idle) {
+          return sampler_.analysis.program.fields[index].parameter;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// A store that no thread makes; or, where results are gathered, an input that none reads.
+  bool find_new_work(const Trace& outside, const std::set<std::size_t>& idle_pcs,
+                     Leftover& found) const {
+    using enum ptx::Event;
+    const bool strays = outside.has(guess) || outside.has(outside_shared) || outside.has(trap);
+    // An output with an element for each block is as short as the grid, so it does not show that
+    // an input ends there.
+    const bool overruns_only_block_results =
+        std::ranges::all_of(outside.findings, [&](const auto& entry) {
+          const auto& [event, pc] = entry.first;
+          return event != outside_buffer ||
+                 (idle_pcs.contains(pc) &&
+                  sampler_.analysis.program.instructions[pc].op == ptx::Op::store);
+        });
+    std::optional<std::pair<bool, std::uint64_t>> first;
+    bool has_own_store = false;
+    outside.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      const ptx::Cell inside = seen_.trace.global.find(address);
+      if (cell.is_doubtful || idle_pcs.contains(cell.pc)) {
+        return;
+      }
+      has_own_store |= cell.is_written() && !cell.is_atomic;
+      if (cell.is_written() ? !inside.is_written() : !inside.is_touched()) {
+        first =
+            std::min(first.value_or(std::pair(true, UINT64_MAX)), {!cell.is_written(), address});
+      }
+    });
+    if (strays || !first || (first->first && has_own_store) ||
+        (outside.has(outside_buffer) && !(first->first && overruns_only_block_results))) {
+      return false;
+    }
+    found.address = first->second;
+    found.cell = outside.global.find(found.address);
+    return true;
+  }
+
+  /// Those that would do the same work, in a loop or as the next row of blocks.
+  void run_neighbours(const Ray& ray) {
+    Coordinates coordinates;
+    for (std::size_t axis = 0; axis < 3 && !seen_.is_whole; ++axis) {
+      const std::int64_t own = along(ray.start.block, axis);
+      const std::int64_t extent = along(geometry_.grid, axis);
+      coordinates.at(axis) = axis == ray.axis
+                                 ? within(extent, {0, own - 1, own, own + 1, extent - 1})
+                                 : within(extent, {0, own, own + 1});
+    }
+    for (const Dim3& block : points_of(coordinates)) {
+      // Apart, or a block that is run twice would collide with itself.
+      Trace more = sampler_.new_trace();
+      sampler_.run_blocks(geometry_, {&block, 1}, more);
+      take_in(more);
+    }
+  }
+
+  /// Any block may be the one, as where blocks are numbered in another order.
+  void run_writer_of(std::uint64_t address) {
+    if (const std::optional<Thread> writer =
+            Writers(sampler_, geometry_, {0, 0, 0}, geometry_.grid).of(address).thread) {
+      Trace more = sampler_.new_trace();
+      sampler_.run_blocks(geometry_, {&writer->block, 1}, more);
+      take_in(more);
+    }
+  }
+
+  void take_in(const Trace& more) {
+    more.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+      ptx::Cell& known = seen_.trace.global[address];
+      known = known.is_written() ? known : cell;
+    });
+    seen_.trace.is_finished &= more.is_finished;
+  }
+
+  std::optional<std::size_t> offset_parameter(std::int64_t extent, const Leftover& found) {
+    const std::int64_t threads = along(geometry_.block, found.ray.axis);
+    const auto first_touch = [&](const Thread& thread) {
+      return addresses_in(sampler_.run_briefly(geometry_, thread));
+    };
+    const std::set<std::uint64_t> outside = first_touch(found.ray.at(extent));
+    for (std::size_t index = 0; index < sampler_.inputs.fields.size() && !outside.empty();
+         ++index) {
+      for (const std::int64_t shift : {extent, detail::capped_product(extent, threads)}) {
+        const ptx::Value given = sampler_.inputs.fields[index];
+        sampler_.inputs.fields[index].bits += static_cast<std::uint64_t>(shift);
+        const bool moves = !sampler_.analysis.indexing.fields[index].is_pointer &&
+                           first_touch(found.ray.at(0)) == outside;
+        sampler_.inputs.fields[index] = given;
+        if (moves) {
+          return sampler_.analysis.program.fields[index].parameter;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  void measure(std::int64_t extent, Leftover& found) {
+    const Ray& ray = found.ray;
+    Thread last = ray.at(*found.end - 1);
+    auto needed = static_cast<double>(*found.end);
+    if (const std::int64_t threads = along(geometry_.block, ray.axis);
+        ray.level == &Thread::block) {
+      const std::int64_t used =
+          sampler_.end_of_work(geometry_, {last, &Thread::index, ray.axis}, 0, threads - 1)
+              .value_or(threads);
+      along(last.index, ray.axis) = used - 1;
+      needed -= sampler_.analysis.shape_use.axes.at(ray.axis).global_index
+                    ? 1 - static_cast<double>(used) / static_cast<double>(threads)
+                    : 0;
+      trace_of(last).global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
+        if (cell.pc == found.cell.pc) {
+          found.last_address = std::max(found.last_address.value_or(0), address);
+        }
+      });
+    }
+    found.reached_share = static_cast<double>(extent) / needed;
+  }
+
+  Sampler& sampler_;
+  const Geometry& geometry_;
+  Survey& seen_;
+};
+
+}  // namespace
+
+double most_elements_reached(Sampler& sampler, const Geometry& geometry) {
+  Survey seen{sampler.new_trace()};
+  seen.last_at_work = sampler.last_at_work(geometry);
+  return LeftoverFinder(sampler, geometry, seen).elements_reached();
+}
+
+std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
+                                     const std::optional<Work>& work, Guessed guessed,
+                                     Survey& seen) {
+  const bool trusts_guards = guessed != Guessed::guards;
+  LeftoverFinder finder(sampler, geometry, seen);
+  std::vector<Leftover> found = finder.along_axes(true);
+  if (!trusts_guards && !found.empty() &&
+      finder.elements_reached(found[0].address >> ptx::buffer_shift) >=
+          real_volume(work.value().size)) {
+    return {};
+  }
+  const bool is_declared = work && (work->tile || work->items_per_thread != Dim3{});
+  if (work && found.empty() &&
+      (!is_declared || cover(*work, geometry.block, geometry.grid).reached_fraction != 1) &&
+      real_volume(finder.unrepeated(geometry.grid)) * real_volume(geometry.block) <
+          real_volume(work->size)) {
+    if (const double share = finder.elements_reached() / real_volume(work->size); share < 1) {
+      found = finder.along_axes(false);
+      found.erase(found.begin() + (found.empty() ? 0 : 1), found.end());
+      std::ranges::for_each(found, [&](Leftover& one) { one.reached_share = share; });
+      seen.guess_falls_short =
+          !trusts_guards && found.empty() && !is_declared &&
+          std::ranges::any_of(sampler.analysis.indexing.grid_axes,
+                              [](const ptx::GridAxis& axis) { return axis.items_per_thread > 1; });
+    }
+  }
+  if (const auto tail = work && found.empty() ? finder.partial_pack(*work, guessed == Guessed::work)
+                                              : std::nullopt) {
+    found.push_back(*tail);
+  }
+  return found;
+}
+
+}  // namespace smfit::checking
