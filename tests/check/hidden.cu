@@ -292,6 +292,18 @@ KERNEL counts_without_atomic(const float* in, int* count) {
   }
 }
 
+// Unless a is below 0, the flag is 1.
+KERNEL indexes_by_carry(float* out, unsigned a) {
+  unsigned flag = 0;
+  asm("sub.cc.u32 %0, %1, 0; addc.u32 %0, 0, 0;" : "=r"(flag) : "r"(a));
+  out[element() + flag] = 1;
+}
+
+KERNEL widens_both_ways(long long* out, const int* in) {
+  const int value = in[element()];
+  out[element()] = threadIdx.x == 0 ? (long long)value : (long long)(unsigned)value;
+}
+
 // Their guards relate x to y.
 
 KERNEL masks_future(float* scores, int n) {
@@ -325,6 +337,40 @@ KERNEL hands_out_places(const int* sizes, int* starts) {
   }
   __syncthreads();
   starts[element()] = atomicAdd(&next, sizes[element()]);
+}
+
+KERNEL divides_128_bits(float* out, unsigned long long a, unsigned long long b) {
+  out[(size_t)((unsigned __int128)element() * a / b)] = 1;
+}
+
+KERNEL copies_to_pitch(float* out, const float* in, int width, int height, int pitch) {
+  const int x = element();
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (y * width + x < width * height) {
+    out[y * pitch + x] = in[y * width + x];
+  }
+}
+
+#pragma pack(push, 1)
+struct Packed {
+  char tag;
+  short small;
+  long long large;
+};
+#pragma pack(pop)
+
+__device__ __noinline__ Packed packed_of(int i) {
+  return {(char)i, (short)(i & 255), 7LL * i};
+}
+
+KERNEL returns_packed(float* out) {
+  const Packed packed = packed_of(element());
+  out[packed.large / 7] = packed.small + packed.tag;
+}
+
+// It is right if the width is 32.
+KERNEL width_from_data(float* out, const int* width) {
+  out[__shfl_sync(all_lanes, threadIdx.x, 0, *width) * 1000 + threadIdx.x] = 1;
 }
 
 KERNEL reverses(float* row, int n) {

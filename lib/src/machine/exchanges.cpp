@@ -148,8 +148,9 @@ void Runner::exchange_in_warp(const Instruction& in, std::span<const Lane> lanes
     }
   }
   // Other data would choose another lane, so all of them matter.
-  if (moves_values(in) &&
-      std::ranges::any_of(lanes, [&](Lane lane) { return operand_of(lane, 1).is(trait::data); })) {
+  if (moves_values(in) && std::ranges::any_of(lanes, [&](Lane lane) {
+        return operand_of(lane, 1).is(trait::data) || operand_of(lane, 2).is(trait::data);
+      })) {
     std::uint32_t digest = 0;
     for (const Lane lane : lanes) {
       digest = hashed(digest, fingerprint_of(operand_of(lane, 0), in.type));
@@ -169,7 +170,8 @@ void Runner::exchange_in_warp(const Instruction& in, std::span<const Lane> lanes
 
 /// The value, and whether its lane was in range.
 std::pair<Value, Value> Runner::shuffled(const Instruction& in, Lane lane, std::uint32_t present) {
-  const Value choice = operand_of(lane, 1);
+  Value choice = operand_of(lane, 1);
+  choice.inherit(operand_of(lane, 2));
   const std::uint64_t limits = operand_of(lane, 2).bits;
   const int own = lane % warp_size;
   const auto given = static_cast<int>(choice.bits & 31);
@@ -192,13 +194,16 @@ std::pair<Value, Value> Runner::shuffled(const Instruction& in, Lane lane, std::
         Finding{Event::absent_lane, pc_, threads_[lane], at(from % warp_size), is_certain});
     value.inherit({.traits = trait::undefined, .origin = static_cast<std::uint16_t>(pc_)});
   }
-  if (choice.is(trait::data)) {
-    value.fingerprint = fingerprint_of(value, in.type);
-    value.traits |= trait::fingerprinted;
+  std::pair results(value, Value{is_in_range ? 1U : 0U});
+  for (Value* const result : {&results.first, &results.second}) {
+    if (choice.is(trait::data)) {
+      result->fingerprint = fingerprint_of(*result, in.type);
+      result->traits |= trait::fingerprinted;
+    }
+    result->inherit(choice);
   }
-  value.inherit(choice);
-  value.traits |= trait::exchanged;
-  return {value, {is_in_range ? 1U : 0U}};
+  results.first.traits |= trait::exchanged;
+  return results;
 }
 
 /// A vote, a match or a reduction over the values of some threads, as `lane` sees it.

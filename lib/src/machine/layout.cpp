@@ -335,6 +335,7 @@ Layout find_layout(const Program& program, const Graph& graph, const Flow& flow)
     narrow(layout.global_cell_bytes, in.space == Space::global);
     narrow(layout.shared_cell_bytes, in.space == Space::shared);
     narrow(layout.local_cell_bytes, in.space == Space::local || in.space == Space::parameter);
+    layout.local_cell_bytes = in.is_packed() ? 1 : layout.local_cell_bytes;
   }
   return layout;
 }

@@ -122,7 +122,8 @@ Fingerprint fingerprint_of_first_source(const Operation& in, const Value& a) {
   const Type type = in.source_type;
   const bool widens = !type.is_real() && (in.type.is_real() || in.type.bits > type.bits) &&
                       a.is(in.op == Op::convert ? trait::data : trait::gathered);
-  return widens ? hashed(fingerprint_of(a, type)) : fingerprint_of(a, type);
+  return widens ? hashed(fingerprint_of(a, type), static_cast<std::uint64_t>(type.kind))
+                : fingerprint_of(a, type);
 }
 
 Fingerprint fingerprint_of_comparison(const Operation& in, Fingerprint x, Fingerprint y) {

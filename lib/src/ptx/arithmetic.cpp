@@ -159,7 +159,6 @@ Bits evaluate_rare_integer(Operation in, Bits a, Bits b, Bits c, Bits d) {
       }
       return result;
     case Op::carry: return static_cast<Bits>((static_cast<__uint128_t>(a) + b + (c & 1)) >> width);
-    case Op::borrow: return a < static_cast<__uint128_t>(b) + (c & 1) ? 1 : 0;
     case Op::pack: return (a & low_bits(width / 2)) | b << width / 2;
     case Op::unpack: return a & low_bits(width / 2);
     case Op::is_in_space: return a >> space_shift << space_shift == generic_base(in.space) ? 1 : 0;

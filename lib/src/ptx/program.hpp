@@ -48,8 +48,7 @@ enum class Op {
   leading_zeros,
   highest_bit,
   reverse_bits,
-  carry,   ///< of a + b + c
-  borrow,  ///< of a - b - c
+  carry,  ///< of a + b + c
   pack,
   unpack,
   is_in_space,
@@ -309,7 +308,11 @@ struct Instruction {
   [[nodiscard]] bool commutes_with(const Instruction& other) const {
     return spelling == other.spelling && mode == Mode::reduce && !type.is_real();
   }
-  [[nodiscard]] int alignment() const { return std::max(bytes, least_alignment); }
+  /// nvcc passes a packed struct's members at any offset.
+  [[nodiscard]] bool is_packed() const {
+    return accesses_memory() && space == Space::parameter && offset % bytes != 0;
+  }
+  [[nodiscard]] int alignment() const { return is_packed() ? 1 : std::max(bytes, least_alignment); }
   [[nodiscard]] bool may_access_global() const {
     return accesses_memory() && (space == Space::global || space == Space::generic);
   }

@@ -137,12 +137,14 @@ void Builder::add_carry_chain(const Opcode& opcode) {
              terms[2]};
   }
   carry_ = carry_ == no_register ? new_register() : carry_;
-  terms = {terms[0], terms[1], opcode.name.ends_with('c') ? Operand{carry_} : constant(0)};
-  const Op op = in.op == Op::subtract ? Op::subtract : Op::add;
-  const Operand sum = compute(op, in.type, {compute(op, in.type, {terms[0], terms[1]}), terms[2]});
+  // The GPU subtracts by adding the complement and 1, so its flag is set where there is no borrow.
+  const bool subtracts = in.op == Op::subtract;
+  terms = {terms[0], subtracts ? compute(Op::bit_not, in.type, {terms[1]}) : terms[1],
+           opcode.name.ends_with('c') ? Operand{carry_} : constant(subtracts ? 1 : 0)};
+  const Operand sum =
+      compute(Op::add, in.type, {compute(Op::add, in.type, {terms[0], terms[1]}), terms[2]});
   if (opcode.sets_carry) {
-    compute(op == Op::add ? Op::carry : Op::borrow, {Kind::unsigned_integer, in.type.bits}, terms,
-            carry_);
+    compute(Op::carry, {Kind::unsigned_integer, in.type.bits}, terms, carry_);
   }
   // A part of a longer number is no index, so its wrapping is no overflow.
   compute(Op::bit_xor, in.type, {sum, constant(0)}, in.results[0]);

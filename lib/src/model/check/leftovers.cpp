@@ -89,6 +89,9 @@ class LeftoverFinder {
   /// Whether no thread of the launch does the work at `first` along the ray. If so, fills in the
   /// rest.
   bool is_left_undone(Leftover& found, std::int64_t first, std::int64_t extent) {
+    if (runs_into_next_row(found, extent)) {
+      return false;
+    }
     const Ray& ray = found.ray;
     std::set<std::size_t> idle_pcs;
     if (found.end) {
@@ -272,6 +275,23 @@ class LeftoverFinder {
       block += block > 0 ? -1 : 1;
       if (const auto end = sampler_.end_of_work(geometry_, beside, 0);
           end && std::abs(*end - *found.end) == first) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// A guard on `y * width + x` lets a row go on, but ends the next one sooner by just the grid.
+  bool runs_into_next_row(const Leftover& found, std::int64_t extent) {
+    for (std::size_t axis = 0; axis < 3 && found.ray.level == &Thread::block && found.end; ++axis) {
+      const std::int64_t threads = along(geometry_.block, axis);
+      Ray next = found.ray;
+      next.start = thread_at(geometry_, next.start, axis,
+                             position_of(next.start, geometry_, axis, axis) + 1);
+      const auto end = axis == next.axis || threads * along(geometry_.grid, axis) == 1
+                           ? std::nullopt
+                           : sampler_.end_of_work(geometry_, next, 0);
+      if (end && *found.end - *end == extent) {
         return true;
       }
     }
