@@ -119,6 +119,7 @@ __device__ __noinline__ void add_to(int* sum, int value) {
   atomicAdd(sum, value);
 }
 
+// PTX leaves it undefined, though an H200 runs it.
 KERNEL atomic_on_stack(const int* in, int* out) {
   int sum = 0;
   add_to(&sum, in[element()]);

@@ -11,7 +11,7 @@ namespace smfit::ptx {
 namespace {
 
 /// Far past what any compiler's kernel of max_instructions takes.
-constexpr std::size_t most_steps = 20'000'000;
+constexpr std::size_t most_naming_steps = 20'000'000;
 
 /// With one more node, which all exits lead to.
 Arrows arrows_of(const std::vector<Block>& blocks, const Program& program) {
@@ -153,7 +153,7 @@ class ValueNamer {
   };
 
   void spend(std::size_t steps) {
-    if (steps_ += steps; steps_ > most_steps) {
+    if (steps_ += steps; steps_ > most_naming_steps) {
       throw InputError("too many of its registers are written between too many branches");
     }
   }

@@ -146,11 +146,7 @@ Runner::Location Runner::locate(const Instruction& in, const Value& base, Lane l
     trace_.data_steers = true;
   }
   check_bounds(in, base, lane, location);
-  if (!is_allowed(in, location.space)) {
-    trace_.may_miss_faults = true;
-    location.space == Space::local ? void(report(Event::trap, pc_, lane, 0, !location.is_doubtful))
-                                   : void();
-  }
+  trace_.may_miss_faults |= !is_allowed(in, location.space);
   if (location.space == Space::local) {
     location.memory = &local_;
     location.address = (location.address & UINT32_MAX) | std::uint64_t{lane} << 32;

@@ -52,7 +52,7 @@ struct Extent {
 /// What an access with that address goes to.
 [[nodiscard]] Space space_of(const Instruction& in, std::uint64_t address);
 
-/// Not an atomic on the stack, which traps, nor a write to constant memory or a parameter.
+/// PTX leaves an atomic on the stack undefined, and a write to constant memory or a parameter.
 [[nodiscard]] bool is_allowed(const Instruction& in, Space space);
 
 enum class Event {
