@@ -344,7 +344,7 @@ Dependences IndexForms::dependences_of(const Polynomial& value) const {
   for (const Monomial& term : value.terms()) {
     for (const Symbol symbol : term.product.symbols) {
       if (symbol >= first_value_symbol) {
-        all |= dependences[at(symbol - first_value_symbol)];
+        all |= dependences[symbol - first_value_symbol];
       } else if (symbol != no_symbol) {
         all.set(symbol);
       }

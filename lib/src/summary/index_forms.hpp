@@ -15,31 +15,31 @@ inline constexpr int thread_axes = 4;
 inline constexpr int warp_axis = 3;
 
 constexpr Symbol thread_symbol(int axis) {
-  return 1 + axis;
+  return 1 + static_cast<Symbol>(axis);
 }
 constexpr Symbol size_symbol(int axis) {
-  return 5 + axis;
+  return 5 + static_cast<Symbol>(axis);
 }
 constexpr Symbol block_symbol(int axis) {
-  return 9 + axis;
+  return 9 + static_cast<Symbol>(axis);
 }
 constexpr Symbol count_symbol(int axis) {
-  return 12 + axis;
+  return 12 + static_cast<Symbol>(axis);
 }
 /// blockIdx * blockDim + threadIdx, which no block shape changes.
 constexpr Symbol global_symbol(int axis) {
-  return 15 + axis;
+  return 15 + static_cast<Symbol>(axis);
 }
 /// gridDim * blockDim
 constexpr Symbol span_symbol(int axis) {
-  return 18 + axis;
+  return 18 + static_cast<Symbol>(axis);
 }
 inline constexpr Symbol lane_symbol = 21;
 /// Only a dependence: on a global index divided by 32.
 inline constexpr Symbol global_warp_symbol = 22;
 inline constexpr Symbol first_value_symbol = 23;
 constexpr Symbol value_symbol(int value) {
-  return first_value_symbol + value;
+  return first_value_symbol + static_cast<Symbol>(value);
 }
 
 using Dependences = std::bitset<first_value_symbol>;

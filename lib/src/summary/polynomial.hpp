@@ -8,7 +8,7 @@
 
 namespace smfit::ptx {
 
-using Symbol = int;
+using Symbol = std::uint32_t;
 inline constexpr Symbol no_symbol = 0;
 
 /// A product of up to four symbols, in descending order.

@@ -31,12 +31,12 @@ std::vector<int> used_values(const Graph& graph, const IndexForms& forms) {
 }
 
 AxisUse use_along(int axis, const Dependences& read) {
-  return {.global_index = read[at(global_symbol(axis))] || read[at(thread_symbol(axis))],
-          .span = read[at(span_symbol(axis))],
-          .thread = read[at(thread_symbol(axis))],
-          .block_size = read[at(size_symbol(axis))],
-          .block = read[at(block_symbol(axis))],
-          .grid_size = read[at(count_symbol(axis))]};
+  return {.global_index = read[global_symbol(axis)] || read[thread_symbol(axis)],
+          .span = read[span_symbol(axis)],
+          .thread = read[thread_symbol(axis)],
+          .block_size = read[size_symbol(axis)],
+          .block = read[block_symbol(axis)],
+          .grid_size = read[count_symbol(axis)]};
 }
 
 /// `index < end`, as numbers of that type.
