@@ -47,7 +47,7 @@ void expect_verdicts(const std::string& file, const std::string& binary = "") {
            (answer == "unknown" && one.contains("may_be_unknown"))));
     CHECK(outcome.status == (answer == "wrong" || answer == "differs" ? 1 : 0));
     if (one.contains("basis")) {
-      CHECK(basis == one.at("basis"));
+      CHECK(basis == one.at("basis").get<std::string>());
     }
     if (one.contains("fault")) {
       CHECK(has_code(result.at("faults"), one.at("fault").get<std::string>()));

@@ -77,8 +77,7 @@ Address address_in(Words words) {
 
 bool has_expression(Words words) {
   std::array<int, 3> counts{};  // names, numbers and minus signs
-  for (std::size_t index = 0; index < words.size(); ++index) {
-    const std::string_view word = words[index];
+  for (const std::string_view word : words) {
     if (word == "," || (word == "|" && counts[1] == 0)) {
       counts = {};
     } else if (text::contains("*/%<>&^~?=|", word) || (word == "[" && counts[0] > 0) ||

@@ -9,7 +9,7 @@ namespace smfit::ptx {
 namespace {
 
 constexpr std::size_t most_terms = 24;
-constexpr std::int64_t largest_spacing = 1024;
+constexpr double largest_spacing = 1024;
 
 /// Sums and products keep their low bits when they wrap, but a wider copy of such a value is no
 /// longer the polynomial.
@@ -117,7 +117,7 @@ class FormFinder {
   }
 
   [[nodiscard]] std::optional<Polynomial> evaluate(const Instruction& in) const {
-    const Polynomial a = source(in, 0);
+    Polynomial a = source(in, 0);
     const Polynomial b = source(in, 1);
     switch (in.op) {
       case Op::move:
