@@ -96,6 +96,10 @@ TEST_CASE("what made-up data and addresses hide is not proved, and raises no fal
   expect_verdicts("hidden.json", "hidden");
 }
 
+TEST_CASE("the end of the work is found past a gap, and padding past it is no fault") {
+  expect_verdicts("guards.json", GENERATE("guards", "guards-debug"));
+}
+
 TEST_CASE("a fault that no run on made-up memory shows still stops a proof") {
   const auto answer = [](const std::string& rest) {
     const Outcome outcome = run_line(check_line("unprovable", rest + " --block 256 --json"));
@@ -213,7 +217,11 @@ TEST_CASE("a size limit is the last size at which the launch is right") {
   CHECK(brief_limits(
             result_of(check_line("traps", "add_and_count --block 256 --grid 1 --args _,100,_")))
             .at(0) == limit(1, INT32_MAX, "index_overflow"));
-  // The last index is n * n - 1, but a thread's loop is then too long to be run.
+  // The last index is n * n - 1.
+  CHECK(brief_limits(result_of(check_line(
+                         "guards", "eliminates_below --block 16x16 --grid 4x4 --args _,128,63")))
+            .at(0) == limit(1, 46'340, "index_overflow"));
+  // Likewise, but a thread's loop is then too long to be run.
   for (const auto& found : limits("flat_launch_2d --block 16x16 --grid 4x4 --args _,_,_,64")) {
     CHECK(found.at("largest") <= 46'340);
   }

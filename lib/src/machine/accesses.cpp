@@ -18,8 +18,13 @@ const Item* item_at(const std::vector<Item>& items, std::size_t index) {
   return index < items.size() ? &items[index] : nullptr;
 }
 
-Extent extent_in(const Array* array, std::int64_t offset) {
-  return array == nullptr ? Extent{offset, 0} : Extent{offset, array->bytes, array->alignment};
+Extent extent_in(const std::vector<Array>& arrays, Part part, std::size_t first_index = 0) {
+  const Array* array = item_at(arrays, part.index - first_index);
+  if (array == nullptr) {
+    return {part.offset, 0, 0, part.index};
+  }
+  return {part.offset, array->bytes > 0 ? std::optional(array->bytes) : std::nullopt,
+          array->alignment, part.index, array};
 }
 
 void note_buffer(const Instruction& in, const Value& base, Trace& trace) {
@@ -48,24 +53,25 @@ bool is_allowed(const Instruction& in, Space space) {
 }
 
 Extent extent_of(const Program& program, const Inputs& inputs, Space space, std::uint64_t address) {
+  if (space == Space::shared) {
+    return extent_in(program.shared_arrays, part_of(address, shared_array_shift));
+  }
   if (space == Space::local) {
-    const auto [index, offset] = part_of(address, local_array_shift);
-    return extent_in(item_at(program.local_arrays, index), offset);
+    return extent_in(program.local_arrays, part_of(address, local_array_shift));
   }
   if (const std::uint64_t top = address >> space_shift << space_shift;
       top != 0 && top != generic_base(space)) {
     return {part_of(address, buffer_shift).offset, 0};  // no GPU has such an address
   }
   const auto [index, offset] = part_of(address, buffer_shift);
-  if (const Array* variable = item_at(program.variables, index - first_variable)) {
-    return {offset, variable->bytes > 0 ? std::optional(variable->bytes) : std::nullopt,
-            variable->alignment};
+  if (index - first_variable < program.variables.size()) {
+    return extent_in(program.variables, {index, offset}, first_variable);
   }
   if (space == Space::global && index < inputs.buffers.size()) {
-    return {offset, inputs.buffers[index].bytes, buffer_alignment};
+    return {offset, inputs.buffers[index].bytes, buffer_alignment, index};
   }
   if (space == Space::parameter && index < program.parameters.size()) {
-    return {offset, program.parameters[index].bytes, 8};
+    return {offset, program.parameters[index].bytes, 8, index};
   }
   // Nothing is known to lie there, but nothing at all lies near a null pointer.
   constexpr std::uint64_t least_address = 1 << 20;
@@ -193,21 +199,20 @@ void Runner::note_wait(const Instruction& in, std::uint64_t address, Lane lane) 
 }
 
 Extent Runner::extent_at(const Instruction& in, const Value& base, const Location& location) {
+  Extent extent = extent_of(program_, machine_.inputs_, location.space, location.address);
   if (location.space != Space::shared) {
-    return extent_of(program_, machine_.inputs_, location.space, location.address);
+    return extent;
   }
-  const auto [index, offset] = part_of(location.address, shared_array_shift);
-  if (const std::pair place(pc_, index); std::exchange(last_shared_array_, place) != place) {
+  if (const std::pair place(pc_, extent.index); std::exchange(last_shared_array_, place) != place) {
     trace_.shared_arrays.insert(place);
   }
-  const Array* array = item_at(program_.shared_arrays, index);
-  if (array == nullptr || array->bytes > 0) {
-    return extent_in(array, offset);
+  if (!extent.size) {
+    extent.size = geometry_.dynamic_shared_bytes;
+    trace_.data_steers_shared |= base.is(unsteady);
+    trace_.dynamic_shared_bytes =
+        std::max(trace_.dynamic_shared_bytes, base.is(unsteady) ? 0 : extent.offset + in.bytes);
   }
-  trace_.data_steers_shared |= base.is(unsteady);
-  trace_.dynamic_shared_bytes =
-      std::max(trace_.dynamic_shared_bytes, base.is(unsteady) ? 0 : offset + in.bytes);
-  return {offset, geometry_.dynamic_shared_bytes, array->alignment};
+  return extent;
 }
 
 /// An address that rests on data is not known to lie anywhere. In shared or local memory, it is
@@ -215,7 +220,7 @@ Extent Runner::extent_at(const Instruction& in, const Value& base, const Locatio
 void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, Location& location) {
   const Space space = location.space;
   const bool is_shared = space == Space::shared;
-  const auto [offset, size, alignment] = extent_at(in, base, location);
+  const auto [offset, size, alignment, index, array] = extent_at(in, base, location);
   trace_.may_miss_faults |= alignment < in.alignment() && !base.is(unsteady);
   const std::uint64_t named_address =
       is_shared               ? (location.address & UINT32_MAX) | generic_base(space)
@@ -231,7 +236,9 @@ void Runner::check_bounds(const Instruction& in, const Value& base, Lane lane, L
       report(Event::misaligned, pc_, lane, named_address,
              false);  // a vector, in a row of data's choice
     }
-  } else if (base.is(trait::wrapped) && !base.is(trait::mixed) && space == Space::global) {
+  } else if (base.is(trait::wrapped) && !base.is(trait::mixed) && space == Space::global &&
+             (is_outside || size.value_or(INT64_MAX) > INT32_MAX)) {
+    // In a smaller buffer, the index that has not wrapped cannot be the one that was meant.
     report(Event::overflow, base.origin, lane, location.address, !location.is_doubtful);
   } else if (is_outside && !in.is_clipped) {
     report(is_shared ? Event::outside_shared : Event::outside_buffer, pc_, lane, named_address,
@@ -346,8 +353,11 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
   if (location.space == Space::shared) {
     note_shared_write(in, location, bytes, value, lane);
   }
-  location.space == Space::local ? void(cell.writes[0] = touch_by(location, lane))
-                                 : order_write(in, location, cell, value, bytes, lane);
+  if (location.space == Space::local) {
+    cell.writes[0] = touch_by(location, lane);
+  } else {
+    order_write(in, location, cell, value, bytes, lane);
+  }
   if (in.queue != Queue::none) {
     start_flight(in, location, lane);
   }
@@ -409,8 +419,8 @@ Value Runner::updated(const Instruction& in, const Value& old, const Value& a, c
   return value;
 }
 
-/// A sum that is left in shared memory is lost if most of its data reaches no result by another
-/// way. An array that is left whole, while another is used, was not wanted.
+/// A sum that is left in shared memory is lost if its data reaches no result by another way.
+/// An array that is left whole, while another is used, was not wanted.
 void Runner::find_lost_sums() {
   std::map<int, bool> are_read;
   const auto is_read = [&](int reg) {
@@ -428,11 +438,8 @@ void Runner::find_lost_sums() {
   if (std::ranges::none_of(shared_sums_, is_left) || lineage_->is_full()) {
     return;
   }
-  const auto shares = std::move(*lineage_).lost_shares();
-  const auto is_lost = [&](const auto& entry) {
-    const auto share = shares.find(entry.second.first);
-    return share != shares.end() && share->second >= 0.5F;
-  };
+  const auto lost = lineage_->lost_values();
+  const auto is_lost = [&](const auto& entry) { return lost.contains(entry.second.first); };
   std::set<std::size_t> used_arrays;
   for (const auto& entry : shared_sums_) {
     if (!is_lost(entry)) {

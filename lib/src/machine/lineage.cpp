@@ -1,35 +1,28 @@
 #include "machine/lineage.hpp"
 
 #include <algorithm>
-#include <span>
-#include <unordered_set>
 
 namespace smfit::ptx {
 
-std::unordered_map<std::uint32_t, float> Lineage::lost_shares() && {
-  std::unordered_set<std::uint32_t> needed(results_.begin(), results_.end());
-  std::for_each(steps_.rbegin(), steps_.rend(), [&](const auto& step) {
-    if (needed.contains(step[0])) {
-      needed.insert(step.begin() + 1, step.end());
+std::unordered_set<std::uint32_t> Lineage::lost_values() const {
+  std::unordered_set<std::uint32_t> used(results_.begin(), results_.end());
+  std::for_each(steps_.rbegin(), steps_.rend(), [&](const Step& step) {
+    if (used.contains(step.made)) {
+      used.insert(step.sources.begin(), step.sources.end());
     }
   });
-  std::unordered_map<std::uint32_t, float> shares;
-  for (const auto& step : steps_) {
-    if (needed.contains(step[0])) {
-      continue;
+  const auto is_used = [&](std::uint32_t one) { return one != no_data && used.contains(one); };
+  const auto is_lost = [&](std::uint32_t one) { return one != no_data && !used.contains(one); };
+  std::unordered_set<std::uint32_t> lost;
+  for (const Step& step : steps_) {
+    if (!used.contains(step.made) && (step.is_sum ? std::ranges::none_of(step.sources, is_used)
+                                                  : std::ranges::any_of(step.sources, is_lost))) {
+      lost.insert(step.made);
+    } else if (!lost.contains(step.made)) {
+      used.insert(step.made);
     }
-    float sum = 0;
-    float count = 0;
-    for (const std::uint32_t source : std::span(step).subspan(1)) {
-      if (source != 0) {
-        const auto known = shares.find(source);
-        sum += needed.contains(source) ? 0 : known == shares.end() ? 1 : known->second;
-        ++count;
-      }
-    }
-    shares.try_emplace(step[0], count > 0 ? sum / count : 0);
   }
-  return shares;
+  return lost;
 }
 
 }  // namespace smfit::ptx

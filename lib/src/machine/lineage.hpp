@@ -2,18 +2,20 @@
 #pragma once
 
 #include <array>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "machine/value.hpp"
 
 namespace smfit::ptx {
 
+/// Values are named by their fingerprints.
 class Lineage {
  public:
   void add(const Value& made, const Value& a, const Value& b = {}, const Value& c = {}) {
     if (made.is(trait::data) && !is_full()) {
-      steps_.push_back(
-          {made.fingerprint, data_fingerprint(a), data_fingerprint(b), data_fingerprint(c)});
+      steps_.push_back({made.fingerprint,
+                        {data_fingerprint(a), data_fingerprint(b), data_fingerprint(c)},
+                        made.is(trait::gathered)});
     }
   }
   void add_result(const Value& value) {
@@ -23,17 +25,25 @@ class Lineage {
   }
   [[nodiscard]] bool is_full() const { return steps_.size() + results_.size() >= most_steps; }
 
-  /// By fingerprint: the share of a value's data that no result rests on. Absent means none.
-  [[nodiscard]] std::unordered_map<std::uint32_t, float> lost_shares() &&;
+  /// Those that no result rests on, and that hold data which none rests on either. A sum of several
+  /// threads' data is lost only if all its terms are, as a scan may leave its last sums unused.
+  [[nodiscard]] std::unordered_set<std::uint32_t> lost_values() const;
 
  private:
   static constexpr std::size_t most_steps = 1'000'000;
+  static constexpr std::uint32_t no_data = 0;
+
+  struct Step {
+    std::uint32_t made = 0;
+    std::array<std::uint32_t, 3> sources{};
+    bool is_sum = false;
+  };
 
   static std::uint32_t data_fingerprint(const Value& value) {
-    return value.is(trait::data) ? value.fingerprint : 0;
+    return value.is(trait::data) ? value.fingerprint : no_data;
   }
 
-  std::vector<std::array<std::uint32_t, 4>> steps_;  ///< a result, and its sources or 0
+  std::vector<Step> steps_;
   std::vector<std::uint32_t> results_;
 };
 

@@ -131,8 +131,10 @@ void Runner::step() {
   }
   const Lanes& lanes = in.guard == no_register ? active_ : passing_;
   if (lanes.empty() || in.op == Op::nothing) {
-    if (!lanes.empty() && in.mode != Mode::plain) {
-      in.mode == Mode::fence ? void(fence_time_ = machine_.clock_) : step_queue(in, lanes);
+    if (!lanes.empty() && in.mode == Mode::fence) {
+      fence_time_ = machine_.clock_;
+    } else if (!lanes.empty() && in.mode != Mode::plain) {
+      step_queue(in, lanes);
     }
     ++pc_;
     return;

@@ -38,15 +38,17 @@ struct Inputs {
   std::vector<KnownBuffer> buffers;
 };
 
-/// Where an address lies within its array or buffer.
+/// The array, buffer or parameter that an address lies in or beside.
 struct Extent {
   std::int64_t offset = 0;
+  /// Absent for a buffer whose size was not given, for dynamic shared memory, and where nothing is
+  /// known to lie.
   std::optional<std::int64_t> size;
-  std::int64_t alignment = 0;  ///< of its start; 0 where nothing is known to lie
+  std::int64_t alignment = 0;    ///< of its start; 0 where nothing is known to lie
+  std::size_t index = SIZE_MAX;  ///< among those of its space
+  const Array* array = nullptr;
 };
 
-/// For any but shared memory. The size is absent for a buffer whose size was not given, and where
-/// nothing is known to lie.
 [[nodiscard]] Extent extent_of(const Program& program, const Inputs& inputs, Space space,
                                std::uint64_t address);
 /// What an access with that address goes to.

@@ -144,7 +144,9 @@ void Runner::wake(Mbarrier& mbarrier) {
     Lanes woken;
     std::erase_if(lanes, [&](Lane lane) {
       const bool is_over = (operand_of(lane, 1).bits ^ mbarrier.phase) % 2 != 0;
-      is_over ? woken.push_back(lane) : void();
+      if (is_over) {
+        woken.push_back(lane);
+      }
       return is_over;
     });
     // Until a thread has seen them complete, the copies may not be.

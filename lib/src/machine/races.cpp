@@ -211,9 +211,10 @@ void Runner::order_write(const Instruction& in, const Location& location, Cell& 
   const bool is_new = !cell.is_written() || likeness(cell.value, value, bytes) != Likeness::same;
   const bool is_contested = meets_writes(in, location, cell, value, is_new, lane);
   for (const Touch& read : cell.reads) {
-    if (is_unordered(read, true, lane)) {
-      is_new ? note_conflict(in, location, read, lane, Event::data_race, true)
-             : void(trace_.has_harmless_races = true);
+    const bool meets = is_unordered(read, true, lane);
+    trace_.has_harmless_races |= meets && !is_new;
+    if (meets && is_new) {
+      note_conflict(in, location, read, lane, Event::data_race, true);
     }
   }
   cell.agreeing_warps = is_new ? 0 : cell.agreeing_warps;

@@ -57,7 +57,9 @@ class Sketcher : Interpreter {
                                                 run_.accesses.size() < max_accesses_per_run;) {
       take_turns();
       run_.is_finished = active_.empty();
-      run_.is_finished ? void() : step();
+      if (!run_.is_finished) {
+        step();
+      }
     }
     return std::move(run_);
   }

@@ -76,15 +76,20 @@ Address address_in(Words words) {
 }
 
 bool has_expression(Words words) {
-  std::array<int, 3> counts{};  // names, numbers and minus signs
+  // Of the item that is being read. A comma starts the next, and so does the bar of "p|q".
+  int names = 0;
+  int numbers = 0;
+  int minus_signs = 0;
   for (const std::string_view word : words) {
-    if (word == "," || (word == "|" && counts[1] == 0)) {
-      counts = {};
-    } else if (text::contains("*/%<>&^~?=|", word) || (word == "[" && counts[0] > 0) ||
-               (!text::contains("[]{}()+!", word) && ++counts.at(word == "-"            ? 2
-                                                                 : parse_constant(word) ? 1
-                                                                                        : 0) > 1)) {
+    if (word == "," || (word == "|" && numbers == 0)) {
+      names = numbers = minus_signs = 0;
+    } else if (text::contains("*/%<>&^~?=|", word) || (word == "[" && names > 0)) {
       return true;
+    } else if (!text::contains("[]{}()+!", word)) {
+      int& count = word == "-" ? minus_signs : parse_constant(word) ? numbers : names;
+      if (++count > 1) {
+        return true;
+      }
     }
   }
   return false;

@@ -156,7 +156,9 @@ bool Builder::add_group_product(Opcode opcode, const std::vector<Words>& operand
   in.is_beyond_proof = in.is_untyped = true;
   in.effort = {n / 2.0};
   const bool has_all_sums = n > 0 && (in.tiles.has_packed_sums || in.results.size() == at(n / 2));
-  has_all_sums ? emit(std::move(in)) : void();
+  if (has_all_sums) {
+    emit(std::move(in));
+  }
   return has_all_sums;
 }
 

@@ -286,7 +286,9 @@ class FormFinder {
     Polynomial& known = found_.values[at(value)];
     std::vector<Polynomial> options(result ? 1 : 0, std::move(result).value_or(Polynomial()));
     for (const int option : graph_.values[at(value)].options) {
-      is_defined_[at(option)] ? options.push_back(found_.values[at(option)]) : void();
+      if (is_defined_[at(option)]) {
+        options.push_back(found_.values[at(option)]);
+      }
     }
     if (options.empty()) {
       return;
@@ -294,7 +296,9 @@ class FormFinder {
     Polynomial merged = options[0];
     if (!graph_.values[at(value)].pc || options.size() > 1) {
       const Product own{{value_symbol(value)}};
-      is_defined_[at(value)] ? options.push_back(known) : void();
+      if (is_defined_[at(value)]) {
+        options.push_back(known);
+      }
       merged = {own, 1};
       for (const Monomial& term : options[0].terms()) {
         const auto has_it = [&](const Polynomial& one) {

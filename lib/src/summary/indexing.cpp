@@ -100,7 +100,9 @@ class IndexingFinder {
       const Instruction* maker = in.sources.empty() ? nullptr : graph_.maker_of(in.sources[0].reg);
       const bool is_joined = maker != nullptr && maker->op == Op::greatest;
       read_comparison(in, source(is_joined ? *maker : in, 0));
-      is_joined ? read_comparison(in, source(*maker, 1)) : void();
+      if (is_joined) {
+        read_comparison(in, source(*maker, 1));
+      }
     }
     if (in.op == Op::divide || in.op == Op::remainder) {
       const Polynomial divisor = source(in, 1);

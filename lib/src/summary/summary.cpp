@@ -53,7 +53,9 @@ std::vector<bool> wanted_values(const ptx::Graph& graph) {
       is_wanted[at(value)] = true;
       const auto& [pc, options] = graph.values[at(value)];
       pending.insert(pending.end(), options.begin(), options.end());
-      pc ? want(graph.code[*pc].guard, computing_sources(graph.code[*pc])) : void();
+      if (pc) {
+        want(graph.code[*pc].guard, computing_sources(graph.code[*pc]));
+      }
     }
   }
   return is_wanted;
@@ -260,6 +262,12 @@ class Walk {
       const bool is_short = in.space == ptx::Space::shared || in.space == ptx::Space::local;
       action.address =
           arithmetic_.bits_of(symbol_of(in.sources.at(0)), is_short ? 32 : 64) + in.offset;
+      const auto [least, most] = formulas_.range_of(action.address);
+      const ptx::Space space = space_of(in, static_cast<std::uint64_t>(least));
+      if (space == in.space ||
+          floor_of(least, two_to(ptx::space_shift)) == floor_of(most, two_to(ptx::space_shift))) {
+        action.space = space;
+      }
     }
     summary_.actions.push_back(std::move(action));
   }

@@ -18,7 +18,8 @@ struct Action {
   std::size_t pc = 0;
   Path path;
   Term address;
-  bool varies = false;  ///< its path, its address or who takes part may
+  bool varies = false;              ///< its path, its address or who takes part may
+  std::optional<ptx::Space> space;  ///< of an access, if all its addresses lie in one
 };
 
 struct Summary {

@@ -9,6 +9,7 @@
 #include "model/check/assumptions.hpp"
 #include "model/check/comparison.hpp"
 #include "model/check/prove.hpp"
+#include "model/check/reach.hpp"
 #include "model/check/wording.hpp"
 #include "model/clusters.hpp"
 #include "model/geometry.hpp"
@@ -125,7 +126,7 @@ Judgement Checker::judge_with(ptx::Inputs inputs, const Launch& launch,
                               const std::optional<Work>& work, std::int64_t& steps) const {
   Checker other(*this, std::move(inputs));
   other.work_ = work;
-  other.guesses_work_ = true;
+  other.sizes_ = Sizes::work_guessed;
   other.sampler_.steps_left = steps;
   Judgement judged = other.run(launch);
   steps = other.sampler_.steps_left;
@@ -186,11 +187,7 @@ void Checker::relate(const Launch& known, const Launch& launch) {
 }
 
 void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& judged) {
-  std::vector<Leftover> leftovers = find_leftovers(sampler_, geometry, work_,
-                                                   sizes_ != Sizes::given ? Guessed::guards
-                                                   : guesses_work_        ? Guessed::work
-                                                                          : Guessed::nothing,
-                                                   seen);
+  std::vector<Leftover> leftovers = find_leftovers(sampler_, geometry, work_, sizes_, seen);
   if (seen.guess_falls_short) {
     judged.open_events.emplace(Event::guess, 0);
     judged.reason =
@@ -261,7 +258,7 @@ bool Checker::drops_faulty_work(const Launch& wrong, const Launch& shorter) {
     const Trace next = sampler_.run_briefly(geometry, ray.at(end));
     // With no guard, nothing says that a thread past a buffer's end was meant to be there.
     return next.has(Event::trap) ||
-           (next.has(Event::outside_buffer) && sampler_.end_of_work(geometry, ray, end));
+           (next.has(Event::outside_buffer) && end_of_work(sampler_, geometry, ray, end));
   });
 }
 
@@ -448,50 +445,7 @@ Admitted Checker::admitted(const Launch& launch, std::size_t axis,
                            std::optional<std::size_t> block_axis) {
   Geometry geometry = geometry_of(launch);
   geometry.dynamic_shared_bytes.reset();
-  Admitted most;
-  for (Thread start : {Thread{}, middle_of(geometry)}) {
-    // An inner thread too, as a guard may leave out the border.
-    along(start.index, block_axis.value_or(axis)) =
-        start.block == Dim3{0, 0, 0} || !block_axis
-            ? 0
-            : std::min<std::int64_t>(along(launch.block, *block_axis) - 1, 8);
-    const Ray ray{start, &Thread::block, axis};
-    const Trace trace = sampler_.run_briefly(geometry, ray.at(0));
-    most.is_certain &= !trace.has(Event::guess) && trace.decisions.empty();
-    std::optional<std::int64_t> end =
-        trace.has(Event::guess) ? std::nullopt : sampler_.end_of_work(geometry, ray, 0);
-    // Where data ends the work, other data would end it elsewhere.
-    if (!end || !sampler_.run_briefly(geometry, ray.at(*end)).decisions.empty()) {
-      continue;
-    }
-    along(start.index, block_axis.value_or(axis)) = 0;
-    *end += sampler_.activity(geometry, Ray{start, &Thread::block, axis}.at(*end)) >
-                    sampler_.activity(geometry, Ray{start, &Thread::block, axis}.at(*end + 1))
-                ? 1
-                : 0;
-    const std::int64_t width = block_axis ? along(launch.block, *block_axis) : 1;
-    const Ray across{Ray{start, &Thread::block, axis}.at(*end - 1), &Thread::index,
-                     block_axis.value_or(0)};
-    // Where threads cooperate, those past the end may still be needed.
-    const bool needs_all = sampler_.analysis.shape_use.axes.at(block_axis.value_or(0)).thread &&
-                           !sampler_.analysis.indexing.grid_axes.at(axis).is_guarded;
-    // Against its like in an idle block, as a block's first thread may always have more to do.
-    const auto works = [&](std::int64_t index) {
-      const Thread thread = across.at(index);
-      return sampler_.activity(geometry, thread) >
-             sampler_.activity(geometry, Ray{thread, &Thread::block, axis}.at(*end));
-    };
-    const std::int64_t used =
-        needs_all || works(width - 1) || !works(0) ? width : first_failing(0, width - 1, works);
-    most.blocks = std::max(most.blocks, end);
-    most.threads = std::max(most.threads, (*end - 1) * width + used);
-  }
-  if (const std::optional<Thread> last =
-          last_writer(sampler_, geometry, axis, block_axis, most.threads)) {
-    most.blocks = along(last->block, axis) + 1;
-    most.threads = position_of(*last, geometry, axis, block_axis) + 1;
-  }
-  return most;
+  return admitted_along(sampler_, geometry, {axis, block_axis});
 }
 
 }  // namespace smfit::checking

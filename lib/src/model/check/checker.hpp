@@ -5,6 +5,7 @@
 
 #include "model/check/inputs.hpp"
 #include "model/check/leftovers.hpp"
+#include "model/check/work_end.hpp"
 
 namespace smfit::checking {
 
@@ -40,13 +41,6 @@ struct Judgement {
   [[nodiscard]] Verdict plain_verdict() const {
     return verdict == Verdict::ok && has_made_up_sizes ? Verdict::unknown : verdict;
   }
-};
-
-/// How far a kernel's guards let a launch reach along one axis.
-struct Admitted {
-  std::optional<std::int64_t> blocks;  ///< absent if no guard ends the work
-  std::int64_t threads = 0;
-  bool is_certain = true;  ///< no guess and no data decided that
 };
 
 /// For one kernel with one set of arguments. The device and the code must outlive it. Each launch
@@ -96,12 +90,11 @@ class Checker {
   const Device& device_;
   Kernel kernel_;
   std::optional<Work> work_;
-  bool guesses_work_ = false;
   bool has_grid_;
   bool has_addresses_;  ///< the buffers are where a real run had them
   Sampler sampler_;
   std::vector<Fault> argument_faults_;
-  enum class Sizes { given, from_problem, made_up } sizes_ = Sizes::given;
+  Sizes sizes_ = Sizes::given;
   std::int64_t reserved_steps_ = 0;
   std::map<std::vector<std::int64_t>, Judgement> judgements_;
 };

@@ -14,7 +14,7 @@
 #include "model/check/placement.hpp"
 #include "model/check/prove.hpp"
 #include "model/check/wording.hpp"
-#include "model/check/writers.hpp"
+#include "model/check/work_end.hpp"
 #include "model/geometry.hpp"
 
 namespace smfit::checking {
@@ -163,8 +163,7 @@ class Comparer {
   }
 
   Trace run(const Geometry& geometry, std::span<const Dim3> blocks) {
-    Trace trace = sampler_.new_trace();
-    sampler_.run_blocks(geometry, blocks, trace);
+    Trace trace = sampler_.trace_of(geometry, blocks);
     take_note_of(trace);
     return trace;
   }
@@ -296,7 +295,6 @@ class Comparer {
         run_both(old_.geometry, points_between({0, 0, 0}, old_.geometry.grid), new_.geometry,
                  points_between({0, 0, 0}, new_.geometry.grid), true);
     seek_witness(difference);
-    is_exhaustive_ &= difference.has_same_bits;
     return difference.is_none;
   }
 
@@ -313,18 +311,15 @@ class Comparer {
     const auto part_of = [](const Dim3& block, const Dim3& blocks) {
       return per_axis(block, blocks, std::divides{});
     };
-    const auto last_of = [](const Side& side) {
-      return per_axis(side.geometry.grid, {}, std::minus{});
-    };
-    const Dim3 edge = part_of(sampler_.last_at_work(a.geometry).block, pairing.old_blocks);
+    const Dim3 edge = part_of(last_at_work(sampler_, a.geometry).block, pairing.old_blocks);
     const Dim3 middle = part_of(edge, {2, 2, 2});
-    const Dim3 old_last = part_of(last_of(a), pairing.old_blocks);
-    const Dim3 new_last = part_of(last_of(b), pairing.new_blocks);
+    const Dim3 old_last = part_of(last_of(a.geometry.grid), pairing.old_blocks);
+    const Dim3 new_last = part_of(last_of(b.geometry.grid), pairing.new_blocks);
     const Dim3 last =
         per_axis(old_last, new_last, [](auto one, auto other) { return std::max(one, other); });
-    const Dim3 past = per_axis(
-        per_axis(per_axis(old_last, new_last, detail::least<std::int64_t>), {}, std::plus{}), last,
-        detail::least<std::int64_t>);
+    const Dim3 past =
+        per_axis(count_up_to(per_axis(old_last, new_last, detail::least<std::int64_t>)), last,
+                 detail::least<std::int64_t>);
     std::vector<Dim3> parts;
     const auto add = [&](const Dim3& part) {
       if (std::ranges::count(parts, part) == 0) {
@@ -348,8 +343,7 @@ class Comparer {
     Coordinates turns;
     for (const auto& [side, blocks] :
          {std::pair(&a, pairing.old_blocks), {&b, pairing.new_blocks}}) {
-      const Coordinates own =
-          sampler_.turning_blocks(side->geometry, {0, 0, 0}, side->geometry.grid);
+      const Coordinates own = sampler_.turning_blocks(side->geometry);
       for (std::size_t axis = 0; axis < 3; ++axis) {
         for (const std::int64_t block : own.at(axis)) {
           turns.at(axis).push_back(block / along(blocks, axis));
@@ -405,7 +399,7 @@ class Comparer {
   bool covers(bool is_old) {
     const auto [own, other] = is_old ? std::tie(old_, new_) : std::tie(new_, old_);
     const auto at_work = [&](const Side& side) {
-      return per_axis(sampler_.last_at_work(side.geometry).block, {}, std::plus{});
+      return count_up_to(last_at_work(sampler_, side.geometry).block);
     };
     // Enough to span a border between the other's blocks, where work could be dropped.
     const Dim3 reach = per_axis(at_work(own), at_work(other), [](auto count, auto other_count) {
@@ -414,8 +408,8 @@ class Comparer {
     for (const Dim3& block : sample_parts(own, own, {})) {
       const Dim3 first = per_axis(
           block, reach, [](auto index, auto back) { return index - std::min(index, back); });
-      const Dim3 end = per_axis(per_axis(per_axis(first, reach, std::plus{}), {}, std::plus{}),
-                                own.geometry.grid, detail::least<std::int64_t>);
+      const Dim3 end = per_axis(count_up_to(per_axis(first, reach, std::plus{})), own.geometry.grid,
+                                detail::least<std::int64_t>);
       const double steps = steps_of(own, per_axis(end, first, std::minus{}));
       if (steps > most_cover_steps || !can_afford(2 * steps) ||
           !is_covered(run(own.geometry, points_between(first, end)), is_old)) {
@@ -473,7 +467,7 @@ class Comparer {
     std::int64_t rounds = 0;
     for (const Thread& start : {Thread{}, ray.start}) {
       const std::optional<std::int64_t> end =
-          sampler_.end_of_work(side.geometry, {start, ray.level, axis}, 0);
+          end_of_work(sampler_, side.geometry, {start, ray.level, axis}, 0);
       rounds = std::max(rounds, detail::divide_up(end.value_or(0), blocks));
     }
     if (rounds <= 1) {
@@ -481,11 +475,10 @@ class Comparer {
     }
     along(longer.geometry.grid, axis) = blocks * rounds;
     longer.block_steps = side.block_steps / rounds + 30 * volume(side.geometry.block);
-    const std::int64_t tail = along(sampler_.last_at_work(longer.geometry).block, axis) % blocks;
+    const std::int64_t tail = along(last_at_work(sampler_, longer.geometry).block, axis) % blocks;
     std::set positions{std::int64_t{0}, tail, blocks - 1};
     // A round that acts otherwise may change what its thread does in later ones.
-    const Coordinates turns =
-        sampler_.turning_blocks(longer.geometry, {0, 0, 0}, longer.geometry.grid);
+    const Coordinates turns = sampler_.turning_blocks(longer.geometry);
     for (const std::int64_t turn : turns.at(axis)) {
       if (constexpr std::size_t most_positions = 12; positions.size() < most_positions) {
         positions.insert(turn % blocks);

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "model/check/writers.hpp"
+#include "model/check/reach.hpp"
+#include "model/check/work_end.hpp"
 #include "model/geometry.hpp"
 
 namespace smfit::checking {
@@ -46,53 +47,37 @@ class LeftoverFinder {
   std::optional<Leftover> at_far_end(std::size_t axis, std::optional<Leftover> nearer) {
     const std::int64_t extent = along(geometry_.grid, axis);
     const std::optional<Thread> last =
-        last_writer(sampler_, geometry_, axis, {}, nearer ? nearer->end.value_or(extent) : extent);
+        last_writer(sampler_, geometry_, {axis}, nearer ? nearer->end.value_or(extent) : extent);
     if (!last) {
       return nearer;
     }
     const std::int64_t block = along(last->block, axis);
     Leftover far{{*last, &Thread::block, axis}, 0, {}, block + 1};
-    if (!is_left_undone(far, block, extent)) {
+    if (!is_left_undone(far, block)) {
       return nearer;
     }
     far.offset_parameter = nearer ? nearer->offset_parameter : far.offset_parameter;
     return far;
   }
 
-  std::optional<Leftover> along_ray(Ray ray, bool needs_guard) {
-    const std::int64_t extent =
-        along(ray.level == &Thread::block ? geometry_.grid : geometry_.block, ray.axis);
-    std::int64_t first = extent;
+  std::optional<Leftover> along_ray(const Ray& ray, bool needs_guard) {
+    const std::int64_t extent = ray.extent_in(geometry_);
     if (sampler_.activity(geometry_, ray.at(extent)) == 0) {
-      const std::optional<Thread> resumed =
-          ray.level == &Thread::block && sampler_.has_steady_turns()
-              ? sampler_.resumption(geometry_, ray.at(extent), ray.axis)
-              : std::nullopt;
-      if (!resumed) {
-        return std::nullopt;
-      }
-      ray.start = *resumed;
-      first = along(resumed->block, ray.axis);
-      needs_guard = true;
-    }
-    Leftover found{ray, 0, {}, sampler_.end_of_work(geometry_, ray, first)};
-    if (!found.end && needs_guard && ray.level == &Thread::block) {
-      found.end = end_of_stores(ray, first);
-    }
-    if ((!found.end && needs_guard) || is_guard_of_grid(found, first) ||
-        resumes_in_block(found, first)) {
       return std::nullopt;
     }
-    return is_left_undone(found, first, extent) ? std::optional(found) : std::nullopt;
+    Leftover found{ray, 0, {}, end_of_work(sampler_, geometry_, ray, extent)};
+    return (found.end || !needs_guard) && is_left_undone(found, extent) ? std::optional(found)
+                                                                        : std::nullopt;
   }
 
   /// Whether no thread of the launch does the work at `first` along the ray. If so, fills in the
   /// rest.
-  bool is_left_undone(Leftover& found, std::int64_t first, std::int64_t extent) {
-    if (runs_into_next_row(found, extent)) {
+  bool is_left_undone(Leftover& found, std::int64_t first) {
+    if (ends_flat_index(found)) {
       return false;
     }
     const Ray& ray = found.ray;
+    const std::int64_t extent = ray.extent_in(geometry_);
     std::set<std::size_t> idle_pcs;
     if (found.end) {
       trace_of(ray.at(*found.end)).global.for_each([&](auto /*address*/, const ptx::Cell& cell) {
@@ -150,8 +135,9 @@ class LeftoverFinder {
     });
     last_pack.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
       const std::uint64_t next = address + ptx::at(seen_.trace.global.cell_bytes());
-      const auto [offset, size, alignment] =
+      const ptx::Extent extent =
           extent_of(sampler_.analysis.program, sampler_.inputs, ptx::Space::global, next);
+      const std::int64_t offset = extent.offset;
       // The packs fill the buffer from its start, so the rest of the problem follows them.
       const std::int64_t item_bytes = offset / (packs * items);
       // A thread may as well take two far elements, or make one of two, and be meant to leave the
@@ -161,7 +147,7 @@ class LeftoverFinder {
           !is_guessed || (written_bytes[address >> ptx::buffer_shift] == items * item_bytes &&
                           (!type.is_real() || item_bytes >= type.bytes()));
       if (cell.is_written() && !cell.is_doubtful && !cell.is_atomic && is_pack &&
-          offset % (packs * items) == 0 && offset < size.value_or(INT64_MAX) &&
+          offset % (packs * items) == 0 && offset < extent.size.value_or(INT64_MAX) &&
           !seen_.trace.global.find(next).is_written()) {
         found = {
             .ray = {thread(packs), &Thread::index},
@@ -174,138 +160,34 @@ class LeftoverFinder {
     return found;
   }
 
-  /// At most so many elements of that buffer, or of any one.
-  [[nodiscard]] double elements_reached(std::optional<std::uint64_t> buffer = {}) {
-    int narrowest_bytes = sampler_.analysis.layout.global_cell_bytes;
-    for (const ptx::Instruction& in : sampler_.analysis.program.instructions) {
-      narrowest_bytes =
-          in.may_access_global() ? std::min(narrowest_bytes, in.type.bytes()) : narrowest_bytes;
-    }
-    double most_cells = 0;
-    for (const Dim3& block : {Dim3{0, 0, 0}, middle_of(geometry_).block}) {
-      Trace trace = sampler_.new_trace();
-      sampler_.run_blocks(geometry_, {&block, 1}, trace);
-      std::map<std::uint64_t, double> cells;
-      trace.global.for_each([&](std::uint64_t address, const ptx::Cell& /*cell*/) {
-        most_cells = std::max(most_cells, buffer.value_or(address >> ptx::buffer_shift) ==
-                                                  address >> ptx::buffer_shift
-                                              ? ++cells[address >> ptx::buffer_shift]
-                                              : 0);
-      });
-      most_cells = trace.is_finished ? most_cells : HUGE_VAL;
-    }
-    // Threads that do less on made-up data are not idle.
-    const Thread last{per_axis(geometry_.grid, {}, std::minus{})};
-    const Thread& at_work =
-        sampler_.run_briefly(geometry_, last).data_steers ? last : seen_.last_at_work;
-    return most_cells * sampler_.analysis.layout.global_cell_bytes / narrowest_bytes *
-           real_volume(unrepeated(per_axis(at_work.block, {}, std::plus{})));
-  }
-
-  /// So many blocks, but for those that only do again what earlier ones did.
-  [[nodiscard]] Dim3 unrepeated(Dim3 blocks) {
-    std::set<std::int64_t> periods{1, geometry_.grid.x, geometry_.grid.y, geometry_.grid.z};
-    for (const ptx::Value& field : sampler_.inputs.fields) {
-      periods.insert(ptx::as_signed(field.bits));
-    }
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const Ray ray{middle_of(geometry_), &Thread::block, axis};
-      const std::int64_t last = along(blocks, axis) - 1;
-      const auto of_thread = [&](std::int64_t position) {
-        return addresses_in(sampler_.run_briefly(geometry_, ray.at(position)));
-      };
-      const auto of_block = [&](std::int64_t position) {
-        Trace trace = sampler_.new_trace();
-        sampler_.run_blocks(geometry_, std::array{ray.at(position).block}, trace);
-        return trace.is_finished && trace.stored_buffers.any() ? addresses_in(trace)
-                                                               : std::set<std::uint64_t>();
-      };
-      const auto are_alike = [&](std::int64_t one, std::int64_t other) {
-        const std::set<std::uint64_t> own =
-            of_thread(one) == of_thread(other) ? of_block(one) : std::set<std::uint64_t>();
-        return !own.empty() && own == of_block(other);
-      };
-      const auto period = std::ranges::find_if(periods, [&](std::int64_t one) {
-        return one > 0 && one <= last && are_alike(0, one) && are_alike(last % one, last);
-      });
-      along(blocks, axis) = period == periods.end() ? last + 1 : *period;
-    }
-    return blocks;
-  }
-
  private:
-  static std::set<std::uint64_t> addresses_in(const Trace& trace) {
-    std::set<std::uint64_t> addresses;
-    trace.global.for_each([&](std::uint64_t address, auto&) { addresses.insert(address); });
-    return addresses;
-  }
+  Trace trace_of(const Thread& thread) { return sampler_.trace_of(geometry_, thread); }
 
-  Trace trace_of(const Thread& thread) {
-    Trace trace = sampler_.new_trace();
-    sampler_.run_threads(geometry_, {&thread, 1}, trace);
-    return trace;
-  }
-
-  /// Where only the stores have a guard, as in a tiled product whose loads wrap around.
-  std::optional<std::int64_t> end_of_stores(const Ray& ray, std::int64_t first) {
-    if (sampler_.analysis.shape_use.threads_are_independent) {
-      return std::nullopt;
-    }
-    bool is_clear = true;
-    const auto stores = [&](std::int64_t position) {
-      const Trace trace =
-          sampler_.run_briefly(geometry_, ray.at(position), INT64_MAX, seen_.block_steps / 4);
-      is_clear &= trace.is_finished && !trace.data_steers && !trace.has(ptx::Event::guess);
-      return trace.stored_buffers.any();
+  /// A guard on a flat index, as `y * width + x` or a global one, ends the ray just one extent
+  /// sooner for each step to the next row or block. It asks for no more along the ray.
+  bool ends_flat_index(const Leftover& found) {
+    const Ray& ray = found.ray;
+    const auto ends_sooner = [&](std::size_t axis, std::int64_t steps) {
+      Ray beside = ray;
+      if (ray.level == &Thread::index) {
+        along(beside.start.block, axis) += steps;
+      } else {
+        const std::int64_t row = GridLine{axis, axis}.position_of(ray.start, geometry_);
+        beside.start = thread_at(geometry_, ray.start, axis, row + steps);
+      }
+      const std::int64_t end = *found.end - steps * ray.extent_in(geometry_);
+      return end > 0 ? end_of_work(sampler_, geometry_, beside, 0) == end
+                     : sampler_.activity(geometry_, beside.at(0)) ==
+                           sampler_.activity(geometry_, ray.at(*found.end));
     };
-    // A grid that was rounded down falls short by a few times at most.
-    const std::int64_t far = detail::capped_product(first + 1, 16);
-    if (far > INT32_MAX / 2 || !stores(first) || !is_clear || stores(far)) {
-      return std::nullopt;
-    }
-    const std::int64_t end = first_failing(first, far, stores);
-    return !stores(end + 1) && !stores(2 * far + 1) && is_clear ? std::optional(end) : std::nullopt;
-  }
-
-  /// A guard on the global index ends a block's threads too, but asks for no longer block.
-  bool is_guard_of_grid(const Leftover& found, std::int64_t first) {
-    for (std::size_t axis = 0; axis < 3 && found.ray.level == &Thread::index && found.end; ++axis) {
-      Ray beside = found.ray;
-      std::int64_t& block = along(beside.start.block, axis);
-      block += block > 0 ? -1 : 1;
-      if (const auto end = sampler_.end_of_work(geometry_, beside, 0);
-          end && std::abs(*end - *found.end) == first) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /// A guard on `y * width + x` lets a row go on, but ends the next one sooner by just the grid.
-  bool runs_into_next_row(const Leftover& found, std::int64_t extent) {
-    for (std::size_t axis = 0; axis < 3 && found.ray.level == &Thread::block && found.end; ++axis) {
-      const std::int64_t threads = along(geometry_.block, axis);
-      Ray next = found.ray;
-      next.start = thread_at(geometry_, next.start, axis,
-                             position_of(next.start, geometry_, axis, axis) + 1);
-      const auto end = axis == next.axis || threads * along(geometry_.grid, axis) == 1
-                           ? std::nullopt
-                           : sampler_.end_of_work(geometry_, next, 0);
-      if (end && *found.end - *end == extent) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /// A guard that comes and goes, as for the first lane of each warp, asks for no longer block.
-  bool resumes_in_block(const Leftover& found, std::int64_t extent) {
-    if (found.ray.level != &Thread::index || !found.end) {
-      return false;
-    }
-    const std::int64_t idle = sampler_.activity(geometry_, found.ray.at(*found.end));
-    // Its period divides the block.
-    return sampler_.activity(geometry_, found.ray.at(*found.end - 1 + extent)) > idle;
+    return found.end && std::ranges::any_of(std::array{0U, 1U, 2U}, [&](std::size_t axis) {
+             if (ray.level == &Thread::index) {
+               return ends_sooner(axis, along(ray.start.block, axis) > 0 ? -1 : 1);
+             }
+             // One row may do so by chance, as where only a border has work.
+             return axis != ray.axis && along(threads_of(geometry_), axis) > 1 &&
+                    ends_sooner(axis, 1) && ends_sooner(axis, 2);
+           });
   }
 
   /// A block past the end sees a gridDim that no launch could give it. A grid that does have the
@@ -317,8 +199,7 @@ class LeftoverFinder {
     }
     Geometry longer = geometry_;
     along(longer.grid, found.ray.axis) = first + 1;
-    Trace trace = sampler_.new_trace();
-    sampler_.run_threads(longer, std::array{found.ray.at(first)}, trace);
+    const Trace trace = sampler_.trace_of(longer, found.ray.at(first));
     bool leads_there = false;
     trace.global.for_each([&](std::uint64_t address, const ptx::Cell& cell) {
       leads_there |= cell.is_written() == found.cell.is_written() && address <= found.address &&
@@ -395,9 +276,7 @@ class LeftoverFinder {
     }
     for (const Dim3& block : points_of(coordinates)) {
       // Apart, or a block that is run twice would collide with itself.
-      Trace more = sampler_.new_trace();
-      sampler_.run_blocks(geometry_, {&block, 1}, more);
-      take_in(more);
+      take_in(sampler_.trace_of(geometry_, std::array{block}));
     }
   }
 
@@ -405,9 +284,7 @@ class LeftoverFinder {
   void run_writer_of(std::uint64_t address) {
     if (const std::optional<Thread> writer =
             Writers(sampler_, geometry_, {0, 0, 0}, geometry_.grid).of(address).thread) {
-      Trace more = sampler_.new_trace();
-      sampler_.run_blocks(geometry_, {&writer->block, 1}, more);
-      take_in(more);
+      take_in(sampler_.trace_of(geometry_, std::array{writer->block}));
     }
   }
 
@@ -420,14 +297,15 @@ class LeftoverFinder {
   }
 
   std::optional<std::size_t> offset_parameter(std::int64_t extent, const Leftover& found) {
-    const std::int64_t threads = along(geometry_.block, found.ray.axis);
+    const std::int64_t span =
+        detail::capped_product(extent, along(geometry_.block, found.ray.axis));
     const auto first_touch = [&](const Thread& thread) {
       return addresses_in(sampler_.run_briefly(geometry_, thread));
     };
     const std::set<std::uint64_t> outside = first_touch(found.ray.at(extent));
     for (std::size_t index = 0; index < sampler_.inputs.fields.size() && !outside.empty();
          ++index) {
-      for (const std::int64_t shift : {extent, detail::capped_product(extent, threads)}) {
+      for (const std::int64_t shift : {extent, span, -extent, -span}) {
         const ptx::Value given = sampler_.inputs.fields[index];
         sampler_.inputs.fields[index].bits += static_cast<std::uint64_t>(shift);
         const bool moves = !sampler_.analysis.indexing.fields[index].is_pointer &&
@@ -448,7 +326,7 @@ class LeftoverFinder {
     if (const std::int64_t threads = along(geometry_.block, ray.axis);
         ray.level == &Thread::block) {
       const std::int64_t used =
-          sampler_.end_of_work(geometry_, {last, &Thread::index, ray.axis}, 0, threads - 1)
+          end_between(sampler_, geometry_, {last, &Thread::index, ray.axis}, 0, threads - 1)
               .value_or(threads);
       along(last.index, ray.axis) = used - 1;
       needed -= sampler_.analysis.shape_use.axes.at(ray.axis).global_index
@@ -470,29 +348,24 @@ class LeftoverFinder {
 
 }  // namespace
 
-double most_elements_reached(Sampler& sampler, const Geometry& geometry) {
-  Survey seen{sampler.new_trace()};
-  seen.last_at_work = sampler.last_at_work(geometry);
-  return LeftoverFinder(sampler, geometry, seen).elements_reached();
-}
-
 std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
-                                     const std::optional<Work>& work, Guessed guessed,
-                                     Survey& seen) {
-  const bool trusts_guards = guessed != Guessed::guards;
+                                     const std::optional<Work>& work, Sizes sizes, Survey& seen) {
+  const bool trusts_guards = sizes != Sizes::from_problem;
   LeftoverFinder finder(sampler, geometry, seen);
   std::vector<Leftover> found = finder.along_axes(true);
   if (!trusts_guards && !found.empty() &&
-      finder.elements_reached(found[0].address >> ptx::buffer_shift) >=
+      most_elements_reached(sampler, geometry, found[0].address) >=
           real_volume(work.value().size)) {
     return {};
   }
   const bool is_declared = work && (work->tile || work->items_per_thread != Dim3{});
   if (work && found.empty() &&
       (!is_declared || cover(*work, geometry.block, geometry.grid).reached_fraction != 1) &&
-      real_volume(finder.unrepeated(geometry.grid)) * real_volume(geometry.block) <
+      real_volume(unrepeated_blocks(sampler, geometry, geometry.grid)) *
+              real_volume(geometry.block) <
           real_volume(work->size)) {
-    if (const double share = finder.elements_reached() / real_volume(work->size); share < 1) {
+    if (const double share = most_elements_reached(sampler, geometry) / real_volume(work->size);
+        share < 1) {
       found = finder.along_axes(false);
       found.erase(found.begin() + (found.empty() ? 0 : 1), found.end());
       std::ranges::for_each(found, [&](Leftover& one) { one.reached_share = share; });
@@ -502,8 +375,9 @@ std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
                               [](const ptx::GridAxis& axis) { return axis.items_per_thread > 1; });
     }
   }
-  if (const auto tail = work && found.empty() ? finder.partial_pack(*work, guessed == Guessed::work)
-                                              : std::nullopt) {
+  if (const auto tail = work && found.empty()
+                            ? finder.partial_pack(*work, sizes == Sizes::work_guessed)
+                            : std::nullopt) {
     found.push_back(*tail);
   }
   return found;

@@ -7,9 +7,6 @@
 
 namespace smfit::checking {
 
-/// Of any one buffer, as far as its first and its middle block show.
-[[nodiscard]] double most_elements_reached(Sampler& sampler, const Geometry& geometry);
-
 /// Work that a thread just outside the launch would do, and none inside it does.
 struct Leftover {
   Ray ray;
@@ -27,13 +24,18 @@ struct Leftover {
   bool is_partial_pack = false;  ///< the work is less than one thread's items
 };
 
-/// The arguments that guards compare with, or the work's items for each thread.
-enum class Guessed { nothing, guards, work };
+/// Where the sizes of a launch's work come from.
+enum class Sizes {
+  given,
+  work_guessed,  ///< the arguments are given, and the items for each thread are guessed from them
+  from_problem,  ///< the arguments that guards compare with are taken to be the problem's extents
+  made_up,
+};
 
 /// With `work`, the problem's size stands in for a guard that the kernel lacks, and has to bear out
 /// one that is guessed.
 [[nodiscard]] std::vector<Leftover> find_leftovers(Sampler& sampler, const Geometry& geometry,
-                                                   const std::optional<Work>& work, Guessed guessed,
+                                                   const std::optional<Work>& work, Sizes sizes,
                                                    Survey& seen);
 
 }  // namespace smfit::checking

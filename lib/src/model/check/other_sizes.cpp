@@ -22,7 +22,9 @@ std::vector<std::int64_t> likely_multiples(std::int64_t size) {
   constexpr std::size_t most_multiples = 16;
   std::vector<std::int64_t> divisors;
   for (std::int64_t divisor = 2; divisor <= std::min(size, largest_multiple); ++divisor) {
-    size % divisor == 0 ? divisors.push_back(divisor) : void();
+    if (size % divisor == 0) {
+      divisors.push_back(divisor);
+    }
   }
   std::ranges::stable_partition(divisors, [](std::int64_t one) {
     return std::has_single_bit(static_cast<std::uint64_t>(one));
@@ -69,7 +71,9 @@ class SizeSearch {
     } else {
       limit = limit_at(given_, given_ + 1);
     }
-    limit ? found.size_limits.push_back(*limit) : void();
+    if (limit) {
+      found.size_limits.push_back(*limit);
+    }
   }
 
  private:

@@ -29,16 +29,10 @@ struct Home {
 
 Home home_of(std::uint64_t address, const ptx::Program& program, const ptx::Inputs& inputs) {
   const Space space = ptx::space_of({}, address);
-  const std::size_t index = ptx::part_of(address, space == Space::shared  ? ptx::shared_array_shift
-                                                  : space == Space::local ? ptx::local_array_shift
-                                                                          : ptx::buffer_shift)
-                                .index;
-  const std::int64_t alignment =
-      space != Space::shared                 ? extent_of(program, inputs, space, address).alignment
-      : index < program.shared_arrays.size() ? program.shared_arrays[index].alignment
-                                             : 0;
-  return alignment > 0 ? Home{Home::Count::one, space, index, static_cast<std::uint64_t>(alignment)}
-                       : Home{};
+  const ptx::Extent extent = extent_of(program, inputs, space, address);
+  return extent.alignment > 0 ? Home{Home::Count::one, space, extent.index,
+                                     static_cast<std::uint64_t>(extent.alignment)}
+                              : Home{};
 }
 
 /// That of the result; absent if it depends on where the sources' buffers lie.

@@ -63,15 +63,12 @@ class Prover {
     }
     for (const Action& action : summary_.actions) {
       const ptx::Instruction& in = program_.instructions[action.pc];
-      const Interval range = formulas_.range_of(action.address);
-      const Space space = space_of(in, static_cast<std::uint64_t>(range.least));
-      if (space != space_of(in, static_cast<std::uint64_t>(range.most)) ||
-          (in.accesses_memory() && !is_allowed(in, space))) {
+      if (in.accesses_memory() && (!action.space || !is_allowed(in, *action.space))) {
         is_shown = false;
-      } else if (!in.accesses_memory() || space == Space::shared) {
+      } else if (!in.accesses_memory() || action.space == Space::shared) {
         is_shown &= has_block && !action.varies;
-      } else if (space == Space::global || action.varies || !has_block) {
-        is_shown &= stays_inside(action, space, range);
+      } else if (action.space == Space::global || action.varies || !has_block) {
+        is_shown &= stays_inside(action, *action.space);
       }
     }
     for (const auto& [start, actions] : by_buffer_) {
@@ -108,7 +105,8 @@ class Prover {
   }
 
   /// Of one buffer or array, and aligned.
-  bool stays_inside(const Action& action, Space space, Interval range) {
+  bool stays_inside(const Action& action, Space space) {
+    const Interval range = formulas_.range_of(action.address);
     const ptx::Instruction& in = program_.instructions[action.pc];
     const auto lowest = static_cast<std::uint64_t>(range.least);
     const ptx::Extent extent = extent_of(program_, inputs_, space, lowest);
@@ -117,8 +115,7 @@ class Prover {
             extent.offset ==
         range.most - range.least;
     const bool is_large_enough =  // as the answer then says that it assumes
-        !extent.size && space == Space::global &&
-        ptx::part_of(lowest, ptx::buffer_shift).index < inputs_.buffers.size() &&
+        !extent.size && space == Space::global && extent.index < inputs_.buffers.size() &&
         !formulas_.origin_of(action.address).is_loose;
     if (!is_one_place || extent.alignment < in.alignment() || (!extent.size && !is_large_enough)) {
       return false;

@@ -27,6 +27,7 @@ struct Ray {
   std::size_t axis = 0;
 
   [[nodiscard]] Thread at(std::int64_t position) const;
+  [[nodiscard]] std::int64_t extent_in(const Geometry& geometry) const;
 };
 
 class Sampler {
@@ -42,6 +43,9 @@ class Sampler {
   /// Both return the steps taken.
   std::int64_t run_threads(const Geometry& geometry, std::span<const Thread> threads, Trace& trace);
   std::int64_t run_blocks(const Geometry& geometry, std::span<const Dim3> blocks, Trace& trace);
+  /// What they do by themselves.
+  [[nodiscard]] Trace trace_of(const Geometry& geometry, const Thread& thread);
+  [[nodiscard]] Trace trace_of(const Geometry& geometry, std::span<const Dim3> blocks);
 
   /// The start of what one thread does by itself.
   [[nodiscard]] Trace run_briefly(const Geometry& geometry, const Thread& thread,
@@ -49,22 +53,8 @@ class Sampler {
                                   std::int64_t steps = 50'000);
   /// Its accesses to global memory, or busy_accesses.
   [[nodiscard]] std::int64_t activity(const Geometry& geometry, const Thread& thread);
-  /// Where a guard makes threads idle, between two positions; absent if it does not.
-  [[nodiscard]] std::optional<std::int64_t> end_of_work(const Geometry& geometry, const Ray& ray,
-                                                        std::int64_t low, std::int64_t high);
-  /// Likewise beyond `low`, however far, and for good.
-  [[nodiscard]] std::optional<std::int64_t> end_of_work(const Geometry& geometry, const Ray& ray,
-                                                        std::int64_t low);
-  /// A thread beyond that block along the axis that does more than its like there.
-  [[nodiscard]] std::optional<Thread> resumption(const Geometry& geometry, const Thread& idle,
-                                                 std::size_t axis);
-  [[nodiscard]] bool has_steady_turns() const { return turn_finder_.is_steady(); }
-  /// Along each axis, the middle block and those on both sides of each turn, from `first` and
-  /// before `end`.
-  [[nodiscard]] Coordinates turning_blocks(const Geometry& geometry, const Dim3& first,
-                                           const Dim3& end);
-  /// The last thread of the launch that has work, as far as each axis shows by itself.
-  [[nodiscard]] Thread last_at_work(const Geometry& geometry);
+  /// Along each axis, the middle block and those on both sides of each turn.
+  [[nodiscard]] Coordinates turning_blocks(const Geometry& geometry);
 
   const ptx::Analysis& analysis;
   ptx::Inputs inputs;
@@ -72,19 +62,19 @@ class Sampler {
   std::int64_t steps_left = 0;
 
  private:
-  /// How far past a block work is looked for. Much further, an index of few bits would wrap.
-  [[nodiscard]] std::int64_t horizon(const Geometry& geometry, std::size_t axis,
-                                     std::int64_t block) const;
-  /// It makes more than so many accesses, and not by an index that has overflowed.
-  [[nodiscard]] bool is_busier(const Geometry& geometry, const Thread& thread,
-                               std::int64_t accesses);
-
   ptx::Machine machine_;
   TurnFinder turn_finder_;
 };
 
 /// Along each axis.
 [[nodiscard]] Dim3 threads_of(const Geometry& geometry);
+
+/// The last block or thread of so many, and the other way round.
+[[nodiscard]] Dim3 last_of(const Dim3& extents);
+[[nodiscard]] Dim3 count_up_to(const Dim3& last);
+
+/// All that were touched in global memory.
+[[nodiscard]] std::set<std::uint64_t> addresses_in(const Trace& trace);
 
 /// In the middle of the launch, where no guard at an edge stops it.
 [[nodiscard]] Thread middle_of(const Geometry& geometry);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "model/check/work_end.hpp"
 #include "model/geometry.hpp"
 
 namespace smfit::checking {
@@ -50,7 +51,9 @@ bool Stretcher::spans_a_row(std::size_t axis) {
     std::set<std::uint64_t> addresses;
     sampler_.run_briefly(geometry_, thread)
         .global.for_each([&](auto address, const ptx::Cell& cell) {
-          cell.is_written() ? void(addresses.insert(address)) : void();
+          if (cell.is_written()) {
+            addresses.insert(address);
+          }
         });
     return addresses.empty() ? std::nullopt : std::optional(*addresses.begin());
   };
@@ -73,7 +76,7 @@ std::array<std::optional<std::int64_t>, 3> Stretcher::ends_at(std::int64_t size)
   value_ = static_cast<std::uint64_t>(size);
   std::array<std::optional<std::int64_t>, 3> ends;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    ends.at(axis) = sampler_.end_of_work(geometry_, ray(axis), 0);
+    ends.at(axis) = end_of_work(sampler_, geometry_, ray(axis), 0);
   }
   return ends;
 }
@@ -148,19 +151,15 @@ bool Stretcher::overflows_at(std::int64_t size, Depth depth) {
   }
   Geometry covering = geometry_;
   covering.grid = *grid;
-  const Thread last = sampler_.last_at_work(covering);
+  const Thread last = last_at_work(sampler_, covering);
   const auto fails = [&](const Thread& thread) {
-    Trace trace =
-        depth == Depth::starts ? sampler_.run_briefly(covering, thread) : sampler_.new_trace();
-    if (depth == Depth::threads) {
-      sampler_.run_threads(covering, {&thread, 1}, trace);
-    } else if (depth == Depth::block) {
-      sampler_.run_blocks(covering, {&thread.block, 1}, trace);
-    }
-    return overflows(trace);
+    return overflows(depth == Depth::starts ? sampler_.run_briefly(covering, thread)
+                     : depth == Depth::threads
+                         ? sampler_.trace_of(covering, thread)
+                         : sampler_.trace_of(covering, std::array{thread.block}));
   };
-  const Thread corner{last.block, per_axis(covering.block, {}, std::minus{})};
-  const Thread end{per_axis(covering.grid, {}, std::minus{})};
+  const Thread corner{last.block, last_of(covering.block)};
+  const Thread end{last_of(covering.grid)};
   return fails(last) || (end.block != last.block && fails(end)) ||
          (depth != Depth::block && fails(corner));
 }

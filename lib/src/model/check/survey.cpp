@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/check/effects.hpp"
+#include "model/check/work_end.hpp"
 #include "model/geometry.hpp"
 
 namespace smfit::checking {
@@ -40,7 +42,7 @@ std::int64_t run_sample(Sampler& sampler, const Geometry& geometry, const Dim3& 
 std::vector<Dim3> sample_blocks(Sampler& sampler, const Geometry& geometry,
                                 const Dim3& last_at_work) {
   constexpr std::int64_t most_turning_blocks = 8;
-  const Dim3 last = per_axis(geometry.grid, {}, std::minus{});
+  const Dim3 last = last_of(geometry.grid);
   std::vector<Dim3> blocks{{0, 0, 0}, last_at_work, last};
   for (const Dim3& far : {per_axis(last, {}, detail::least<std::int64_t>), last_at_work}) {
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -48,8 +50,7 @@ std::vector<Dim3> sample_blocks(Sampler& sampler, const Geometry& geometry,
     }
     blocks.push_back(middle_of(geometry).block);
   }
-  std::ranges::copy(thinned(points_of(sampler.turning_blocks(geometry, {0, 0, 0}, geometry.grid)),
-                            most_turning_blocks),
+  std::ranges::copy(thinned(points_of(sampler.turning_blocks(geometry)), most_turning_blocks),
                     std::back_inserter(blocks));
   std::vector<Dim3> distinct;
   std::ranges::copy_if(blocks, std::back_inserter(distinct),
@@ -77,29 +78,32 @@ void crowd_scattered_updates(Sampler& sampler, const Geometry& geometry,
   }
 }
 
-/// Sums past the end that an argument gives are padding, if none is lost once it spans the block.
-void excuse_padding(Sampler& sampler, const Geometry& geometry, Trace& trace) {
-  const auto lost = trace.findings.lower_bound({ptx::Event::lost_shared, 0});
-  for (ptx::Value& field : sampler.inputs.fields) {
-    if (trace.has(ptx::Event::lost_shared) && field.traits == 0 && field.bits > 0 &&
-        std::cmp_less_equal(field.bits, lost->second.thread.index.x)) {
-      const std::uint64_t given = std::exchange(field.bits, volume(geometry.block));
-      Trace fuller = sampler.new_trace();
-      sampler.run_blocks(geometry, {&lost->second.thread.block, 1}, fuller);
-      field.bits = given;
-      if (fuller.is_finished && !fuller.has(ptx::Event::lost_shared)) {
-        std::erase_if(trace.findings,
-                      [](const auto& one) { return one.first.first == ptx::Event::lost_shared; });
-      }
+/// Whether the sums that a block leaves unread lie past the end of the problem.
+bool is_padding(Sampler& sampler, const Geometry& geometry, const Thread& loser) {
+  // A tile at an edge is worked out whole, where each thread of a full tile has a result.
+  if (constexpr Dim3 first{0, 0, 0}; loser.block != first) {
+    const Trace full = sampler.trace_of(geometry, std::array{first});
+    if (std::ssize(results_of(full)) >= volume(geometry.block)) {
+      return true;
     }
   }
+  // A row may be shorter than the block. None is lost then if its argument spans the block.
+  return std::ranges::any_of(sampler.inputs.fields, [&](ptx::Value& field) {
+    if (field.traits != 0 || field.bits == 0 || std::cmp_greater(field.bits, loser.index.x)) {
+      return false;
+    }
+    const std::uint64_t given = std::exchange(field.bits, volume(geometry.block));
+    const Trace fuller = sampler.trace_of(geometry, std::array{loser.block});
+    field.bits = given;
+    return fuller.is_finished && !fuller.has(ptx::Event::lost_shared);
+  });
 }
 
 }  // namespace
 
 Survey survey(Sampler& sampler, const Geometry& geometry) {
   Survey seen{sampler.new_trace()};
-  seen.last_at_work = sampler.last_at_work(geometry);
+  seen.last_at_work = last_at_work(sampler, geometry);
   if (sampler.analysis.shape_use.threads_are_independent) {
     Trace scratch = sampler.new_trace();
     // By itself, a thread takes about five times the steps that it takes among others.
@@ -135,7 +139,11 @@ Survey survey(Sampler& sampler, const Geometry& geometry) {
   } else {
     crowd_scattered_updates(sampler, geometry, done, seen);
   }
-  excuse_padding(sampler, geometry, seen.trace);
+  std::erase_if(seen.trace.findings, [&](const auto& entry) {
+    const ptx::Finding& finding = entry.second;
+    return finding.event == ptx::Event::lost_shared &&
+           is_padding(sampler, geometry, finding.thread);
+  });
   sampler.options.is_judging = false;
   return seen;
 }

@@ -76,8 +76,6 @@ TurnFinder::TurnFinder(const ptx::Program& program, const ptx::Inputs& inputs)
     std::ranges::for_each(in.results, [&](int result) { bases[at(result)] = basis; });
     if (basis != Basis::unknown) {
       known.push_back({&in, operation, basis == Basis::block && can_turn(in)});
-      is_steady_ &= basis != Basis::block || in.op <= Op::select || in.op == Op::least ||
-                    in.op == Op::greatest || in.type.bits == 1;
     }
   }
   std::set<int> needed;
@@ -121,24 +119,21 @@ std::vector<Bits> TurnFinder::course_of(const Geometry& geometry, const Thread& 
 }
 
 std::set<std::int64_t> TurnFinder::turns(const Geometry& geometry, const Thread& start,
-                                         std::size_t axis, std::int64_t end,
-                                         std::int64_t& steps_left) {
+                                         std::size_t axis, std::int64_t& steps_left) {
   const auto course_at = [&](std::int64_t count) {
     steps_left -= std::ssize(steps_);
     return course_of(geometry, thread_at(geometry, start, axis, count));
   };
-  const std::int64_t first = along(start.block, axis) * along(geometry.block, axis);
-  const std::int64_t last =
-      std::min<std::int64_t>(detail::capped_product(end, along(geometry.block, axis)),
-                             INT64_MAX / 2) -
-      1;
+  const std::int64_t threads =
+      detail::capped_product(along(geometry.grid, axis), along(geometry.block, axis));
+  const std::int64_t last = std::min(threads, INT64_MAX / 2) - 1;
   std::set<std::int64_t> found;
-  if (steps_.empty() || last <= first) {
+  if (steps_.empty() || last <= 0) {
     return found;
   }
   std::map<std::int64_t, std::vector<Bits>> courses{{last, course_at(last)}};
-  for (std::int64_t span = 1; span <= (last - first) / 2 + 1; span *= 2) {
-    courses[first + span - 1] = course_at(first + span - 1);
+  for (std::int64_t span = 1; span <= last / 2 + 1; span *= 2) {
+    courses[span - 1] = course_at(span - 1);
   }
   // In the program's order, so that a row's end is known before what turns within a row is sought.
   int searches = 0;

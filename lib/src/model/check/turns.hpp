@@ -16,15 +16,11 @@ class TurnFinder {
   /// Both must outlive it.
   TurnFinder(const ptx::Program& program, const ptx::Inputs& inputs);
 
-  /// The threads that differ from the one before them, on the line through `start` along `axis`,
-  /// from there to the block before `end`. They are counted along that axis of the whole launch.
-  /// Of what turns again and again, it finds the first turns.
+  /// The threads that differ from the one before them, on the line through `start` along `axis`.
+  /// They are counted along that axis of the whole launch. Of what turns again and again, it finds
+  /// the first turns.
   [[nodiscard]] std::set<std::int64_t> turns(const Geometry& geometry, const Thread& start,
-                                             std::size_t axis, std::int64_t end,
-                                             std::int64_t& steps_left);
-
-  /// No division and no pattern of bits decides a turn, so there are few, and none comes back.
-  [[nodiscard]] bool is_steady() const { return is_steady_; }
+                                             std::size_t axis, std::int64_t& steps_left);
 
  private:
   struct Step {
@@ -40,7 +36,6 @@ class TurnFinder {
   const ptx::Inputs& inputs_;
   std::vector<Step> steps_;
   std::vector<ptx::Bits> registers_;
-  bool is_steady_ = true;
 };
 
 /// The thread at that count along an axis of the launch, and like `thread` along the others.

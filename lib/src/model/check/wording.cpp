@@ -38,32 +38,25 @@ struct Owner {
 
 Owner owner_of(const Sampler& sampler, std::uint64_t address,
                std::optional<std::int64_t> dynamic_bytes = {}) {
-  const ptx::Program& program = sampler.analysis.program;
-  const auto space =
-      static_cast<ptx::Space>(std::min<std::uint64_t>(address >> ptx::space_shift, 5));
+  const ptx::Space space = ptx::space_of({}, address);
+  const auto [offset, bytes, alignment, index, array] =
+      extent_of(sampler.analysis.program, sampler.inputs, space, address);
   if (space == ptx::Space::shared) {
-    const auto [index, offset] = ptx::part_of(address, ptx::shared_array_shift);
-    const ptx::Array array =
-        index < program.shared_arrays.size() ? program.shared_arrays[index] : ptx::Array{};
-    return array.bytes > 0 ? Owner{"the shared array " + array_name(array), offset, array.bytes}
-                           : Owner{"dynamic shared memory", offset, dynamic_bytes};
+    return bytes > 0 ? Owner{"the shared array " + array_name(*array), offset, bytes}
+                     : Owner{"dynamic shared memory", offset, dynamic_bytes};
   }
   if (space == ptx::Space::local) {
-    return {"its stack", ptx::part_of(address, ptx::local_array_shift).offset};
+    return {"its stack", offset};
   }
-  const auto [index, offset] = ptx::part_of(address, ptx::buffer_shift);
-  if (space == ptx::Space::parameter && index < program.parameters.size()) {
-    return {fmt::format("argument {}", index + 1), offset, program.parameters[index].bytes};
+  if (array != nullptr) {
+    return {array_name(*array), offset, bytes};
   }
-  if (index < sampler.inputs.buffers.size()) {
-    return {fmt::format("argument {}", sampler.inputs.buffers[index].parameter + 1), offset,
-            sampler.inputs.buffers[index].bytes};
+  if (alignment == 0) {
+    return {"", static_cast<std::int64_t>(address)};
   }
-  if (const std::size_t variable = index - ptx::first_variable;
-      variable < program.variables.size()) {
-    return {array_name(program.variables[variable]), offset, program.variables[variable].bytes};
-  }
-  return {"", static_cast<std::int64_t>(address)};
+  const std::size_t parameter =
+      space == ptx::Space::parameter ? index : sampler.inputs.buffers[index].parameter;
+  return {fmt::format("argument {}", parameter + 1), offset, bytes};
 }
 
 std::string element_of(const Owner& owner, const ptx::Instruction& in) {
@@ -311,8 +304,8 @@ std::string reason_of(const Sampler& sampler, const Geometry& geometry,
       if (finding.other && finding.other->first == finding.pc &&
           sampler.analysis.layout.updates[finding.pc] == ptx::Update::accumulates) {
         return fmt::format(
-            "T{} and another both update {}{}, if your data lets both through. Unless it never "
-            "does, make the update an atomic",
+            "T{} and another both update {}{}, if your data lets both through. If it can, make "
+            "the update an atomic",
             thread, describe_address(sampler, finding.detail, finding.pc), where);
       }
       return fmt::format(

@@ -5,20 +5,18 @@
 #include "model/geometry.hpp"
 
 namespace smfit::checking {
-namespace {
 
-/// Further along an axis than any guard lets threads through, and short of where an index wraps.
-std::int64_t far_blocks(const Geometry& geometry) {
-  return (std::int64_t{1} << 29) / volume(geometry.block);
+std::int64_t GridLine::width_in(const Geometry& geometry) const {
+  return block_axis ? along(geometry.block, *block_axis) : 1;
 }
 
-}  // namespace
+std::int64_t GridLine::position_of(const Thread& thread, const Geometry& geometry) const {
+  return along(thread.block, axis) * width_in(geometry) +
+         (block_axis ? along(thread.index, *block_axis) : 0);
+}
 
-std::int64_t position_of(const Thread& thread, const Geometry& geometry, std::size_t axis,
-                         std::optional<std::size_t> block_axis) {
-  return block_axis ? along(thread.block, axis) * along(geometry.block, *block_axis) +
-                          along(thread.index, *block_axis)
-                    : along(thread.block, axis);
+std::int64_t far_blocks(const Geometry& geometry) {
+  return (std::int64_t{1} << 29) / volume(geometry.block);
 }
 
 Writers::Writers(const Sampler& sampler, const Geometry& geometry, const Dim3& first,
@@ -44,7 +42,9 @@ std::optional<Thread> Writers::example(Deed deed, const summary::Facts& facts,
                                        std::optional<std::uint64_t> address) {
   for (const summary::Action& action : summary_.value().actions) {
     const ptx::Instruction& in = program_.instructions[action.pc];
-    if (deed == Deed::write && (in.op == ptx::Op::load || !in.may_access_global())) {
+    const bool may_be_global = action.space.value_or(ptx::Space::global) == ptx::Space::global;
+    if (deed == Deed::write &&
+        (in.op == ptx::Op::load || !in.accesses_memory() || !may_be_global)) {
       continue;
     }
     summary::Facts all = facts;
@@ -83,13 +83,14 @@ Writer Writers::find(Deed deed, std::optional<std::uint64_t> address,
   return {};
 }
 
-std::optional<Thread> Writers::furthest(std::size_t axis, std::optional<std::size_t> block_axis,
-                                        std::int64_t least, const Geometry& launch) try {
+std::optional<Thread> Writers::furthest(const GridLine& line, std::int64_t least,
+                                        const Geometry& launch) try {
   if (!summary_) {
     return std::nullopt;
   }
   const std::array<summary::Term, 3>& block = summary_->block_index;
-  const std::int64_t width = block_axis ? along(launch.block, *block_axis) : 1;
+  const auto [axis, block_axis] = line;
+  const std::int64_t width = line.width_in(launch);
   const summary::Term position =
       block.at(axis) * width + (block_axis ? summary_->thread_index.at(*block_axis) : 0);
   summary::Facts facts{formulas_.at_most(least, position)};
@@ -103,41 +104,18 @@ std::optional<Thread> Writers::furthest(std::size_t axis, std::optional<std::siz
   }
   last = last ? example(Deed::write, facts) : last;
   for (std::int64_t end = far_blocks(launch) * width;
-       last && position_of(*last, launch, axis, block_axis) + 1 < end;) {
-    const std::int64_t middle = std::midpoint(end, position_of(*last, launch, axis, block_axis));
+       last && line.position_of(*last, launch) + 1 < end;) {
+    const std::int64_t middle = std::midpoint(end, line.position_of(*last, launch));
     facts[0] = formulas_.at_most(middle, position);
-    const std::optional<Thread> further = example(Deed::write, facts);
-    further ? void(last = further) : void(end = middle);
+    if (const std::optional<Thread> further = example(Deed::write, facts)) {
+      last = further;
+    } else {
+      end = middle;
+    }
   }
   return last;
 } catch (const summary::OutOfReach&) {
   return std::nullopt;
-}
-
-std::optional<Thread> last_writer(Sampler& sampler, const Geometry& geometry, std::size_t axis,
-                                  std::optional<std::size_t> block_axis, std::int64_t least) {
-  Dim3 end;
-  for (std::size_t one = 0; one < 3; ++one) {
-    if (reads_register(sampler.analysis.program, ptx::grid_size + static_cast<int>(one))) {
-      return std::nullopt;  // a thread outside the grid would see a gridDim that it cannot have
-    }
-    if (reads_register(sampler.analysis.program, ptx::block_index + static_cast<int>(one))) {
-      along(end, one) = far_blocks(geometry) + 1;
-    }
-  }
-  const std::optional<Thread> last =
-      along(end, axis) > 1
-          ? Writers(sampler, geometry, {0, 0, 0}, end).furthest(axis, block_axis, least, geometry)
-          : std::nullopt;
-  if (!last) {
-    return last;
-  }
-  Trace trace = sampler.new_trace();
-  sampler.run_threads(geometry, {&*last, 1}, trace);
-  return trace.stored_buffers.any() && !trace.has(ptx::Event::guess) &&
-                 !trace.has(ptx::Event::overflow)
-             ? last
-             : std::nullopt;
 }
 
 }  // namespace smfit::checking

@@ -14,6 +14,19 @@ struct Writer {
 
 enum class Deed { write, any_access };
 
+/// Positions along one axis of the grid: threads along `block_axis`, or else blocks.
+struct GridLine {
+  std::size_t axis = 0;
+  std::optional<std::size_t> block_axis;
+
+  /// The positions that a block takes.
+  [[nodiscard]] std::int64_t width_in(const Geometry& geometry) const;
+  [[nodiscard]] std::int64_t position_of(const Thread& thread, const Geometry& geometry) const;
+};
+
+/// Further along an axis than any guard lets threads through, and short of where an index wraps.
+[[nodiscard]] std::int64_t far_blocks(const Geometry& geometry);
+
 class Writers {
  public:
   /// Among the blocks from `first` and before `end`. The sampler must outlive it.
@@ -23,10 +36,9 @@ class Writers {
   [[nodiscard]] Writer of(std::uint64_t address, std::span<const Dim3> left_out = {}) {
     return find(Deed::write, address, left_out);
   }
-  /// For last_writer. Along each axis that no guard ends, it lies within the launch's grid.
-  [[nodiscard]] std::optional<Thread> furthest(std::size_t axis,
-                                               std::optional<std::size_t> block_axis,
-                                               std::int64_t least, const Geometry& launch);
+  /// At `least` or beyond. Along each axis that no guard ends, it lies within the launch's grid.
+  [[nodiscard]] std::optional<Thread> furthest(const GridLine& line, std::int64_t least,
+                                               const Geometry& launch);
 
  private:
   /// About a tenth of a second's worth.
@@ -44,17 +56,5 @@ class Writers {
   summary::Formulas formulas_{budget_};
   std::optional<summary::Summary> summary_;
 };
-
-/// Along the grid's `axis`: in threads along `block_axis`, or else in blocks.
-[[nodiscard]] std::int64_t position_of(const Thread& thread, const Geometry& geometry,
-                                       std::size_t axis, std::optional<std::size_t> block_axis);
-
-/// The last thread along that axis that the kernel's guards let store, in a grid of any size, if
-/// it lies at `least` or beyond and was seen to store. Where a guard relates x to y, as of a
-/// triangle or a band, no straight line of threads need lead to it.
-[[nodiscard]] std::optional<Thread> last_writer(Sampler& sampler, const Geometry& geometry,
-                                                std::size_t axis,
-                                                std::optional<std::size_t> block_axis,
-                                                std::int64_t least);
 
 }  // namespace smfit::checking

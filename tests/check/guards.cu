@@ -1,0 +1,105 @@
+// Kernels whose work ends, or seems to, in another way than at a plain `if (i < n)`. guards.json
+// has their launches, whose verdicts are model-labelled. They are checked with and without -G.
+
+// Their conversions are the ones that users write, and are under test.
+// NOLINTBEGIN(bugprone-narrowing-conversions, bugprone-implicit-widening-*)
+
+#define KERNEL extern "C" __global__ void
+
+namespace {
+
+__device__ int guarded_column() {
+  return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+__device__ int guarded_row() {
+  return blockIdx.y * blockDim.y + threadIdx.y;
+}
+
+}  // namespace
+
+KERNEL clears_border(float* image, int width, int height) {
+  const int x = guarded_column();
+  const int y = guarded_row();
+  if (x < width && y < height && (x == 0 || y == 0 || x == width - 1 || y == height - 1)) {
+    image[y * width + x] = 0;
+  }
+}
+
+KERNEL fills_both_ends(float* out, int n) {
+  const int i = guarded_column();
+  if (i < 100 || (i >= n - 100 && i < n)) {
+    out[i] = 1;
+  }
+}
+
+// The grid is only as wide as the band, which the kernel does not know.
+KERNEL fills_band(float* matrix, int n, int half_width) {
+  const int row = guarded_row();
+  const int column = row + guarded_column() - half_width;
+  if (row < n && column >= 0 && column < n) {
+    matrix[row * n + column] = 1;
+  }
+}
+
+KERNEL eliminates_below(float* matrix, int n, int pivot) {
+  const int x = guarded_column() + pivot + 1;
+  const int y = guarded_row() + pivot + 1;
+  if (x < n && y < n) {
+    matrix[y * n + x] -= matrix[y * n + pivot] * matrix[pivot * n + x];
+  }
+}
+
+// Every thread loads a tile, so only the store has a guard. The array puts it on the stack for -G.
+KERNEL pulls_all_pairs(const float* places, float* pulls, int n) {
+  __shared__ float tile[128];
+  const int i = guarded_column();
+  float pull[2] = {};
+  for (int first = 0; first < n; first += 128) {
+    tile[threadIdx.x] = places[(first + threadIdx.x) % n];
+    __syncthreads();
+    for (int j = 0; j < 128; ++j) {
+      pull[j % 2] += tile[j] - places[i % n];
+    }
+    __syncthreads();
+  }
+  if (i < n) {
+    pulls[i] = pull[0] + pull[1];
+  }
+}
+
+// The key's low half is the place, and is meant to be cut off.
+KERNEL stores_at_key(float* out, unsigned long long key) {
+  out[guarded_column() + static_cast<int>(key)] = 1;
+}
+
+// The last tile smooths elements past the end too, and leaves them.
+KERNEL smooths_tiles(const float* in, float* out, int n) {
+  __shared__ float raw[128];
+  __shared__ float smooth[128];
+  raw[threadIdx.x] = in[guarded_column()];
+  __syncthreads();
+  smooth[threadIdx.x] = raw[threadIdx.x] + raw[threadIdx.x ^ 1];
+  __syncthreads();
+  if (guarded_column() < n) {
+    out[guarded_column()] = smooth[threadIdx.x ^ 2];
+  }
+}
+
+// Right for full blocks. In the last one, halving an odd count drops a sum.
+KERNEL halves_own_count(const float* in, float* sums, int n) {
+  __shared__ float parts[256];
+  const int count = min(256, n - static_cast<int>(blockIdx.x) * 256);
+  parts[threadIdx.x] = threadIdx.x < count ? in[guarded_column()] : 0;
+  for (int half = count / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) {
+      parts[threadIdx.x] += parts[threadIdx.x + half];
+    }
+  }
+  if (threadIdx.x == 0) {
+    sums[blockIdx.x] = parts[0];
+  }
+}
+
+// NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)
