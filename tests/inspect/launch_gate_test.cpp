@@ -187,6 +187,23 @@ TEST_CASE("a recording is judged by each GPU's own limits and code") {
   CHECK(has_code(json_of_line(line, 1).at("results").at(0).at("problems"), "no_code_for_gpu"));
 }
 
+TEST_CASE("check takes code or a recording from a pipe, which can be read only once") {
+  const Json unlaunched = json_of({"check", "--gpu", "h100", "--from", "-", "--kernel", "scale"}, 0,
+                                  module_of({.most_threads = 128}));
+  CHECK(unlaunched.at("results").at(0).at("block") == Json{128, 1, 1});
+
+  const TemporaryDirectory directory;
+  const Json recording{{"recording_version", 1},
+                       {"launches", Json::array({recorded_launch("scale", 1000)})}};
+  const Json results = json_of({"check", "--gpu", "h100", "--gpu", "a100", "--from",
+                                directory.write("app.ptx", module_of({})), "--from", "-"},
+                               0, recording.dump())
+                           .at("results");
+  REQUIRE(results.size() == 2);
+  CHECK(results[0].at("verdict") == "ok");
+  CHECK(results[1].at("verdict") == "ok");
+}
+
 TEST_CASE("a recording does not pass for what was not judged") {
   const TemporaryDirectory directory;
   Json launch = recorded_launch("scale", 1000);

@@ -20,7 +20,8 @@ std::vector<PickedKernel> launches_in(const std::vector<Input>& inputs,
                                       const std::string& pattern = "") {
   const KernelOptions options{
       .from = inputs.at(0), .pattern = pattern, .also_from = {inputs.begin() + 1, inputs.end()}};
-  return pick_launches({DeviceDatabase().get("h100")}, options, {.read_kernels = kernel_reader()});
+  return pick_kernels({{DeviceDatabase().get("h100")}}, options, {.read_kernels = kernel_reader()},
+                      Picking::every_launch);
 }
 
 Input trace_of(const std::vector<std::string>& names, int shared_bytes = 0) {
@@ -163,7 +164,7 @@ TEST_CASE("a recording pairs with PTX and binaries by name, in any order") {
     CHECK((picks[1].image.machine_code && !picks[1].image.ptx));
     CHECK(launches_in(inputs, "transpose").size() == 2);
   }
-  CHECK(launches_in({{built("transpose.ptx")}}).empty());
+  CHECK_FALSE(launches_in({{built("transpose.ptx")}}).at(0).compiled.profile);
   const Json result = json_of({"query", "--from", built("transpose.ptx"), "--from",
                                fixture("recording.json"), "--kernel", "transpose"})
                           .at("results")

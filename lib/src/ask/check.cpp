@@ -7,7 +7,6 @@
 
 #include "ask/asked_launch.hpp"
 #include "ask/baseline.hpp"
-#include "ask/kernel_picking.hpp"
 #include "kernels/names.hpp"
 #include "model/check/inputs.hpp"
 #include "model/rules.hpp"

@@ -10,7 +10,6 @@
 
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
-#include "kernels/target.hpp"
 #include "ptx/module.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -65,6 +64,7 @@ std::string candidate_line(const CompiledKernel& kernel) {
 
 /// What one GPU found in the file.
 struct Found {
+  std::size_t gpu_index = 0;
   std::vector<CompiledKernel> kernels;
   std::vector<InputWarning> warnings;
   std::multimap<std::string, KernelImage> images;  ///< by name
@@ -87,6 +87,7 @@ std::vector<Found> read_for_each(const std::vector<NamedGpu>& gpus, const Kernel
        compile_sources(inputs, wanted, options.nvcc_arguments, environment)) {
     const std::size_t gpu = filter.gpus.size();
     filter.gpus.push_back(used.compute_capability);
+    found[gpu].gpu_index = gpu;
     found[gpu].capability = wanted[gpu].compute_capability;
     if (used != wanted[gpu]) {
       found[gpu].notes.push_back(
@@ -144,7 +145,6 @@ const CompiledKernel& only_match(Found& found, const KernelOptions& options) {
   const std::string& pattern = options.pattern;
   std::vector<CompiledKernel>& matches = found.kernels;
   const std::vector<InputWarning>& warnings = found.warnings;
-  keep_named(matches, pattern);
   if (options.nth && !matches.empty()) {
     keep_nth(matches, pattern, *options.nth);
   }
@@ -220,7 +220,7 @@ void explain_missing_code(const KernelOptions& options, const Found& found, Pick
 }
 
 PickedKernel with_code(const CompiledKernel& kernel, const Found& found) {
-  PickedKernel picked{kernel, image_of(kernel, found), found.notes};
+  PickedKernel picked{found.gpu_index, kernel, image_of(kernel, found), found.notes};
   if (kernel.profile && kernel.profile->includes_static && picked.image.ptx) {
     try {
       split_shared_memory(picked.compiled, declared_shared_bytes(picked.image));
@@ -328,12 +328,21 @@ void assemble(const NamedGpu& gpu, const Environment& environment, PickedKernel&
       return;
     }
     picked.compiled.static_shared_bytes = declared_bytes;
-    std::string cause = error.what();
-    std::ranges::replace(cause, '\n', ' ');
     picked.notes.push_back({NoteCode::registers_not_given, Severity::warning,
                             fmt::format("The file has only PTX for this GPU, whose registers are "
                                         "not allocated yet, and {:.300}. Give them with --regs",
-                                        cause)});
+                                        text::replaced(error.what(), "\n", " "))});
+  }
+}
+
+void add_launches(Found& found, const KernelOptions& options, std::vector<PickedKernel>& picks) {
+  std::erase_if(found.kernels, std::not_fn(has_profiled_shape));
+  sort_by_time(found.kernels);
+  for (const CompiledKernel& kernel : found.kernels) {
+    if (PickedKernel& picked = picks.emplace_back(with_code(kernel, found));
+        picked.image.name.empty()) {
+      explain_missing_code(options, found, picked);
+    }
   }
 }
 
@@ -348,38 +357,24 @@ void sort_by_time(std::vector<CompiledKernel>& kernels) {
 }
 
 std::vector<PickedKernel> pick_kernels(const std::vector<NamedGpu>& gpus,
-                                       const KernelOptions& options,
-                                       const Environment& environment) {
-  // Past so many, only a kernel named outright can still be picked.
-  constexpr std::size_t most_images = 64;
-  std::vector<Found> found = read_for_each(gpus, options, environment, most_images);
+                                       const KernelOptions& options, const Environment& environment,
+                                       Picking picking) {
+  // Past so many, only a kernel named outright can still be picked as the one.
+  const std::size_t most_images = picking == Picking::one_kernel ? 64 : SIZE_MAX;
   std::vector<PickedKernel> picks;
-  for (const NamedGpu& gpu : gpus) {
-    Found& here = found[picks.size()];
-    PickedKernel picked = with_code(only_match(here, options), here);
+  for (Found& found : read_for_each(gpus, options, environment, most_images)) {
+    keep_named(found.kernels, options.pattern);
+    if (picking == Picking::every_launch &&
+        std::ranges::any_of(found.kernels, has_profiled_shape)) {
+      add_launches(found, options, picks);
+      continue;
+    }
+    PickedKernel& picked = picks.emplace_back(with_code(only_match(found, options), found));
     if (picked.image.ptx && !picked.image.machine_code) {
-      assemble(gpu, environment, picked);
+      assemble(gpus[found.gpu_index], environment, picked);
     }
     if (!has_profiled_shape(picked.compiled)) {
       picked.compiled.profile.reset();
-    }
-    picks.push_back(std::move(picked));
-  }
-  return picks;
-}
-
-std::vector<PickedKernel> pick_launches(const NamedGpu& gpu, const KernelOptions& options,
-                                        const Environment& environment) {
-  Found found = std::move(read_for_each({gpu}, options, environment, SIZE_MAX)[0]);
-  keep_named(found.kernels, options.pattern);
-  std::erase_if(found.kernels, std::not_fn(has_profiled_shape));
-  sort_by_time(found.kernels);
-  std::vector<PickedKernel> picks;
-  picks.reserve(found.kernels.size());
-  for (const CompiledKernel& kernel : found.kernels) {
-    if (PickedKernel& picked = picks.emplace_back(with_code(kernel, found));
-        picked.image.name.empty()) {
-      explain_missing_code(options, found, picked);
     }
   }
   return picks;

@@ -4,13 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "ask/kernel_picking.hpp"
 #include "builds/profiled.hpp"
 #include "kernels/compiled.hpp"
 #include "kernels/names.hpp"
 #include "model/advice.hpp"
 #include "summary/analysis.hpp"
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -150,17 +148,13 @@ std::vector<KernelSource> kernel_on_each_gpu(const GpuOptions& gpus, const Kerne
     source.kernel.architecture_specific |= gpu.architecture_specific;
     source.dynamic_shared = options.dynamic_shared.value_or(source.dynamic_shared);
   };
-  for (const NamedGpu& gpu :
-       std::span(named).first(picking == Picking::every_launch ? named.size() : 0)) {
-    for (const PickedKernel& picked : pick_launches(gpu, options, environment)) {
-      add(gpu, &picked);
+  if (options.from) {
+    for (const PickedKernel& picked : pick_kernels(named, options, environment, picking)) {
+      add(named[picked.gpu_index], &picked);
     }
-  }
-  if (sources.empty()) {
-    const std::vector<PickedKernel> picked =
-        options.from ? pick_kernels(named, options, environment) : std::vector<PickedKernel>();
-    for (std::size_t index = 0; index < named.size(); ++index) {
-      add(named[index], options.from ? &picked[index] : nullptr);
+  } else {
+    for (const NamedGpu& gpu : named) {
+      add(gpu, nullptr);
     }
   }
   return sources;

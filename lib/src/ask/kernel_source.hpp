@@ -1,7 +1,7 @@
 // From the kernel that a question describes to the kernel on each of its GPUs.
 #pragma once
 
-#include "ask/gpus.hpp"
+#include "ask/kernel_picking.hpp"
 #include "ask/query_arguments.hpp"
 
 namespace smfit {
@@ -21,9 +21,6 @@ struct KernelSource {
   std::optional<Launch> profiled;
   std::optional<Problem> no_code;  ///< as in PickedKernel
 };
-
-/// Without a profile or a recording, the two are the same.
-enum class Picking { one_kernel, every_launch };
 
 [[nodiscard]] std::vector<KernelSource> kernel_on_each_gpu(const GpuOptions& gpus,
                                                            const KernelOptions& options,
