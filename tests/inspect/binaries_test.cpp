@@ -150,6 +150,7 @@ TEST_CASE("a target without a suffix selects those with one") {
   };
   CHECK(selected("sm_90").targets() == "sm_90 sm_90a");
   CHECK(selected("90a").targets() == "sm_90a");
+  CHECK(parse_code_target("sm_100f ").suffix == TargetSuffix::family);
   CHECK(selected("10.0").targets() == "sm_100f");
   CHECK(selected("sm_75").warnings.at(0).code == InputWarningCode::nothing_selected);
   CHECK_THROWS_WITH(parse_code_target("hopper"), has_text("'hopper' is not an architecture"));

@@ -1,4 +1,3 @@
-
 #include "ask/gpus.hpp"
 
 #include <filesystem>
@@ -83,7 +82,7 @@ std::vector<NamedGpu> named_gpus(const GpuOptions& gpus, const Environment& envi
   for (const std::string& name :
        gpus.names.empty() ? std::vector<std::string>{"local"} : gpus.names) {
     NamedGpu gpu{named_device(name, known, environment),
-                 parse_target_name(name).value_or(TargetName{}).architecture_specific,
+                 parse_target_name(name).value_or(CodeTarget{}).suffix == TargetSuffix::specific,
                  {"--gpu", name}};
     if (gpus.sm_count) {
       gpu.device = with_sm_count(gpu.device, *gpus.sm_count);

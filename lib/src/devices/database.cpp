@@ -96,7 +96,7 @@ void DeviceDatabase::load_text(std::string_view toml, const std::string& name) {
 }
 
 std::optional<Device> DeviceDatabase::find(std::string_view name) const {
-  if (const std::optional<TargetName> target = parse_target_name(name)) {
+  if (const std::optional<CodeTarget> target = parse_target_name(name)) {
     const Device* found = find_architecture(architectures(), target->compute_capability);
     return found != nullptr ? std::optional(*found) : std::nullopt;
   }

@@ -65,12 +65,14 @@ std::string title_of(const Device& device) {
                      detail.empty() ? "" : ", ", detail);
 }
 
-std::optional<TargetName> parse_target_name(std::string_view name) {
+std::optional<CodeTarget> parse_target_name(std::string_view name) {
   std::string key = name_key(name);
   const bool has_prefix =
       remove_prefix(key, "sm") || remove_prefix(key, "compute") || remove_prefix(key, "cc");
-  const bool architecture_specific = key.ends_with('a');
-  if (architecture_specific || key.ends_with('f')) {
+  const TargetSuffix suffix = key.ends_with('a')   ? TargetSuffix::specific
+                              : key.ends_with('f') ? TargetSuffix::family
+                                                   : TargetSuffix::none;
+  if (suffix != TargetSuffix::none) {
     key.pop_back();
   }
   const bool has_point = key.size() >= 3 && key[key.size() - 2] == '.';
@@ -82,7 +84,7 @@ std::optional<TargetName> parse_target_name(std::string_view name) {
     return std::nullopt;
   }
   const int sm_number = std::stoi(key);
-  return TargetName{{sm_number / 10, sm_number % 10}, architecture_specific};
+  return CodeTarget{{sm_number / 10, sm_number % 10}, suffix};
 }
 
 std::vector<std::string> nearest_names(const std::vector<Device>& gpus, std::string_view name) {

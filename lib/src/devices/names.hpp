@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <smfit/devices.hpp>
+#include <smfit/inspect.hpp>
 
 namespace smfit {
 
@@ -20,13 +21,8 @@ namespace smfit {
 /// "H100 80GB HBM3 (9.0, 132 SMs)"
 [[nodiscard]] std::string title_of(const Device& device);
 
-struct TargetName {
-  ComputeCapability compute_capability;
-  bool architecture_specific = false;
-};
-
 /// Reads "9.0", "cc 9.0", "sm_90", "sm_90a", "sm_100f" and "compute_90".
-[[nodiscard]] std::optional<TargetName> parse_target_name(std::string_view name);
+[[nodiscard]] std::optional<CodeTarget> parse_target_name(std::string_view name);
 
 /// Up to five names of `gpus`, the most like `name` first.
 [[nodiscard]] std::vector<std::string> nearest_names(const std::vector<Device>& gpus,

@@ -18,7 +18,7 @@ using Texts = std::vector<std::string>;
 
 ComputeCapability read_capability(const TomlTable& table, std::string_view key) {
   const std::string written = table.get_text_or_number(key);
-  const std::optional<TargetName> target = parse_target_name(written);
+  const std::optional<CodeTarget> target = parse_target_name(written);
   if (!target) {
     table.fail(key, fmt::format("must look like \"9.0\", not \"{}\"", written));
   }

@@ -37,15 +37,7 @@ CodeTarget target_from_sm_number(std::uint64_t number, TargetSuffix suffix) {
 
 std::optional<CodeTarget> try_parse_target(std::string_view text) {
   const bool is_bare_number = text.find_first_not_of("0123456789af") == std::string_view::npos;
-  const auto parsed = parse_target_name((is_bare_number ? "sm_" : "") + std::string(text));
-  if (!parsed) {
-    return std::nullopt;
-  }
-  if (parsed->architecture_specific) {
-    return CodeTarget{parsed->compute_capability, TargetSuffix::specific};
-  }
-  const bool family = text.ends_with('f') || text.ends_with('F');
-  return CodeTarget{parsed->compute_capability, family ? TargetSuffix::family : TargetSuffix::none};
+  return parse_target_name((is_bare_number ? "sm_" : "") + std::string(text));
 }
 
 bool is_selected(CodeTarget target, std::span<const CodeTarget> selection) {
