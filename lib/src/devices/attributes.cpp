@@ -59,17 +59,17 @@ Device device_from_attributes(const std::string& name, int sm_count, const Archi
                               const DeviceDatabase& database) {
   const Device& base = nearest_architecture(database, reported.compute_capability);
   const bool is_new = base.architecture.compute_capability != reported.compute_capability;
-  Device device;
-  device.name = name;
-  device.family = is_new ? "" : base.family;
-  device.sm_count = sm_count;
-  device.sources = {"detected"};
-  Architecture& arch = device.architecture = base.architecture;
+  Device device{.name = name,
+                .family = is_new ? "" : base.family,
+                .architecture = base.architecture,
+                .sm_count = sm_count,
+                .sources = {"detected"}};
+  Architecture& arch = device.architecture;
   arch.compute_capability = reported.compute_capability;
   for (const Field& field : fields_of(arch)) {
     if (std::ranges::count(reported_keys(), field.key) > 0) {
       copy_field(field.key, reported, arch);
-    } else if ((is_new && !is_generation_key(field.key)) ||
+    } else if ((is_new && !field.is_of_generation) ||
                std::ranges::count(base.assumed, field.key) > 0) {
       device.assumed.emplace_back(field.key);
     }

@@ -9,6 +9,11 @@
 namespace smfit {
 namespace {
 
+std::optional<int> first_int(std::string_view line, int most) {
+  const std::optional<std::int64_t> found = text::first_number(line, most);
+  return found ? std::optional(static_cast<int>(*found)) : std::nullopt;
+}
+
 /// The lines on one GPU.
 struct Section {
   std::string name;
@@ -20,16 +25,15 @@ struct Section {
   }
 
   [[nodiscard]] std::optional<int> number(std::string_view label, int most) const {
-    const std::optional<std::int64_t> found = text::first_number(value(label), most);
-    return found ? std::optional(static_cast<int>(*found)) : std::nullopt;
+    return first_int(value(label), most);
   }
 
   /// "(040) Multiprocessors", "Multiprocessors x Cores/MP = Cores: 14" or "Number of
   /// multiprocessors: 30".
   [[nodiscard]] std::optional<int> sm_count() const {
     if (const std::size_t at = text.find(") Multiprocessors"); at != std::string::npos) {
-      return Section{{}, ":" + text.substr(std::min(text.rfind('(', at), at))}.number("",
-                                                                                      max_sm_count);
+      std::string_view rest = std::string_view(text).substr(std::min(text.rfind('(', at), at));
+      return first_int(text::take_until(rest, '\n'), max_sm_count);
     }
     return number(text::contains(text, "Multiprocessors x") ? "Multiprocessors x"
                                                             : "Number of multiprocessors",
@@ -57,9 +61,7 @@ Device device_of(const Section& section, const DeviceDatabase& database) {
   const std::optional<int> major = section.number("Major", 99);
   const std::optional<int> minor =
       text::contains(section.text, "Major/Minor")
-          ? Section{{},
-                    ":" + std::string(text::after(section.value("Major/Minor"), ".").value_or(""))}
-                .number("", 9)
+          ? first_int(text::after(section.value("Major/Minor"), ".").value_or(""), 9)
           : section.number("Minor revision", 9);
   const std::optional<int> sm_count = section.sm_count();
   if (major.value_or(0) == 0 || !minor || sm_count.value_or(0) == 0) {

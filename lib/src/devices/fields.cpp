@@ -1,7 +1,6 @@
 #include "devices/fields.hpp"
 
 #include <algorithm>
-#include <array>
 #include <type_traits>
 
 #include <fmt/format.h>
@@ -158,14 +157,10 @@ void read_field(const TomlTable& table, std::string_view key, Enum& value) {
 std::vector<Field> fields_of(const Architecture& arch) {
   std::vector<Field> fields;
   for (const FieldMember& field : field_members) {
-    fields.push_back({field.key, std::visit([&](auto member) { return field_value(arch.*member); },
-                                            field.member)});
+    const auto value_in = [&](auto member) { return field_value(arch.*member); };
+    fields.push_back({field.key, std::visit(value_in, field.member), field.is_of_generation});
   }
   return fields;
-}
-
-bool is_generation_key(std::string_view key) {
-  return std::ranges::find(field_members, key, &FieldMember::key)->is_of_generation;
 }
 
 void assume_generation(Architecture& arch) {
@@ -190,7 +185,7 @@ std::vector<Field> stated_fields(const Architecture& arch) {
   const std::vector<Field> defaults = fields_of(usual);
   std::vector<Field> fields = fields_of(arch);
   std::erase_if(fields, [&](const Field& field) {
-    return is_generation_key(field.key) && std::ranges::count(defaults, field) > 0;
+    return field.is_of_generation && std::ranges::count(defaults, field) > 0;
   });
   return fields;
 }

@@ -19,6 +19,8 @@ using FieldValue =
 struct Field {
   std::string_view key;
   FieldValue value;
+  bool is_of_generation =
+      false;  ///< the first files had no such key: those from specific_targets on
 
   bool operator==(const Field&) const = default;
 };
@@ -26,12 +28,10 @@ struct Field {
 /// Every field but the compute capability, in the order of the struct.
 [[nodiscard]] std::vector<Field> fields_of(const Architecture& arch);
 
-/// The fields that a file must state. The first files had no keys for an architecture's generation
-/// (from specific_targets on), so those are stated only where they differ from their defaults.
+/// The fields that a file must state: a generation's only where they differ from their defaults.
 [[nodiscard]] std::vector<Field> stated_fields(const Architecture& arch);
-[[nodiscard]] bool is_generation_key(std::string_view key);
-/// Gives those keys their defaults: the values of the nearest built-in architecture that is no
-/// newer.
+/// Gives the generation's fields their defaults: the values of the nearest built-in architecture
+/// that is no newer.
 void assume_generation(Architecture& arch);
 
 /// Sets the fields that the table has. If `complete`, it must have all but the generation's.

@@ -78,7 +78,7 @@ Device read_architecture(const TomlTable& table, const std::vector<Device>& arch
   device.sources = table.find<Texts>("sources").value_or(Texts{});
   device.assumed = read_assumed(table, keys);
   for (const Field& field : fields_of(arch)) {
-    if (!table.has(field.key) && !is_generation_key(field.key) &&
+    if (!table.has(field.key) && !field.is_of_generation &&
         std::ranges::count(device.assumed, field.key) == 0 &&
         (is_borrowed || std::ranges::count(base->assumed, field.key) > 0)) {
       device.assumed.emplace_back(field.key);
