@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "ask/gpus.hpp"
 #include "ask/inputs.hpp"
-#include "ask/kernel_picking.hpp"
 #include "builds/budget.hpp"
 #include "builds/comparison.hpp"
 #include "builds/note_tally.hpp"
@@ -126,16 +126,13 @@ class BuildReader {
     std::vector<Note> doubts;
     for (const BudgetLaunch& launch : budget_.launches_of(assessed.kernel)) {
       assessed.fit = assessor_.assess(assessed.kernel, assessed.gpu_index, launch.choice);
-      std::vector<Note>& notes = assessed.fit.notes;
-      const std::ptrdiff_t own_notes = std::ssize(notes);
-      notes.insert(notes.end(), doubts.begin(), doubts.end());
-      ptx ? Budget::check_code(launch, *ptx, assessed) : void();
-      doubts.assign(notes.begin() + own_notes, notes.end());
+      ptx ? Budget::check_code(launch, *ptx, assessed, doubts) : void();
       if (const auto& found = assessed.fit.check; found && found->verdict == Verdict::wrong) {
         wrong = found;
       }
     }
     assessed.fit.check = wrong ? wrong : assessed.fit.check;
+    std::ranges::move(doubts, std::back_inserter(assessed.fit.notes));
   }
 
   [[nodiscard]] std::vector<CodeTarget> targets_to_compile() const {
@@ -200,25 +197,30 @@ Build read_build(BuildReader& reader, const Input& input, Age age) {
   return build;
 }
 
-std::optional<std::string> why_nothing_compared(const Comparison& comparison) {
-  if (comparison.has_pairs()) {
-    return std::nullopt;
-  }
-  return "no verdict: no kernel is in both builds with the same name and architecture, so nothing "
-         "was compared. If that is intended, save a new baseline";
-}
-
-UnlinkedKernels unlinked_in(const Build& build) {
+std::optional<std::string> why_unlinked(const Build& build) {
   UnlinkedKernels unlinked;
   for (const AssessedKernel& assessed : build.kernels) {
     unlinked.add(assessed.kernel);
   }
-  return unlinked;
+  return unlinked.why_undecided();
 }
 
-/// Why finding no regression does not show that there is none.
-std::optional<std::string> why_no_pass(const Build& after, const Comparison& comparison) {
-  if (auto unlinked = unlinked_in(after).why_undecided()) {
+/// Why the comparison shows nothing, even if it has regressions.
+std::optional<std::string> why_not_compared(const Build& before, const DiffAnswer& answer) {
+  if (auto gap = why_undecided(answer.warnings)) {
+    return gap;
+  }
+  if (!answer.comparison.has_pairs()) {
+    return "no verdict: no kernel is in both builds with the same name and architecture, so "
+           "nothing was compared. If that is intended, save a new baseline";
+  }
+  return why_unlinked(before);
+}
+
+/// Why finding no regression and no violation does not show that there is none.
+std::optional<std::string> why_no_pass(const Build& after, const Comparison& comparison,
+                                       const Budget& budget) {
+  if (auto unlinked = why_unlinked(after)) {
     return unlinked;
   }
   if (!comparison.undecided_names.empty()) {
@@ -227,7 +229,9 @@ std::optional<std::string> why_no_pass(const Build& after, const Comparison& com
         "which. If the change is intended, save a new baseline",
         comparison.undecided_names[0]);
   }
-  return comparison.count(ChangeKind::removed) > 0 ? why_unseen(after.warnings) : std::nullopt;
+  return comparison.count(ChangeKind::removed) > 0 || budget.has_wildcards()
+             ? why_unseen(after.warnings)
+             : std::nullopt;
 }
 
 std::vector<Note> notes_on_diff(const Build& after, const Comparison& comparison) {
@@ -294,13 +298,7 @@ DiffAnswer ask(const DiffQuestion& question, const Environment& environment) {
   DiffAnswer answer{{reader.gpus(), {}, before.warnings},
                     compare(before, after, std::bind_front(&BuildReader::assess_at, &reader))};
   answer.warnings.insert(answer.warnings.end(), after.warnings.begin(), after.warnings.end());
-  answer.undecided = why_undecided(answer.warnings);
-  if (!answer.undecided) {
-    answer.undecided = why_nothing_compared(answer.comparison);
-  }
-  if (!answer.undecided) {
-    answer.undecided = unlinked_in(before).why_undecided();
-  }
+  answer.undecided = why_not_compared(before, answer);
   answer.notes = notes_on_diff(after, answer.comparison);
   if (question.build.budget && !answer.undecided) {
     reader.budget().require_every_rule_matched(" of the new build");
@@ -310,10 +308,7 @@ DiffAnswer ask(const DiffQuestion& question, const Environment& environment) {
     }
   }
   if (answer.ok()) {
-    answer.undecided = why_no_pass(after, answer.comparison);
-    if (!answer.undecided) {
-      answer.undecided = why_not_within(reader.budget(), {}, after.warnings);
-    }
+    answer.undecided = why_no_pass(after, answer.comparison, reader.budget());
     if (answer.undecided) {
       answer.violations.reset();
     }

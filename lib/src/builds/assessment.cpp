@@ -32,13 +32,6 @@ std::pair<Dim3, LaunchSource> own_block(const CompiledKernel& kernel, const Devi
           kernel.max_threads_per_block ? LaunchSource::bound : LaunchSource::assumed};
 }
 
-std::pair<DynamicShared, LaunchSource> own_dynamic_shared(const CompiledKernel& kernel) {
-  if (kernel.triton) {
-    return {{kernel.triton->dynamic_shared_bytes}, LaunchSource::triton};
-  }
-  return {{}, LaunchSource::assumed};
-}
-
 template <typename Value>
 void override_with(const std::optional<Value>& budget, const std::optional<Value>& option,
                    Value& value, LaunchSource& source) {
@@ -138,7 +131,10 @@ Assessment Assessor::assess(const CompiledKernel& kernel, std::optional<std::siz
                                     : LaunchSource::assumed;
   } else {
     std::tie(launch.block, fit.block_source) = own_block(kernel, fit.device.get());
-    std::tie(launch.dynamic_shared, fit.dynamic_shared_source) = own_dynamic_shared(kernel);
+    if (kernel.triton) {
+      launch.dynamic_shared = {kernel.triton->dynamic_shared_bytes};
+      fit.dynamic_shared_source = LaunchSource::triton;
+    }
     launch.cluster = kernel.required_cluster;
     launch.non_portable_cluster = true;  // an attribute that the host code sets
   }

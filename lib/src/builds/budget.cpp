@@ -1,7 +1,6 @@
 #include "builds/budget.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
@@ -20,11 +19,6 @@
 
 namespace smfit {
 namespace {
-
-/// Those that are keys of the file.
-constexpr std::array keyed_limits{BudgetLimit::max_registers,     BudgetLimit::max_static_smem,
-                                  BudgetLimit::max_stack,         BudgetLimit::max_spill_stores,
-                                  BudgetLimit::min_blocks_per_sm, BudgetLimit::min_occupancy};
 
 template <class Value>
 std::optional<Value> value_if_typed(const TomlTable& table, std::string_view key) {
@@ -63,15 +57,6 @@ auto parsed_if_given(const TomlTable& table, std::string_view key, Parse parse)
   }
 }
 
-std::optional<std::string> excess(std::int64_t value, std::optional<std::int64_t> most,
-                                  std::string_view unit) {
-  if (!most || value <= *most) {
-    return std::nullopt;
-  }
-  return fmt::format("{} {}, above the limit of {}", text::number(value), unit,
-                     text::number(*most));
-}
-
 std::string wrong_launch_text(const Check& found) {
   const Launch& launch = found.launch;
   const std::string cause = !found.problems.empty()
@@ -100,13 +85,10 @@ std::string_view name(BudgetLimit limit) {
 }
 
 Budget::Rule Budget::read_rule(const TomlTable& table) {
-  std::vector<std::string_view> keys{
-      "pattern",           "except", "arch",    "block", "dyn_smem",   "dyn_smem_per_thread",
-      "dyn_smem_per_warp", "grid",   "problem", "args",  "cooperative"};
-  for (const BudgetLimit limit : keyed_limits) {
-    keys.push_back(name(limit));
-  }
-  table.allow_only(keys);
+  table.allow_only({"pattern", "except", "arch", "block", "dyn_smem", "dyn_smem_per_thread",
+                    "dyn_smem_per_warp", "grid", "problem", "args", "cooperative", "max_registers",
+                    "max_static_smem", "max_stack", "max_spill_stores", "min_blocks_per_sm",
+                    "min_occupancy"});
 
   Rule rule{table, table.get<std::string>("pattern")};
   if (rule.pattern.empty()) {
@@ -213,7 +195,7 @@ bool Budget::needs_any_code() const {
 }
 
 void Budget::check_code(const BudgetLaunch& launch, const std::string* ptx,
-                        AssessedKernel& assessed) {
+                        AssessedKernel& assessed, std::vector<Note>& doubts) {
   const CompiledKernel& kernel = assessed.kernel;
   Assessment& fit = assessed.fit;
   const TomlTable* const sized = launch.sizing_rule;
@@ -255,7 +237,7 @@ void Budget::check_code(const BudgetLaunch& launch, const std::string* ptx,
     fit.problems =
         found.problems.empty() ? fit.problems : found.problems;  // their fixes have passed
   } else if (sized != nullptr && found.verdict == Verdict::unknown) {
-    fit.notes.push_back(
+    doubts.push_back(
         {NoteCode::block_shape_unchecked, Severity::warning,
          "Its launch is not known to be right. " + text::replaced(found.reason, "--", "")});
   } else if (sized == nullptr && found.cure && found.cure->block == fit.block &&
@@ -264,96 +246,89 @@ void Budget::check_code(const BudgetLaunch& launch, const std::string* ptx,
   }
 }
 
-std::optional<std::string> Budget::breach(const Rule& rule, BudgetLimit limit,
-                                          const AssessedKernel& assessed) {
+void Budget::Rule::check_limits(const AssessedKernel& assessed, const BreachSink& report) const {
   const CompiledKernel& kernel = assessed.kernel;
-  const Assessment& fit = assessed.fit;
-  const auto require = [&](bool is_known, std::string_view remedy) {
-    if (!is_known) {
-      rule.table.fail(name(limit), fmt::format("cannot be checked for {}. {}",
-                                               inspect::short_name(kernel), remedy));
-    }
+  const std::optional<Occupancy>& filled = assessed.fit.occupancy;
+  const auto refuse = [&](BudgetLimit limit, std::string_view remedy) {
+    table.fail(name(limit),
+               fmt::format("cannot be checked for {}. {}", inspect::short_name(kernel), remedy));
   };
-  const auto filled = [&]() -> const Occupancy& {
-    require(fit.occupancy.has_value(), fit.occupancy ? "" : no_occupancy_note(kernel).message);
-    return *fit.occupancy;
+  const auto at_most = [&](BudgetLimit limit, std::int64_t value, std::optional<std::int64_t> most,
+                           std::string_view unit) {
+    if (most && value > *most) {
+      report(limit, fmt::format("{} {}, above the limit of {}", text::number(value), unit,
+                                text::number(*most)));
+    }
   };
   const auto shortfall = [&](const std::string& value, const std::string& least) {
     return fmt::format("{} with a block of {}, below the minimum of {}; limited by {}", value,
-                       text::dims(fit.block), least, limiter_text(filled().limits));
+                       text::dims(assessed.fit.block), least, limiter_text(filled->limits));
   };
 
-  if (kernel.resources_unknown) {
-    rule.table.fail("pattern",
-                    fmt::format("covers {}, which cannot be checked. {}",
-                                inspect::short_name(kernel), no_occupancy_note(kernel).message));
+  at_most(BudgetLimit::max_registers, kernel.registers_per_thread, max_registers, "registers");
+  at_most(BudgetLimit::max_static_smem, kernel.static_shared_bytes, max_static_shared_bytes,
+          "bytes of static shared memory");
+  if (max_stack_bytes && kernel.stack_unknown) {
+    report(BudgetLimit::max_stack, "its stack has no bound, as with recursion or alloca");
+  } else if (kernel.stack_bytes) {
+    at_most(BudgetLimit::max_stack, *kernel.stack_bytes, max_stack_bytes, "bytes of stack");
+  } else if (max_stack_bytes) {
+    refuse(BudgetLimit::max_stack, "The log does not give its stack");
   }
-  if (limit == BudgetLimit::launchable && !fit.launchable()) {
-    return "cannot launch. " + fit.problems.front().message;
-  }
-  if (limit == BudgetLimit::right_launch && fit.launchable() && fit.check &&
-      fit.check->verdict == Verdict::wrong) {
-    return wrong_launch_text(*fit.check);
-  }
-  if (limit == BudgetLimit::max_registers) {
-    return excess(kernel.registers_per_thread, rule.max_registers, "registers");
-  }
-  if (limit == BudgetLimit::max_static_smem) {
-    return excess(kernel.static_shared_bytes, rule.max_static_shared_bytes,
-                  "bytes of static shared memory");
-  }
-  if (limit == BudgetLimit::max_stack && rule.max_stack_bytes) {
-    require(kernel.stack_bytes || kernel.stack_unknown, "The log does not give its stack");
-    return kernel.stack_unknown
-               ? "its stack has no bound, as with recursion or alloca"
-               : excess(*kernel.stack_bytes, rule.max_stack_bytes, "bytes of stack");
-  }
-  if (limit == BudgetLimit::max_spill_stores && rule.max_spill_store_bytes &&
-      kernel.spills != false) {
-    if (!kernel.spill_store_bytes && kernel.spills == true && rule.max_spill_store_bytes == 0) {
-      return "it spills, and no spills are allowed";
+  if (max_spill_store_bytes && kernel.spills != false) {
+    if (kernel.spill_store_bytes) {
+      at_most(BudgetLimit::max_spill_stores, *kernel.spill_store_bytes, max_spill_store_bytes,
+              "bytes of spill stores");
+    } else if (kernel.spills == true && max_spill_store_bytes == 0) {
+      report(BudgetLimit::max_spill_stores, "it spills, and no spills are allowed");
+    } else {
+      refuse(BudgetLimit::max_spill_stores,
+             "Only the log of nvcc -Xptxas -v gives its spills; inspect that, or use max_stack");
     }
-    require(kernel.spill_store_bytes.has_value(),
-            "Only the log of nvcc -Xptxas -v gives its spills; inspect that, or use max_stack");
-    return excess(*kernel.spill_store_bytes, rule.max_spill_store_bytes, "bytes of spill stores");
   }
-  if (limit == BudgetLimit::min_blocks_per_sm && rule.min_blocks_per_sm &&
-      filled().blocks_per_sm < *rule.min_blocks_per_sm) {
-    return shortfall(text::count(filled().blocks_per_sm, "block") + " per SM",
-                     text::number(*rule.min_blocks_per_sm));
+  if (!filled && (min_blocks_per_sm || min_occupancy)) {
+    refuse(min_blocks_per_sm ? BudgetLimit::min_blocks_per_sm : BudgetLimit::min_occupancy,
+           no_occupancy_note(kernel).message);
   }
-  if (limit == BudgetLimit::min_occupancy && rule.min_occupancy &&
-      filled().fraction() < *rule.min_occupancy) {
-    return shortfall("occupancy " + text::percent(filled().fraction()),
-                     text::percent(*rule.min_occupancy));
+  if (min_blocks_per_sm && filled->blocks_per_sm < *min_blocks_per_sm) {
+    report(BudgetLimit::min_blocks_per_sm,
+           shortfall(text::count(filled->blocks_per_sm, "block") + " per SM",
+                     text::number(*min_blocks_per_sm)));
   }
-  return std::nullopt;
+  if (min_occupancy && filled->fraction() < *min_occupancy) {
+    report(BudgetLimit::min_occupancy, shortfall("occupancy " + text::percent(filled->fraction()),
+                                                 text::percent(*min_occupancy)));
+  }
 }
 
 bool Budget::check(const AssessedKernel& assessed, std::vector<Violation>& violations) const {
-  const auto check_limit = [&](const Rule& rule, BudgetLimit limit) {
-    if (auto message = breach(rule, limit, assessed)) {
-      violations.push_back(
-          {assessed.kernel, assessed.fit.device, rule.pattern, limit, std::move(*message)});
-    }
-  };
-  bool is_first = true;
+  const CompiledKernel& kernel = assessed.kernel;
+  const Assessment& fit = assessed.fit;
+  bool is_covered = false;
   bool has_judged_launch = false;
   for (const Rule& rule : rules_) {
-    if (!rule.covers(assessed.kernel)) {
+    if (!rule.covers(kernel)) {
       continue;
     }
-    if (std::exchange(is_first, false)) {  // whether it launches is the same for every rule
-      check_limit(rule, BudgetLimit::launchable);
+    if (kernel.resources_unknown) {
+      rule.table.fail("pattern",
+                      fmt::format("covers {}, which cannot be checked. {}",
+                                  inspect::short_name(kernel), no_occupancy_note(kernel).message));
     }
-    if (rule.gives_launch() && !std::exchange(has_judged_launch, true)) {
-      check_limit(rule, BudgetLimit::right_launch);
+    const auto report = [&](BudgetLimit limit, std::string message) {
+      violations.push_back({kernel, fit.device, rule.pattern, limit, std::move(message)});
+    };
+    // Whether it launches, and is right, is the same for every rule.
+    if (!std::exchange(is_covered, true) && !fit.launchable()) {
+      report(BudgetLimit::launchable, "cannot launch. " + fit.problems.front().message);
     }
-    for (const BudgetLimit limit : keyed_limits) {
-      check_limit(rule, limit);
+    if (rule.gives_launch() && !std::exchange(has_judged_launch, true) && fit.launchable() &&
+        fit.check && fit.check->verdict == Verdict::wrong) {
+      report(BudgetLimit::right_launch, wrong_launch_text(*fit.check));
     }
+    rule.check_limits(assessed, report);
   }
-  return !is_first;
+  return is_covered;
 }
 
 bool Budget::has_wildcards() const {

@@ -41,10 +41,10 @@ class Budget {
   [[nodiscard]] bool needs_code(const CompiledKernel& kernel) const;
   [[nodiscard]] bool needs_any_code() const;
 
-  /// Sets `fit.check`. `ptx` is null if the input has none. Throws InputError if the launch has
-  /// sizes, and cannot be checked.
+  /// Sets `fit.check`. `ptx` is null if the input has none. A launch with sizes throws InputError
+  /// if it cannot be checked, and adds to `doubts` if its verdict is unknown.
   static void check_code(const BudgetLaunch& launch, const std::string* ptx,
-                         AssessedKernel& assessed);
+                         AssessedKernel& assessed, std::vector<Note>& doubts);
 
   /// Adds the limits that the kernel breaks. Throws InputError if the input is too scant to tell.
   /// Returns whether any rule covers the kernel.
@@ -57,6 +57,8 @@ class Budget {
   [[nodiscard]] bool has_wildcards() const;
 
  private:
+  using BreachSink = std::function<void(BudgetLimit, std::string message)>;
+
   struct Rule {
     TomlTable table;
     std::string pattern;
@@ -76,11 +78,10 @@ class Budget {
     }
     [[nodiscard]] bool gives_launch() const { return is_sized() || launch.choice.block; }
     [[nodiscard]] bool covers(const CompiledKernel& kernel) const;
+    void check_limits(const AssessedKernel& assessed, const BreachSink& report) const;
   };
 
   static Rule read_rule(const TomlTable& table);
-  static std::optional<std::string> breach(const Rule& rule, BudgetLimit limit,
-                                           const AssessedKernel& assessed);
 
   std::vector<Rule> rules_;
 };

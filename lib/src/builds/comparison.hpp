@@ -1,9 +1,7 @@
 // What changed between two builds.
 #pragma once
 
-#include <cstddef>
-#include <span>
-#include <string_view>
+#include <functional>
 #include <vector>
 
 #include "builds/assessment.hpp"
