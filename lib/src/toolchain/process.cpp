@@ -120,13 +120,4 @@ std::string run_program(const std::vector<std::string>& words, const Scratch& sc
   return log;
 }
 
-CompilerOutput run_compiler(std::vector<std::string> words, const Scratch& scratch,
-                            const std::string& job_name,
-                            const std::function<bool()>& is_cancelled) {
-  const std::string output_path = scratch.path(job_name + ".out");
-  words.insert(words.end(), {"-o", output_path});
-  std::string log = run_program(words, scratch, job_name, is_cancelled);
-  return {read_file(output_path, inspect::max_cubin_bytes), std::move(log)};
-}
-
 }  // namespace smfit::toolchain

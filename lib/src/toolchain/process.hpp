@@ -30,20 +30,10 @@ class Scratch {
   sigset_t earlier_mask_{};
 };
 
-struct CompilerOutput {
-  std::string file;
-  std::string log;
-};
-
 /// Returns all that the program prints. Throws InputError, with that from the first error on, if it
 /// fails.
 [[nodiscard]] std::string run_program(const std::vector<std::string>& words, const Scratch& scratch,
                                       const std::string& job_name,
                                       const std::function<bool()>& is_cancelled);
-
-/// Runs a compiler that takes `-o FILE`.
-[[nodiscard]] CompilerOutput run_compiler(std::vector<std::string> words, const Scratch& scratch,
-                                          const std::string& job_name,
-                                          const std::function<bool()>& is_cancelled);
 
 }  // namespace smfit::toolchain

@@ -9,7 +9,9 @@
 #include "kernels/names.hpp"
 #include "kernels/target.hpp"
 #include "read/cubin.hpp"
+#include "read/limits.hpp"
 #include "read/log.hpp"
+#include "support/files.hpp"
 #include "support/in_order.hpp"
 #include "support/text.hpp"
 #include "toolchain/process.hpp"
@@ -57,11 +59,15 @@ std::string compile_source(const std::function<bool()>& is_cancelled, const Inpu
                                       *source.content)
                   : source.path.starts_with('-') ? "./" + source.path
                                                  : source.path);
-  return run_compiler(std::move(words), scratch, "source", is_cancelled).file;
+  words.insert(words.end(), {"-o", scratch.path("source.out")});
+  static_cast<void>(run_program(words, scratch, "source", is_cancelled));
+  return read_file(words.back(), inspect::max_cubin_bytes);
 }
 
-Assembly assembly_of(toolchain::CompilerOutput output, const std::string& name) {
-  Assembly assembly{.cubin = std::make_shared<std::string>(std::move(output.file))};
+Assembly assembly_of(const std::string& cubin_path, const std::string& ptxas_log,
+                     const std::string& name) {
+  Assembly assembly{
+      .cubin = std::make_shared<std::string>(read_file(cubin_path, inspect::max_cubin_bytes))};
   const inspect::Cubin cubin = inspect::parse_cubin(*assembly.cubin, false);
   const auto kernel = std::ranges::find(cubin.kernels, name, &CompiledKernel::name);
   if (kernel == cubin.kernels.end()) {
@@ -70,7 +76,7 @@ Assembly assembly_of(toolchain::CompilerOutput output, const std::string& name) 
   assembly.kernel = *kernel;
   assembly.kernel.target = cubin.target;
   assembly.kernel.demangled = inspect::demangle(name);
-  const auto log = inspect::parse_log(output.log, inspect::LogEvidence::tool_heading);
+  const auto log = inspect::parse_log(ptxas_log, inspect::LogEvidence::tool_heading);
   for (const inspect::ListedKernel& logged : log.value_or(inspect::Listing{}).kernels) {
     if (logged.kernel.name == name) {
       assembly.kernel.spills = assembly.kernel.spills == true || logged.kernel.spills == true;
@@ -102,12 +108,13 @@ std::vector<Assembly> assemble_each(const std::function<bool()>& is_cancelled,
   std::vector<Assembly> assemblies;
   const auto assemble = [&](Nothing /*unused*/, std::size_t index) -> Assembly {
     const std::string job = std::to_string(index);
+    const std::string cubin_path = scratch.path(job + ".out");
     try {
-      return assembly_of(
-          run_compiler({"ptxas", "-v", "-lineinfo", "-arch=" + to_string(target),
-                        "--entry=" + kernel, scratch.write(job + ".ptx", modules[index])},
-                       scratch, job, is_cancelled),
-          kernel);
+      const std::string log = run_program(
+          {"ptxas", "-v", "-lineinfo", "-arch=" + to_string(target), "--entry=" + kernel,
+           scratch.write(job + ".ptx", modules[index]), "-o", cubin_path},
+          scratch, job, is_cancelled);
+      return assembly_of(cubin_path, log, kernel);
     } catch (const InputError& error) {
       return {.error = with_remedy(error.what())};
     }
