@@ -7,7 +7,6 @@
 #include <smfit/error.hpp>
 
 #include "commands.hpp"
-#include "parser.hpp"
 
 namespace smfit::cli {
 

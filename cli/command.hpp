@@ -15,6 +15,9 @@ namespace smfit::cli {
 enum class ExitStatus { ok = 0, answer_is_no = 1, bad_input = 2, no_gpu = 3 };
 
 struct Command : OptionList {
+  Command(std::string typed_as, std::string purpose, std::vector<std::string> usages)
+      : name(std::move(typed_as)), summary(std::move(purpose)), examples(std::move(usages)) {}
+
   std::string name;
   std::string summary;
   std::vector<std::string> examples;
@@ -37,6 +40,12 @@ struct Command : OptionList {
     return *state;
   }
 };
+
+/// Sets the options of the command that `arguments` names, and returns it. Returns null after
+/// printing help or the version. Bad usage throws InputError.
+[[nodiscard]] const Command* parse_arguments(const std::vector<std::string>& arguments,
+                                             const std::vector<Command>& commands,
+                                             const Console& console);
 
 /// Writes an answer to stdout.
 template <class Answer>

@@ -164,11 +164,9 @@ bool run_completion(const Shell& shell, const Console& console) {
 }  // namespace
 
 Command completion_command() {
-  Command command{
-      {},
-      "completion",
-      "Print a shell's completion script",
-      {"bash > ~/.local/share/bash-completion/completions/smfit", "zsh > ~/.zfunc/_smfit"}};
+  Command command(
+      "completion", "Print a shell's completion script",
+      {"bash > ~/.local/share/bash-completion/completions/smfit", "zsh > ~/.zfunc/_smfit"});
   command.choice("SHELL", "The shell", command.runs(run_completion), {Shell::bash, Shell::zsh})
       .required = true;
   return command;

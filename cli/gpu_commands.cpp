@@ -103,10 +103,8 @@ void add_bench_sizes(Command& command, bench::Selection& selection) {
 }  // namespace
 
 Command validate_command() {
-  Command command{{},
-                  "validate",
-                  "Are the predictions true on this GPU?",
-                  {"--save my-gpu.toml", "--replay my-gpu.toml"}};
+  Command command("validate", "Are the predictions true on this GPU?",
+                  {"--save my-gpu.toml", "--replay my-gpu.toml"});
   ValidateOptions& options = command.runs(run_validate);
 #if SMFIT_WITH_INSPECT
   command.examples.emplace_back("kernels.cubin");
@@ -123,12 +121,10 @@ Command validate_command() {
 }
 
 Command bench_command() {
-  Command command{
-      {},
-      "bench",
-      "How fast are the reference workloads at each launch configuration?",
+  Command command(
+      "bench", "How fast are the reference workloads at each launch configuration?",
       {"row-sum --size 4096", "field --record-bytes 240 --form tiled --form precomputed",
-       "table --bytes 48K --lanes same --order random --json"}};
+       "table --bytes 48K --lanes same --order random --json"});
   BenchOptions& options = command.runs(run_bench);
   using enum bench::WorkloadKind;
   command.choice("WORKLOAD", "Which one to run (default: all)", options.selection.workload,

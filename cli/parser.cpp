@@ -1,12 +1,11 @@
 // The one file that includes CLI11, which is slow to compile.
-#include "parser.hpp"
-
 #include <algorithm>
 
 #include <CLI/CLI.hpp>
 
 #include <smfit/error.hpp>
 
+#include "command.hpp"
 #include "files.hpp"
 
 namespace smfit::cli {

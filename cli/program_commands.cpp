@@ -82,8 +82,8 @@ ExitStatus run_tuned(const RunQuestion& question, const Console& console) {
 }  // namespace
 
 Command record_command() {
-  Command command{
-      {}, "record", "Which launches does this program make?", {"-o run.json -- ./app ARGS"}};
+  Command command("record", "Which launches does this program make?",
+                  {"-o run.json -- ./app ARGS"});
   command.details =
       "The program's output and exit status are its own. inspect, check, recommend and bounds "
       "then\n"
@@ -96,11 +96,9 @@ Command record_command() {
 }
 
 Command tune_command() {
-  Command command{{},
-                  "tune",
-                  "Which launches make this program faster, with the same results?",
+  Command command("tune", "Which launches make this program faster, with the same results?",
                   {"--patch tuned.patch -- ./app ARGS",
-                   "--try BLOCK=128,256,512 --build 'make -B EXTRA=-DBLOCK=$BLOCK' -- ./app ARGS"}};
+                   "--try BLOCK=128,256,512 --build 'make -B EXTRA=-DBLOCK=$BLOCK' -- ./app ARGS"});
   command.details =
       "It usually runs the program four times: as it is, for trials, with the changes, and as it "
       "is\n"
@@ -118,10 +116,8 @@ Command tune_command() {
 }
 
 Command run_command() {
-  Command command{{},
-                  "run",
-                  "Run this program with the launches that tune found, with no rebuild",
-                  {"--from tuned.json -- ./app ARGS"}};
+  Command command("run", "Run this program with the launches that tune found, with no rebuild",
+                  {"--from tuned.json -- ./app ARGS"});
   command.details =
       "The program's output and exit status are its own. A launch is changed only if its device "
       "code\n"

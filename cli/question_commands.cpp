@@ -117,8 +117,7 @@ void add_listing_options(Command& command, Asking<Question>& asking) {
 
 Command query_command() {
   return with_page<QueryQuestion>(
-      {{},
-       "query",
+      {"query",
        "Will this launch run, how full are the SMs, and what limits it?",
        {"--gpu h100 --block 256 --regs 72 --smem 16K",
         "--gpu a100 --gpu rtx4090 --block 32x8 --problem 1920x1080"}});
@@ -126,8 +125,7 @@ Command query_command() {
 
 Command check_command() {
   return with_page<CheckQuestion>(
-      {{},
-       "check",
+      {"check",
        "Is this launch right, and does it give the same result as that one?",
        {"--gpu h100 --from app --kernel scale --block 1024 --grid 29 --args 120000B,30000",
         "--gpu h100 --from sum.cu --block 512 --old-block 256 --problem 1000000",
@@ -136,8 +134,7 @@ Command check_command() {
 
 Command recommend_command() {
   return with_page<RecommendQuestion>(
-      {{},
-       "recommend",
+      {"recommend",
        "Which block and grid for this problem?",
        {"--gpu h100 --from app --kernel blur --problem 1920x1080 --old-block 16x16",
         "--from app --from run.json --kernel blur",
@@ -148,19 +145,16 @@ Command recommend_command() {
 
 Command bounds_command() {
   return with_page<BoundsQuestion>(
-      {{},
-       "bounds",
+      {"bounds",
        "Which __launch_bounds__ makes this kernel fastest?",
        {"--gpu h100 --from app --kernel collide --block 128",
         "--from collide.cu --block 128 --problem 2000000 --args _,_,2000000 --measure"}});
 }
 
 Command sweep_command() {
-  Command command{{},
-                  "sweep",
-                  "How does occupancy change with one quantity?",
+  Command command("sweep", "How does occupancy change with one quantity?",
                   {"--gpu h100 --over block --regs 72",
-                   "--gpu a100 --gpu h100 --over smem --block 256 --svg smem.svg"}};
+                   "--gpu a100 --gpu h100 --over smem --block 256 --svg smem.svg"});
   auto& asking = command.runs(run_sweep);
   add_options(command, asking.question);
   command.group = "Output";
@@ -171,11 +165,9 @@ Command sweep_command() {
 }
 
 Command place_command() {
-  Command command{{},
-                  "place",
-                  "Where should a read-only table live?",
+  Command command("place", "Where should a read-only table live?",
                   {"--gpu h100 --bytes 16K --lanes same --order random",
-                   "--gpu 8.6 --bytes 48K --lanes scattered --order random --block 128 --regs 64"}};
+                   "--gpu 8.6 --bytes 48K --lanes scattered --order random --block 128 --regs 64"});
   auto& asking = command.runs(run_place);
   add_options(command, asking.question);
   command.group = "Output";
@@ -184,10 +176,8 @@ Command place_command() {
 }
 
 Command devices_command() {
-  Command command{{},
-                  "devices",
-                  "What are this GPU's limits?",
-                  {"'gtx 650 ti'", "blackwell", "--detect > my-gpu.toml"}};
+  Command command("devices", "What are this GPU's limits?",
+                  {"'gtx 650 ti'", "blackwell", "--detect > my-gpu.toml"});
   auto& asking = command.runs(run_devices);
   add_options(command, asking.question);
   command.group = "Options";
@@ -197,21 +187,17 @@ Command devices_command() {
 }
 
 Command inspect_command() {
-  Command command{{},
-                  "inspect",
-                  "What do my compiled kernels use, and how do they fill an SM?",
+  Command command("inspect", "What do my compiled kernels use, and how do they fill an SM?",
                   {"build/libgemm.so --gpu h100", "build.log --kernel 'attention_*' --block 128",
-                   "~/.triton/cache", "build/ --budget budget.toml"}};
+                   "~/.triton/cache", "build/ --budget budget.toml"});
   add_listing_options(command, command.runs(run_inspect));
   return command;
 }
 
 Command diff_command() {
-  Command command{
-      {},
-      "diff",
-      "Did a kernel lose occupancy or start to spill between two builds?",
-      {"old/libgemm.so new/libgemm.so", "baseline.json build/ --budget budget.toml --markdown"}};
+  Command command(
+      "diff", "Did a kernel lose occupancy or start to spill between two builds?",
+      {"old/libgemm.so new/libgemm.so", "baseline.json build/ --budget budget.toml --markdown"});
   auto& asking = command.runs(run_diff);
   add_listing_options(command, asking);
   command.flag("--markdown", "Print Markdown for a pull request", asking.other_form);
