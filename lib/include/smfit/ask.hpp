@@ -8,6 +8,7 @@
 // exits with 1.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -102,21 +103,11 @@ struct PerGpu {
   std::vector<Result> results;
 
   [[nodiscard]] bool ok() const {
-    bool all_ok = true;
-    for (const Result& result : results) {
-      all_ok = all_ok && result.problems().empty();
-    }
-    return all_ok;
+    return std::ranges::all_of(results, [](const Result& one) { return one.problems().empty(); });
   }
 
   /// For query, check and recommend: each launch runs, and the checker's verdict is ok.
-  [[nodiscard]] bool is_right() const {
-    bool all_right = true;
-    for (const Result& result : results) {
-      all_right = all_right && result.is_right();
-    }
-    return all_right;
-  }
+  [[nodiscard]] bool is_right() const { return std::ranges::all_of(results, &Result::is_right); }
 };
 
 struct QueryQuestion {

@@ -27,6 +27,17 @@ std::string memory_named_in(const std::string& message) {
   return "";
 }
 
+/// What fails without a fault to its name. Both answers are as the JSON words them.
+void add_verdict_keys(const std::string& kernel, std::string_view verdict,
+                      std::string_view same_result, std::vector<Baseline::Key>& keys) {
+  if (verdict == "unknown" || same_result == "unknown") {
+    keys.push_back({kernel, "unknown", ""});
+  }
+  if (verdict != "wrong" && same_result == "differs") {
+    keys.push_back({kernel, "differs", ""});
+  }
+}
+
 std::vector<Baseline::Key> keys_in(const JsonFields& result) {
   const std::string kernel = lasting_name(result.text("kernel"));
   std::vector<Baseline::Key> keys;
@@ -37,12 +48,7 @@ std::vector<Baseline::Key> keys_in(const JsonFields& result) {
   for (const inspect::Json& problem : result.list("problems")) {
     keys.push_back({kernel, JsonFields(problem).text("code"), result.text("gpu")});
   }
-  if (result.text("verdict") == "unknown" || result.text("same_result") == "unknown") {
-    keys.push_back({kernel, "unknown", ""});
-  }
-  if (result.text("verdict") != "wrong" && result.text("same_result") == "differs") {
-    keys.push_back({kernel, "differs", ""});
-  }
+  add_verdict_keys(kernel, result.text("verdict"), result.text("same_result"), keys);
   return keys;
 }
 
@@ -61,12 +67,7 @@ std::vector<Baseline::Key> keys_of(const std::string& kernel, const CheckResult&
   for (const Problem& problem : found.problems) {
     keys.push_back({kernel, std::string(name(problem.code)), result.device.name});
   }
-  if (found.verdict == Verdict::unknown || same == SameResult::unknown) {
-    keys.push_back({kernel, "unknown", ""});
-  }
-  if (found.verdict != Verdict::wrong && same == SameResult::differs) {
-    keys.push_back({kernel, "differs", ""});
-  }
+  add_verdict_keys(kernel, name(found.verdict), name(same), keys);
   return keys;
 }
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ostream>
 
 #include "ask/gpus.hpp"
 #include "devices/names.hpp"
@@ -12,8 +11,8 @@ bool mentions(const Device& device, const std::string& key) {
   std::vector<std::string> keys = name_keys(device);
   keys.push_back(text::lower_case(device.name));  // with the vendor's words, such as "jetson"
   keys.push_back(name_key(device.family));
-  return std::ranges::any_of(
-      keys, [&](const std::string& known) { return known.find(key) != std::string::npos; });
+  return std::ranges::any_of(keys,
+                             [&](const std::string& known) { return text::contains(known, key); });
 }
 
 /// The device that the pattern names exactly, if any, then those that it is part of.

@@ -1,8 +1,6 @@
 // The questions about one kernel: query, recommend, sweep and place.
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "ask/asked_launch.hpp"
 #include "ask/bounds.hpp"
 #include "ask/kernel_source.hpp"
@@ -118,14 +116,10 @@ RecommendAnswer ask(const RecommendQuestion& question, const Environment& enviro
     result.request.cooperative = result.recommendation.cooperative;
     if (const std::vector<Candidate>& found = result.recommendation.candidates;
         !found.empty() && found[0].verdict == Verdict::ok && found[0].grid) {
-      const Launch first{found[0].block,
-                         found[0].grid,
-                         {found[0].dynamic_shared_bytes},
-                         request.cluster,
-                         result.request.cooperative,
-                         request.non_portable_cluster};
-      if (const std::optional<Note> note = faster_bound_note(
-              source, {request.kernel, first, request.work, request.code}, environment)) {
+      Query first = query_of(result.request, found[0].block, found[0].grid);
+      first.launch.dynamic_shared = {found[0].dynamic_shared_bytes};
+      first.code = request.code;
+      if (const std::optional<Note> note = faster_bound_note(source, first, environment)) {
         result.recommendation.notes.push_back(*note);
       }
     }

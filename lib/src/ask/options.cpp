@@ -1,10 +1,10 @@
-
 #include <algorithm>
 
 #include <smfit/options.hpp>
 
 #include "ask/gpus.hpp"
 #include "devices/records.hpp"
+#include "support/files.hpp"
 
 namespace smfit {
 namespace {
@@ -177,6 +177,19 @@ Option& OptionList::option(std::string name, std::string value_name, std::string
 void OptionList::flag(std::string name, std::string help, bool& target) {
   option(std::move(name), "", std::move(help),
          [&target](const std::string& /*text*/) { target = true; });
+}
+
+void OptionList::apply(const std::vector<Setting>& settings) const {
+  for (const Setting& setting : settings) {
+    located(setting.option->name, [&] { setting.option->set(setting.text); });
+  }
+  for (const Option& one : options) {
+    // Such a face hands over its positional arguments itself, as inputs.
+    if (one.required && one.name[0] == '-' &&
+        std::ranges::count(settings, &one, &Setting::option) == 0) {
+      throw InputError(one.name + " is required");
+    }
+  }
 }
 
 void add_local_gpu_options(OptionList& list, GpuOptions& gpus) {

@@ -17,11 +17,7 @@ std::string shell_word(const std::string& word) {
   if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) {
     return word;
   }
-  std::string quoted = "'";
-  for (const char letter : word) {
-    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  }
-  return quoted + "'";
+  return "'" + text::replaced(word, "'", "'\\''") + "'";
 }
 
 }  // namespace

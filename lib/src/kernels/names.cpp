@@ -218,12 +218,10 @@ bool matches(const CompiledKernel& kernel, const std::string& pattern) {
   // A hash is searched only on request, as "add" is also a run of hexadecimal digits.
   const bool names_variant = kernel.triton && pattern.find('@') != std::string::npos;
   const std::string variant = names_variant ? kernel.name + '@' + kernel.triton->hash : "";
-  const auto has_pattern = [&](std::string_view name) {
-    return name.find(pattern) != std::string_view::npos;
-  };
   // The static prefix is made from the names of the file and of some other kernel in it.
-  if (pattern == kernel.name || has_pattern(without_static_prefix(kernel.name)) ||
-      has_pattern(kernel.demangled) || has_pattern(variant) || is_mangled_form(pattern, kernel)) {
+  if (pattern == kernel.name || text::contains(without_static_prefix(kernel.name), pattern) ||
+      text::contains(kernel.demangled, pattern) || text::contains(variant, pattern) ||
+      is_mangled_form(pattern, kernel)) {
     return true;
   }
   if (pattern.find_first_of("*?[") == std::string::npos) {
