@@ -19,8 +19,8 @@ using FieldValue =
 struct Field {
   std::string_view key;
   FieldValue value;
-  bool is_of_generation =
-      false;  ///< the first files had no such key: those from specific_targets on
+  /// One of those from specific_targets on, for which the first files had no keys.
+  bool is_of_generation = false;
 
   bool operator==(const Field&) const = default;
 };
