@@ -53,15 +53,15 @@ TEST_CASE("damage within a binary is named") {
   refusal_of(zstd + "junk after the container", "no fat binary starts");
 
   const std::string object = read_text(built("orchard.o"));
-  refusal_of(patched(object, section_of(object, ".nv_fatbin").offset, 4, 0),
+  refusal_of(patched(object, section_of(object, ".nv_fatbin").sh_offset, 4, 0),
              "section .nv_fatbin: damaged");
   refusal_of(archive_of("k.o", patched(object, 0, 4, 0)), "member k.o: damaged");
 
   std::string cubin = read_text(built("orchard.cubin"));
   refusal_of(patched(cubin, 8, 1, 9), "layout version 9");
-  refusal_of(patched(cubin, section_of(cubin, ".nv.info").offset, 1, 0x77), "unknown format");
+  refusal_of(patched(cubin, section_of(cubin, ".nv.info").sh_offset, 1, 0x77), "unknown format");
   const inspect::ElfSection symbols = section_of(cubin, ".symtab");
-  refusal_of(cubin.replace(symbols.offset, symbols.size, symbols.size, '\0'),
+  refusal_of(cubin.replace(symbols.sh_offset, symbols.sh_size, symbols.sh_size, '\0'),
              "a kernel with no symbol");
 }
 

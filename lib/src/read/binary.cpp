@@ -1,6 +1,5 @@
 #include "read/binary.hpp"
 
-#include <map>
 #include <mutex>
 
 #include <smfit/core.hpp>
@@ -81,12 +80,7 @@ std::vector<CubinJob> plan_jobs(std::span<const Module> modules, CodeSelector& s
       jobs.push_back({&module, module.images.data(), {}});
       continue;
     }
-    std::vector<CodeForm> forms;
-    forms.reserve(module.images.size());
-    for (const CodeImage& image : module.images) {
-      forms.push_back({image.kind, image.target});
-    }
-    std::vector<LoadingGpus> loaders = selector.select(forms);
+    std::vector<LoadingGpus> loaders = selector.select(module.images);
     for (std::size_t i = 0; i < loaders.size(); ++i) {
       if (!loaders[i].empty()) {
         jobs.push_back({&module, &module.images[i], std::move(loaders[i])});
@@ -146,8 +140,8 @@ std::vector<InputWarning> read_modules(std::span<const Module> modules, const Ke
   const auto consume = [&](std::size_t index, Cubin cubin) {
     CubinJob& job = jobs[index];
     if (job.module->lone_cubin) {
-      const CodeForm form{CodeKind::cubin, cubin.target};
-      job.loaders = selector.select({&form, 1})[0];
+      const CodeImage parsed{CodeKind::cubin, cubin.target};
+      job.loaders = selector.select({&parsed, 1})[0];
     }
     if (!job.loaders.empty()) {
       sink(*job.module, cubin.kernels, job.loaders);

@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include <elf.h>
-
 #include "kernels/target.hpp"
 #include "read/attributes.hpp"
 #include "read/elf.hpp"
 #include "read/limits.hpp"
+#include "read/magic.hpp"
 
 namespace smfit::inspect {
 namespace {
@@ -48,7 +47,7 @@ class CubinReader {
       : elf_(data), shipped_(shipped), unread_bytes_(data.size()) {
     target_.compute_capability = cubin_capability(data);
     const std::uint32_t specific_bit = old_abi() ? 0x800 : 0x8;
-    if ((elf_.header().flags & specific_bit) != 0) {
+    if ((elf_.header().e_flags & specific_bit) != 0) {
       target_.suffix = TargetSuffix::specific;
     }
     for (const ElfSection& section : elf_.sections()) {
@@ -66,7 +65,9 @@ class CubinReader {
   }
 
  private:
-  [[nodiscard]] bool old_abi() const { return elf_.header().abi_version < newest_abi_version; }
+  [[nodiscard]] bool old_abi() const {
+    return elf_.header().e_ident[EI_ABIVERSION] < newest_abi_version;
+  }
 
   /// A sound file stores each name and attribute once. This keeps a damaged one from having the
   /// same bytes read over and over.
@@ -84,14 +85,14 @@ class CubinReader {
   }
 
   void index_section(const ElfSection& section) {
-    if (section.type == info_section_type && section.name == ".nv.info") {
+    if (section.sh_type == info_section_type && section.name == ".nv.info") {
       read_totals(take(section));
-    } else if (section.type == info_section_type) {
-      by_code_section_[section.info].info = &section;
+    } else if (section.sh_type == info_section_type) {
+      by_code_section_[section.sh_info].info = &section;
     } else if (section.name.starts_with(".nv.shared.")) {
-      by_code_section_[section.info].shared = &section;
+      by_code_section_[section.sh_info].shared = &section;
     } else if (section.name.starts_with(".nv.local.")) {
-      by_code_section_[section.info].local = &section;
+      by_code_section_[section.sh_info].local = &section;
     } else if (section.name == ".nv.compat") {
       for_each_attribute(take(section), [&](Attribute attribute, const Bytes& value) {
         if (attribute == Attribute::specific_target && value.read<std::uint8_t>(0) == 1) {
@@ -137,14 +138,14 @@ class CubinReader {
     kernel.name = function.name;
     kernel.target = target_;
     kernel.debug = debug_;
-    kernel.provisional = elf_.header().type == ET_REL && !shipped_;
+    kernel.provisional = elf_.header().e_type == ET_REL && !shipped_;
     // The count in the section header is stale after a device link, so it is only a fallback.
     kernel.registers_per_thread =
-        plausible(totals.registers.value_or(code.info >> 24), max_registers, "a register count");
-    kernel.barriers = old_abi() ? read_barriers((code.flags >> 20) & 0x7f) : 0;
+        plausible(totals.registers.value_or(code.sh_info >> 24), max_registers, "a register count");
+    kernel.barriers = old_abi() ? read_barriers((code.sh_flags >> 20) & 0x7f) : 0;
     kernel.local_bytes = size_of(sections.local);
     kernel.static_shared_bytes = size_of(sections.shared);
-    if (elf_.header().type == ET_EXEC) {
+    if (elf_.header().e_type == ET_EXEC) {
       kernel.static_shared_bytes =
           without_reserve(kernel.static_shared_bytes, target_.compute_capability);
     }
@@ -170,7 +171,8 @@ class CubinReader {
   }
 
   static std::int64_t size_of(const ElfSection* section) {
-    return section == nullptr ? 0 : plausible(section->size, INT32_MAX, "a kernel's memory size");
+    return section == nullptr ? 0
+                              : plausible(section->sh_size, INT32_MAX, "a kernel's memory size");
   }
 
   /// Spills are marked only in the function that has them, so only a stack that is all the
@@ -209,7 +211,7 @@ class CubinReader {
         case Attribute::virtual_resources:
           kernel.tensor_memory |= value.read<std::uint8_t>(0) != 0;
           break;
-        case Attribute::externals: kernel.provisional |= elf_.header().type == ET_REL; break;
+        case Attribute::externals: kernel.provisional |= elf_.header().e_type == ET_REL; break;
         case Attribute::toolkit_version:
           if (!kernel.spills && stack_is_own &&
               value.read<std::uint32_t>(0) >= first_toolkit_marking_spills) {

@@ -16,7 +16,7 @@ namespace {
 ElfHandle open_in_memory(std::string_view data, const char* what) {
   [[maybe_unused]] static const unsigned initialized = elf_version(EV_CURRENT);
   // libelf's signature allows for editing, which we never ask of it.
-  ElfHandle elf(elf_memory(const_cast<char*>(data.data()), data.size()));
+  ElfHandle elf(elf_memory(const_cast<char*>(data.data()), data.size()), elf_end);
   if (!elf) {
     throw_libelf_error(what);
   }
@@ -36,25 +36,19 @@ void check_archive_index(Elf* archive, const Bytes& data) {
 
 }  // namespace
 
-void ElfCloser::operator()(Elf* elf) const {
-  elf_end(elf);
-}
-
 ElfFile::ElfFile(std::string_view data)
     : data_(data, "the ELF file"), elf_(open_in_memory(data, "the ELF header")) {
-  GElf_Ehdr header{};
-  if (gelf_getehdr(elf_.get(), &header) == nullptr) {
+  if (gelf_getehdr(elf_.get(), &header_) == nullptr) {
     throw_libelf_error("the ELF header");
   }
-  header_ = {header.e_ident[EI_ABIVERSION], header.e_type, header.e_flags};
-  if (header.e_phnum != 0 && header.e_phnum != PN_XNUM) {
-    (void)data_.slice(header.e_phoff, std::uint64_t{header.e_phnum} * header.e_phentsize,
+  if (header_.e_phnum != 0 && header_.e_phnum != PN_XNUM) {
+    (void)data_.slice(header_.e_phoff, std::uint64_t{header_.e_phnum} * header_.e_phentsize,
                       "the program header table");
   }
-  if (header.e_shoff == 0 && header.e_shnum == 0) {
+  if (header_.e_shoff == 0 && header_.e_shnum == 0) {
     return;
   }
-  (void)data_.slice(header.e_shoff, std::uint64_t{header.e_shnum} * header.e_shentsize,
+  (void)data_.slice(header_.e_shoff, std::uint64_t{header_.e_shnum} * header_.e_shentsize,
                     "the section table");
   read_sections();
 }
@@ -70,37 +64,35 @@ void ElfFile::read_sections() {
   }
   sections_.resize(count);
   for (std::size_t i = 1; i < count; ++i) {
-    GElf_Shdr header{};
-    if (gelf_getshdr(elf_getscn(elf_.get(), i), &header) == nullptr) {
+    ElfSection& section = sections_[i];
+    if (gelf_getshdr(elf_getscn(elf_.get(), i), &section) == nullptr) {
       throw_libelf_error("the section table");
     }
-    const char* name = elf_strptr(elf_.get(), names_index, header.sh_name);
+    const char* name = elf_strptr(elf_.get(), names_index, section.sh_name);
     if (name == nullptr) {
       throw_libelf_error(fmt::format("the name of section {}", i));
     }
-    sections_[i] = {name,           header.sh_type,  header.sh_link,
-                    header.sh_info, header.sh_flags, header.sh_offset,
-                    header.sh_size};
+    section.name = name;
   }
 }
 
 Bytes ElfFile::contents(const ElfSection& section) const {
-  if (!data_.holds(section.offset, section.size)) {
+  if (!data_.holds(section.sh_offset, section.sh_size)) {
     throw InputError(
         fmt::format("truncated or damaged: section {:.80} needs {} bytes at offset {} of {}",
-                    section.name, section.size, section.offset, data_.size()));
+                    section.name, section.sh_size, section.sh_offset, data_.size()));
   }
-  return data_.slice(section.offset, section.size, "its section");
+  return data_.slice(section.sh_offset, section.sh_size, "its section");
 }
 
 std::vector<ElfFunction> ElfFile::functions(unsigned other_mask) const {
   const auto data_of = [&](std::uint32_t type) -> std::pair<Elf_Data*, std::uint32_t> {
-    const auto section = std::ranges::find(sections_, type, &ElfSection::type);
+    const auto section = std::ranges::find(sections_, type, &ElfSection::sh_type);
     if (section == sections_.end()) {
       return {};
     }
     const auto index = static_cast<std::size_t>(section - sections_.begin());
-    return {elf_getdata(elf_getscn(elf_.get(), index), nullptr), section->link};
+    return {elf_getdata(elf_getscn(elf_.get(), index), nullptr), section->sh_link};
   };
   const auto [symbols, names_index] = data_of(SHT_SYMTAB);
   if (symbols == nullptr || symbols->d_type != ELF_T_SYM) {
@@ -144,9 +136,9 @@ std::vector<ArchiveMember> archive_members(std::string_view data) {
   std::vector<ArchiveMember> members;
   for (std::uint64_t offset = SARMAG; offset < data.size();) {
     const Bytes raw_header = bytes.slice(offset, sizeof(ar_hdr), "a member's header");
-    const ElfHandle member(elf_rand(archive.get(), offset) == offset
-                               ? elf_begin(-1, ELF_C_READ_MMAP, archive.get())
-                               : nullptr);
+    const bool is_found = elf_rand(archive.get(), offset) == offset;
+    const ElfHandle member(is_found ? elf_begin(-1, ELF_C_READ_MMAP, archive.get()) : nullptr,
+                           elf_end);
     const Elf_Arhdr* header = member ? elf_getarhdr(member.get()) : nullptr;
     if (header == nullptr) {
       throw_libelf_error(fmt::format("the archive member at offset {}", offset));

@@ -8,31 +8,16 @@
 #include <string_view>
 #include <vector>
 
+#include <elf.h>
+
 #include "read/bytes.hpp"
 
 struct Elf;
 
 namespace smfit::inspect {
 
-[[nodiscard]] bool is_elf(std::string_view data);
-/// Needs only the first 20 bytes.
-[[nodiscard]] bool is_cubin(std::string_view data);
-[[nodiscard]] bool is_archive(std::string_view data);
-
-struct ElfHeader {
-  int abi_version = 0;
-  std::uint16_t type = 0;
-  std::uint32_t flags = 0;
-};
-
-struct ElfSection {
+struct ElfSection : Elf64_Shdr {
   std::string_view name;
-  std::uint32_t type = 0;
-  std::uint32_t link = 0;
-  std::uint32_t info = 0;
-  std::uint64_t flags = 0;
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
 };
 
 /// A function that the file defines.
@@ -42,17 +27,15 @@ struct ElfFunction {
   std::uint32_t section_index = 0;  ///< valid in ElfFile::sections()
 };
 
-struct ElfCloser {
-  void operator()(Elf* elf) const;
-};
-using ElfHandle = std::unique_ptr<Elf, ElfCloser>;
+using ElfHandle = std::unique_ptr<Elf, int (*)(Elf*)>;
 
-/// Names point into the data or into this object, so both must outlive them.
+/// Names point into the data or into this object, so both must outlive them. A 32-bit file's
+/// headers are widened.
 class ElfFile {
  public:
   explicit ElfFile(std::string_view data);
 
-  [[nodiscard]] const ElfHeader& header() const { return header_; }
+  [[nodiscard]] const Elf64_Ehdr& header() const { return header_; }
   [[nodiscard]] const std::vector<ElfSection>& sections() const { return sections_; }
   [[nodiscard]] Bytes contents(const ElfSection& section) const;
   /// The functions that have a bit of `other_mask` in st_other, in the symbol table's order.
@@ -63,7 +46,7 @@ class ElfFile {
 
   Bytes data_;
   ElfHandle elf_;
-  ElfHeader header_;
+  Elf64_Ehdr header_{};
   std::vector<ElfSection> sections_;
 };
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "kernels/target.hpp"
+#include "read/magic.hpp"
 
 namespace smfit::inspect {
 namespace {

@@ -1,14 +1,10 @@
 // Fat binaries: containers that hold one module, compiled for several targets.
 #pragma once
 
-#include <string_view>
-
 #include "read/bytes.hpp"
 #include "read/module.hpp"
 
 namespace smfit::inspect {
-
-inline constexpr std::string_view fatbin_magic = "\x50\xED\x55\xBA";
 
 /// Tells a container from the magic number alone, which the CUDA runtime holds as a constant.
 [[nodiscard]] bool starts_with_fatbin(const Bytes& region);

@@ -1,6 +1,6 @@
 #include "read/foreign.hpp"
 
-#include "read/elf.hpp"
+#include "read/magic.hpp"
 #include "read/profiles/gzip.hpp"
 #include "support/text.hpp"
 

@@ -14,7 +14,7 @@
 #include <smfit/error.hpp>
 
 #include "read/limits.hpp"
-#include "read/module.hpp"
+#include "read/magic.hpp"
 #include "read/profiles/gzip.hpp"
 #include "read/profiles/profiles.hpp"
 #include "support/files.hpp"

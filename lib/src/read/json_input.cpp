@@ -1,8 +1,8 @@
 #include "read/json_input.hpp"
 
-#include "read/bytes.hpp"
 #include "read/json_fields.hpp"
 #include "read/profiles/recording.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace smfit::inspect {
@@ -89,7 +89,7 @@ CompiledKernel read_saved_kernel(const JsonFields& fields) {
 class SavedKernelCollector {
  public:
   /// nlohmann's parser callback: false drops the value.
-  bool on_event(int depth, Json::parse_event_t event, const Json& value) {
+  bool operator()(int depth, Json::parse_event_t event, const Json& value) {
     if (depth > max_json_depth) {
       throw InputError(fmt::format("JSON is nested deeper than the limit of {}", max_json_depth));
     }
@@ -157,10 +157,7 @@ JsonInput parse_json_input(std::string_view text) {
         text::replaced(text::replaced(text, "-Infinity", "null"), "Infinity", "null"), "NaN",
         "null");
   }
-  const Json document = parse_json(finite.empty() ? text : finite,
-                                   [&](int depth, Json::parse_event_t event, const Json& value) {
-                                     return collector.on_event(depth, event, value);
-                                   });
+  const Json document = parse_json(finite.empty() ? text : finite, std::ref(collector));
 
   const JsonFields fields(document);
   if (fields.find("child_paths") != nullptr) {

@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "kernels/names.hpp"
-#include "kernels/target.hpp"
 #include "read/selection.hpp"
 
 namespace smfit::inspect {
@@ -27,11 +26,11 @@ std::vector<LoadingGpus> gpus_loading_each(const std::vector<ListedKernel>& kern
     }
   }
   for (const auto& [identity, indices] : compilations) {
-    std::vector<CodeForm> forms;
+    std::vector<CodeImage> cubins;
     for (const std::size_t index : indices) {
-      forms.push_back({CodeKind::cubin, *kernels[index].kernel.target});
+      cubins.push_back({CodeKind::cubin, *kernels[index].kernel.target});
     }
-    std::vector<LoadingGpus> selected = selector.select(forms);
+    std::vector<LoadingGpus> selected = selector.select(cubins);
     for (std::size_t i = 0; i < indices.size(); ++i) {
       loaders[indices[i]] = std::move(selected[i]);
     }

@@ -5,9 +5,11 @@
 #include <set>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "kernels/target.hpp"
-#include "read/bytes.hpp"
 #include "read/log_line.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace smfit::inspect {
@@ -17,8 +19,8 @@ namespace {
 /// still waiting for one, and if several are waiting, nobody can tell to which.
 class AnnouncedFunctions {
  public:
-  void announce(CompiledKernel function) {
-    functions_.push_back(std::move(function));
+  void announce(std::string_view name, std::optional<CodeTarget> target) {
+    functions_.push_back({.name = std::string(name), .target = target});
     ++lines_due_;
   }
 
@@ -64,13 +66,6 @@ std::string listed_names(const std::vector<CompiledKernel>& functions) {
                                  : names;
 }
 
-CompiledKernel announced_by(const LogLine& line) {
-  CompiledKernel function;
-  function.name = line.name;
-  function.target = line.target;
-  return function;
-}
-
 void charge_callee(CompiledKernel& kernel, std::int64_t own_frame_bytes, const LogFigures& callee) {
   if (callee.spill_store_bytes > 0 || callee.spill_load_bytes > 0) {
     kernel.spills = true;
@@ -99,12 +94,12 @@ class LogReader {
     }
     switch (line.kind) {
       case LogLineKind::entry:
-        stream.entries.announce(announced_by(line));
+        stream.entries.announce(line.name, line.target);
         stream.caller.reset();
         break;
       case LogLineKind::module_start: stream.caller.reset(); break;
       case LogLineKind::properties:
-        (line.from_linker ? stream.linked : stream.frames).announce(announced_by(line));
+        (line.from_linker ? stream.linked : stream.frames).announce(line.name, line.target);
         break;
       case LogLineKind::frame: read_frame(line, stream); break;
       case LogLineKind::usage: read_usage(line, stream, unended); break;
@@ -130,7 +125,9 @@ class LogReader {
         }
       }
     }
-    if (unnamed_ > 0 && unnamed_ < listing_.kernels.size()) {
+    const auto unnamed = std::ranges::count_if(
+        listing_.kernels, [](const ListedKernel& one) { return one.kernel.name.empty(); });
+    if (unnamed > 0 && unnamed < std::ssize(listing_.kernels)) {
       warn(InputWarningCode::truncated_log,
            "a line with registers follows no kernel's name, so part of the log is missing");
     }
@@ -194,9 +191,7 @@ class LogReader {
     const bool is_announced = !waiting.empty();
     stream.caller.reset();
     if (!is_announced) {  // a pasted excerpt
-      CompiledKernel kernel = announced_by(line);
-      kernel.name = line.from_linker ? "" : stream.last_function;
-      waiting.announce(std::move(kernel));
+      waiting.announce(line.from_linker ? "" : stream.last_function, line.target);
     }
     stream.last_function.clear();
     std::vector<CompiledKernel> owners = waiting.take_line();
@@ -254,7 +249,6 @@ class LogReader {
     if (!kernel.spills && kernel.stack_bytes == 0) {
       kernel.spills = false;
     }
-    unnamed_ += kernel.name.empty() ? 1U : 0U;
     const bool reserve_undecided = line.from_linker && !kernel.target;
     listing_.kernels.push_back(
         {std::move(kernel), reserve_undecided ? without_logged_reserve : nullptr});
@@ -300,7 +294,6 @@ class LogReader {
 
   Listing listing_;
   std::size_t line_number_ = 0;
-  std::size_t unnamed_ = 0;
   std::map<std::string, LogStream> streams_;
   std::set<std::string, std::less<>> unbounded_;
   std::set<std::string, std::less<>> ignored_bounds_;
@@ -309,18 +302,10 @@ class LogReader {
   std::map<std::string, LogFigures> refused_;
 };
 
-/// Whether an unended last line that says nothing of use is the start of one that would.
-bool is_start_of_tool_line(std::string_view text, const LogLine& line) {
-  return line.kind == LogLineKind::other && line.from_tool &&
-
-         text.find("warning") == std::string_view::npos;
-}
-
 }  // namespace
 
 bool names_a_compiler(std::string_view plain_text) {
-  return plain_text.find("ptxas") != std::string_view::npos ||
-         plain_text.find("nvlink") != std::string_view::npos;
+  return text::contains(plain_text, "ptxas") || text::contains(plain_text, "nvlink");
 }
 
 std::optional<Listing> parse_log(std::string_view text, LogEvidence evidence) {
@@ -331,22 +316,17 @@ std::optional<Listing> parse_log(std::string_view text, LogEvidence evidence) {
   LogReader reader;
   bool is_log = false;
   std::size_t line_number = 0;
-  for (std::size_t at = 0; at < plain.size();) {
-    const std::size_t end = std::min(plain.find('\n', at), plain.size());
-    const std::string_view text_of_line = std::string_view(plain).substr(at, end - at);
-    const bool unended = end == plain.size();
-    at = end + 1;
-    ++line_number;
-    LogLine line;
-    try {
-      line = parse_log_line(text_of_line);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("line {}: {}", line_number, error.what()));
-    }
+  for (std::string_view rest = plain; !rest.empty();) {
+    const std::string_view text_of_line = text::take_until(rest, '\n');
+    const bool unended = rest.empty() && !plain.ends_with('\n');
+    const LogLine line = located("line " + std::to_string(++line_number),
+                                 [&] { return parse_log_line(text_of_line); });
     is_log |=
         line.from_tool || (evidence == LogEvidence::any_figures && line.kind != LogLineKind::other);
     reader.read(line, line_number, unended);
-    if (unended && is_start_of_tool_line(text_of_line, line)) {
+    // A tool's line that says nothing of use may be the start of one that would.
+    if (unended && line.from_tool && line.kind == LogLineKind::other &&
+        !text::contains(text_of_line, "warning")) {
       reader.warn(InputWarningCode::truncated_log, fmt::format("line {} is cut off", line_number));
     }
   }

@@ -1,4 +1,4 @@
-// Kernel resources from the output of `ptxas -v` and `nvlink -v`.
+// Kernel resources from the output of `ptxas -v`, `nvlink -v` and `cuobjdump -res-usage`.
 #pragma once
 
 #include <optional>
@@ -16,6 +16,9 @@ enum class LogEvidence {
 
 /// Lists only what the text proves, and warns about the rest. Nothing if it is not a log.
 [[nodiscard]] std::optional<Listing> parse_log(std::string_view text, LogEvidence evidence);
+
+/// Nothing if the text is not cuobjdump's.
+[[nodiscard]] std::optional<Listing> parse_resource_usage(std::string_view text);
 
 /// A quick test that every log with LogEvidence::tool_heading passes.
 [[nodiscard]] bool names_a_compiler(std::string_view plain_text);

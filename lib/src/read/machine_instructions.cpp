@@ -107,7 +107,7 @@ std::vector<MachineInstruction> machine_instructions(std::string_view data) {
     }
   };
   for (const ElfSection& section : elf.sections()) {
-    if (section.type == info_section_type) {
+    if (section.sh_type == info_section_type) {
       for_each_attribute(elf.contents(section), mark_spills);
     }
   }

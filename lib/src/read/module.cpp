@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include <elf.h>
-
 #include "read/cubin.hpp"
 #include "read/elf.hpp"
 #include "read/fatbin.hpp"
 #include "read/limits.hpp"
+#include "read/magic.hpp"
 #include "read/unpacker.hpp"
 
 namespace smfit::inspect {
@@ -33,9 +32,9 @@ class ModuleFinder {
     if (is_cubin(data)) {
       const CodeTarget target{cubin_capability(data)};
       add_lone_cubin({CodeKind::cubin, target, Compression::none, data, data.size()}, false);
-    } else if (is_elf(data)) {
+    } else if (data.starts_with(ELFMAG)) {
       read_host_file(data);
-    } else if (is_archive(data)) {
+    } else if (data.starts_with(ARMAG)) {
       read_archive(data, depth + 1);
     } else if (data.starts_with(fatbin_magic)) {
       read_containers({data, "the file"}, false);
@@ -70,18 +69,18 @@ class ModuleFinder {
       return;
     }
     // After a device link, the unlinked section repeats the kernels with their earlier numbers.
-    const bool device_linked =
-        elf.header().type != ET_REL && std::ranges::find(elf.sections(), linked_section,
-                                                         &ElfSection::name) != elf.sections().end();
+    const bool device_linked = elf.header().e_type != ET_REL &&
+                               std::ranges::find(elf.sections(), linked_section,
+                                                 &ElfSection::name) != elf.sections().end();
     std::uint64_t total_bytes = 0;
     for (const ElfSection& section : elf.sections()) {
       const bool unlinked = section.name == unlinked_section;
       const bool named = unlinked || section.name == linked_section;
-      const bool is_data = section.type == SHT_PROGBITS &&
-                           (section.flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC;
+      const bool is_data = section.sh_type == SHT_PROGBITS &&
+                           (section.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC;
       const bool is_wanted =
           unlinked ? relocatable_only_ || !device_linked : !relocatable_only_ && (named || is_data);
-      if (section.type == SHT_NOBITS || !is_wanted) {
+      if (section.sh_type == SHT_NOBITS || !is_wanted) {
         continue;
       }
       const Bytes contents = elf.contents(section);
@@ -135,17 +134,15 @@ class ModuleFinder {
   }
 
   std::uint64_t add_container(const Bytes& region, std::uint64_t offset, bool shipped) {
-    Module module = parse_fatbin(region, offset);
-    module.shipped = shipped;
-    add(std::move(module));
+    add(parse_fatbin(region, offset), shipped);
     return modules_.back().data.size();
   }
 
   void add_lone_cubin(const CodeImage& image, bool shipped) {
-    add({image.payload, true, shipped, {}, {image}});
+    add({.data = image.payload, .lone_cubin = true, .images = {image}}, shipped);
   }
 
-  void add(Module module) {
+  void add(Module module, bool shipped) {
     for (const CodeImage& image : module.images) {
       if (image.kind == CodeKind::cubin) {
         unpacked_bytes_ += std::min(image.unpacked_bytes, max_cubin_bytes);
@@ -155,6 +152,7 @@ class ModuleFinder {
       throw InputError(fmt::format("its cubins would unpack to more than the limit of {} MiB",
                                    max_unpacked_bytes_per_file / mebibyte));
     }
+    module.shipped = shipped;
     module.member = member_;
     modules_.push_back(std::move(module));
   }

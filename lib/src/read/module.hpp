@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,9 +31,6 @@ struct Module {
   std::string member;
   std::vector<CodeImage> images;
 };
-
-/// Whether the data starts like a cubin, fat binary, object, library or executable.
-[[nodiscard]] bool is_binary(std::string_view data);
 
 /// The modules of a binary, in file order. They point into `data`.
 [[nodiscard]] std::vector<Module> find_modules(std::string_view data);

@@ -1,28 +1,27 @@
 // Tells what each file is, and hands it to its parser.
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <map>
 #include <set>
 #include <sstream>
 
+#include <fmt/format.h>
+
 #include <smfit/inspect.hpp>
 
 #include "read/binary.hpp"
-#include "read/bytes.hpp"
-#include "read/elf.hpp"
 #include "read/foreign.hpp"
 #include "read/images.hpp"
 #include "read/input_file.hpp"
 #include "read/json_input.hpp"
 #include "read/limits.hpp"
 #include "read/log.hpp"
+#include "read/magic.hpp"
 #include "read/merge.hpp"
 #include "read/paths.hpp"
 #include "read/profiles/kept_profiles.hpp"
 #include "read/profiles/profiles.hpp"
 #include "read/profiles/recording.hpp"
-#include "read/resource_usage.hpp"
 #include "read/triton.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -46,8 +45,7 @@ bool is_json_object(std::string_view opening) {
 }
 
 bool is_ptx(std::string_view opening) {
-  return opening.find(".version ") != std::string_view::npos &&
-         opening.find("\n.target ") != std::string_view::npos;
+  return text::contains(opening, ".version ") && text::contains(opening, "\n.target ");
 }
 
 /// Extensions that promise device code, so that such a file is never passed over as foreign.
@@ -154,13 +152,10 @@ class PathReader {
     }
   }
 
-  void pass_row(const CompiledKernel& kernel, std::optional<std::size_t> gpu, InputKind origin) {
-    holds_rows_ ? rows_.push_back({kernel, gpu, origin}) : sink_(kernel, gpu);
-  }
-
   KernelSink row_sink(InputKind origin) {
-    return
-        [this, origin](const CompiledKernel& kernel, auto gpu) { pass_row(kernel, gpu, origin); };
+    return [this, origin](const CompiledKernel& kernel, std::optional<std::size_t> gpu) {
+      holds_rows_ ? rows_.push_back({kernel, gpu, origin}) : sink_(kernel, gpu);
+    };
   }
 
   /// Returns whether the file is an input. If it was `named` outright, it has to be.
@@ -261,13 +256,14 @@ class PathReader {
     }
     const std::string file = display_name(path);
     ImageFinder images(filter, file, data, in_memory_ != nullptr ? in_memory_->ptx : std::nullopt);
+    const KernelSink pass_row = row_sink(InputKind::binary);
     const auto pass_on = [&](const Module& module, std::vector<CompiledKernel>& kernels,
                              const LoadingGpus& loaders) {
       images.add_compiled(module, kernels, loaders);
       for (CompiledKernel& kernel : kernels) {
         kernel.file = file;
         for (const std::optional<std::size_t> gpu : loaders) {
-          pass_row(kernel, gpu, InputKind::binary);
+          pass_row(kernel, gpu);
         }
       }
     };

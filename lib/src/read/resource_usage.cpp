@@ -1,11 +1,11 @@
-#include "read/resource_usage.hpp"
-
+// The text of `cuobjdump -res-usage`.
 #include <fmt/format.h>
 
 #include <smfit/error.hpp>
 
 #include "kernels/target.hpp"
 #include "read/limits.hpp"
+#include "read/log.hpp"
 #include "support/text.hpp"
 
 namespace smfit::inspect {

@@ -1,7 +1,6 @@
 #include "read/selection.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 
@@ -29,10 +28,10 @@ CodeSelector::CodeSelector(const KernelFilter& filter, std::string unit)
       unit_(std::move(unit)),
       gaps_(std::max<std::size_t>(filter.gpus.size(), 1)) {}
 
-void CodeSelector::PassedOver::add(std::span<const CodeForm> forms) {
+void CodeSelector::PassedOver::add(std::span<const CodeImage> images) {
   ++count;
-  for (const CodeForm& form : forms) {
-    offered.emplace(form.kind, form.target.compute_capability, form.target.suffix);
+  for (const CodeImage& image : images) {
+    offered.emplace(image.kind, image.target.compute_capability, image.target.suffix);
   }
 }
 
@@ -44,15 +43,15 @@ LoadingGpus CodeSelector::everyone() const {
   return loaders;
 }
 
-std::vector<LoadingGpus> CodeSelector::select(std::span<const CodeForm> forms) {
-  std::vector<LoadingGpus> loaders(forms.size());
-  std::vector<CodeForm> wanted;
+std::vector<LoadingGpus> CodeSelector::select(std::span<const CodeImage> images) {
+  std::vector<LoadingGpus> loaders(images.size());
+  std::vector<CodeImage> wanted;
   std::vector<CodeTarget> cubins;
-  for (const CodeForm& form : forms) {
-    if (is_selected(form.target, filter_.targets)) {
-      wanted.push_back(form);
-      if (form.kind == CodeKind::cubin) {
-        cubins.push_back(form.target);
+  for (const CodeImage& image : images) {
+    if (is_selected(image.target, filter_.targets)) {
+      wanted.push_back(image);
+      if (image.kind == CodeKind::cubin) {
+        cubins.push_back(image.target);
       }
     }
   }
@@ -64,16 +63,16 @@ std::vector<LoadingGpus> CodeSelector::select(std::span<const CodeForm> forms) {
   for (const std::optional<std::size_t> gpu : everyone()) {
     const std::optional<CodeTarget> loaded =
         gpu ? loaded_target(cubins, filter_.gpus[*gpu]) : std::nullopt;
-    for (std::size_t i = 0; i < forms.size(); ++i) {
-      const CodeTarget target = forms[i].target;
-      if (forms[i].kind == CodeKind::cubin &&
+    for (std::size_t i = 0; i < images.size(); ++i) {
+      const CodeTarget target = images[i].target;
+      if (images[i].kind == CodeKind::cubin &&
           (gpu ? target == loaded : is_selected(target, filter_.targets))) {
         loaders[i].push_back(gpu);
       }
     }
     if (gpu ? !loaded : cubins.empty()) {
-      const bool compilable = !gpu || std::ranges::any_of(wanted, [&](const CodeForm& form) {
-        return form.kind != CodeKind::cubin && ptx_runs_on(form.target, filter_.gpus[*gpu]);
+      const bool compilable = !gpu || std::ranges::any_of(wanted, [&](const CodeImage& image) {
+        return image.kind != CodeKind::cubin && ptx_runs_on(image.target, filter_.gpus[*gpu]);
       });
       Gaps& gaps = gaps_[gpu.value_or(0)];
       (compilable ? gaps.not_compiled : gaps.not_loadable).add(wanted);

@@ -15,14 +15,8 @@
 
 namespace smfit::inspect {
 
-/// One form in which a module or kernel is offered.
-struct CodeForm {
-  CodeKind kind = CodeKind::cubin;
-  CodeTarget target;
-};
-
-/// The GPUs that load one form, as KernelSink takes them: a single empty entry if the filter
-/// names no GPU, and none if the form is not wanted.
+/// The GPUs that load one image, as KernelSink takes them: a single empty entry if the filter
+/// names no GPU, and none if the image is not wanted.
 using LoadingGpus = std::vector<std::optional<std::size_t>>;
 
 /// Also keeps count of what was passed over, to warn about it once.
@@ -31,8 +25,8 @@ class CodeSelector {
   /// `unit` is what select() is called for, such as "module".
   CodeSelector(const KernelFilter& filter, std::string unit);
 
-  /// The GPUs that load each form.
-  [[nodiscard]] std::vector<LoadingGpus> select(std::span<const CodeForm> forms);
+  /// The GPUs that load each image. Only its kind and target count.
+  [[nodiscard]] std::vector<LoadingGpus> select(std::span<const CodeImage> images);
 
   /// Whether a cubin could be selected, when its suffix is not known yet.
   [[nodiscard]] bool may_select(ComputeCapability compiled_for) const;
@@ -47,7 +41,7 @@ class CodeSelector {
     int count = 0;
     std::set<std::tuple<CodeKind, ComputeCapability, TargetSuffix>> offered;
 
-    void add(std::span<const CodeForm> forms);
+    void add(std::span<const CodeImage> images);
   };
   struct Gaps {
     PassedOver not_compiled;

@@ -1,8 +1,9 @@
 #include "read/triton.hpp"
 
-#include "read/bytes.hpp"
 #include "read/cubin.hpp"
 #include "read/input_file.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace smfit::inspect {
 
@@ -29,11 +30,9 @@ std::optional<TritonMetadata> triton_metadata_beside(const std::filesystem::path
     return std::nullopt;
   }
   const InputFile file(path.string());
-  const auto has_key = [&](std::string_view key) {
-    return file.data().find(key) != std::string_view::npos;
-  };
   // It can also be anyone else's file, or our own output.
-  if (!is_indexed && (!has_key("\"num_warps\"") || has_key("\"schema_version\""))) {
+  if (!is_indexed && (!text::contains(file.data(), "\"num_warps\"") ||
+                      text::contains(file.data(), "\"schema_version\""))) {
     return std::nullopt;
   }
   return located(path.filename().string() + " beside it", [&] {

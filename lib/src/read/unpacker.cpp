@@ -9,8 +9,8 @@
 
 #include "read/bytes.hpp"
 #include "read/cubin.hpp"
-#include "read/elf.hpp"
 #include "read/limits.hpp"
+#include "read/magic.hpp"
 
 namespace smfit::inspect {
 

@@ -18,7 +18,6 @@
 #include "read/log.hpp"
 #include "read/profiles/profiles.hpp"
 #include "read/profiles/recording.hpp"
-#include "read/resource_usage.hpp"
 
 namespace smfit::fuzz {
 namespace {

@@ -165,66 +165,45 @@ std::string recorded_key(const ProfiledLaunch& launch) {
 
 }  // namespace
 
-const std::vector<ColumnLabel>& metric_labels() {
+const std::vector<ColumnLabels>& column_labels() {
   using enum Column;
-  static const std::vector<ColumnLabel> labels{
-      {"Block Size", block_size},
-      {"launch__block_size", block_size},
-      {"Grid Size", grid_size},
-      {"launch__grid_size", grid_size},
-      {"launch__block_dim_x", block_x},
-      {"launch__block_dim_y", block_y},
-      {"launch__block_dim_z", block_z},
-      {"launch__grid_dim_x", grid_x},
-      {"launch__grid_dim_y", grid_y},
-      {"launch__grid_dim_z", grid_z},
-      {"Registers Per Thread", registers},
-      {"launch__registers_per_thread", registers},
-      {"Static Shared Memory Per Block", static_shared},
-      {"launch__shared_mem_per_block_static", static_shared},
-      {"Dynamic Shared Memory Per Block", dynamic_shared},
-      {"launch__shared_mem_per_block_dynamic", dynamic_shared},
-      {"Cluster Size", cluster_size},
-      {"launch__cluster_size", cluster_size},
-      {"Duration", duration},
-      {"gpu__time_duration.sum", duration},
-      {"device__attribute_display_name", gpu_name},
-      {"device__attribute_compute_capability_major", capability_major},
-      {"device__attribute_compute_capability_minor", capability_minor},
-      {"# SMs", sm_count},
-      {"launch__sm_count", sm_count},
-      {"device__attribute_multiprocessor_count", sm_count},
-      {"Theoretical Occupancy", occupancy},
-      {"sm__maximum_warps_per_active_cycle_pct", occupancy},
-      {"Shared Memory Configuration Size", sm_shared},
-      {"launch__shared_mem_config_size", sm_shared}};
+  static const std::vector<ColumnLabels> labels{
+      {name, {}, {"Kernel Name", "Name"}},
+      {block, {}, {"BlockXYZ"}},
+      {grid, {}, {"GridXYZ"}},
+      {block_x, {"launch__block_dim_x"}, {"BlkX"}},
+      {block_y, {"launch__block_dim_y"}, {"BlkY"}},
+      {block_z, {"launch__block_dim_z"}, {"BlkZ"}},
+      {grid_x, {"launch__grid_dim_x"}, {"GrdX"}},
+      {grid_y, {"launch__grid_dim_y"}, {"GrdY"}},
+      {grid_z, {"launch__grid_dim_z"}, {"GrdZ"}},
+      {block_size, {"Block Size", "launch__block_size"}},
+      {grid_size, {"Grid Size", "launch__grid_size"}},
+      {registers, {"Registers Per Thread", "launch__registers_per_thread"}, {"Reg/Trd"}},
+      {static_shared,
+       {"Static Shared Memory Per Block", "launch__shared_mem_per_block_static"},
+       {"StcSMem"}},
+      {dynamic_shared,
+       {"Dynamic Shared Memory Per Block", "launch__shared_mem_per_block_dynamic"},
+       {"DymSMem"}},
+      {cluster_size, {"Cluster Size", "launch__cluster_size"}},
+      {duration, {"Duration", "gpu__time_duration.sum"}},
+      {total_time, {}, {"Total Time"}},
+      {invocations, {}, {"Invocations", "Instances"}},
+      {gpu_name, {"device__attribute_display_name"}, {"Device"}},
+      {capability, {}, {"CC"}},
+      {capability_major, {"device__attribute_compute_capability_major"}},
+      {capability_minor, {"device__attribute_compute_capability_minor"}},
+      {sm_count, {"# SMs", "launch__sm_count", "device__attribute_multiprocessor_count"}},
+      {occupancy, {"Theoretical Occupancy", "sm__maximum_warps_per_active_cycle_pct"}},
+      {sm_shared, {"Shared Memory Configuration Size", "launch__shared_mem_config_size"}}};
   return labels;
 }
 
 std::optional<Column> column_named(std::string_view label) {
-  using enum Column;
-  static const std::vector<ColumnLabel> headings{{"Kernel Name", name},
-                                                 {"Name", name},
-                                                 {"BlkX", block_x},
-                                                 {"BlkY", block_y},
-                                                 {"BlkZ", block_z},
-                                                 {"GrdX", grid_x},
-                                                 {"GrdY", grid_y},
-                                                 {"GrdZ", grid_z},
-                                                 {"Reg/Trd", registers},
-                                                 {"StcSMem", static_shared},
-                                                 {"DymSMem", dynamic_shared},
-                                                 {"Invocations", invocations},
-                                                 {"Device", gpu_name},
-                                                 {"CC", capability},
-                                                 {"Instances", invocations},
-                                                 {"Total Time", total_time},
-                                                 {"GridXYZ", grid},
-                                                 {"BlockXYZ", block}};
-  for (const auto* labels : {&headings, &metric_labels()}) {
-    if (const auto found = std::ranges::find(*labels, label, &ColumnLabel::label);
-        found != labels->end()) {
-      return found->column;
+  for (const auto& [column, metrics, headings] : column_labels()) {
+    if (std::ranges::count(metrics, label) > 0 || std::ranges::count(headings, label) > 0) {
+      return column;
     }
   }
   return std::nullopt;

@@ -35,14 +35,14 @@ enum class Column {
   sm_shared,
 };
 
-struct ColumnLabel {
-  std::string_view label;
+struct ColumnLabels {
   Column column;
+  std::vector<std::string_view> metrics;   ///< Nsight Compute's labels and names of metrics
+  std::vector<std::string_view> headings;  ///< in either Nsight's tables
 };
 
-/// Nsight Compute's labels and names of metrics.
-[[nodiscard]] const std::vector<ColumnLabel>& metric_labels();
-/// For one of those, or a heading of either Nsight's tables.
+[[nodiscard]] const std::vector<ColumnLabels>& column_labels();
+/// For a metric or a heading.
 [[nodiscard]] std::optional<Column> column_named(std::string_view label);
 
 /// As printed, in any locale.

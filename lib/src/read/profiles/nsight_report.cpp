@@ -1,6 +1,5 @@
 // Goes through a report once, a line at a time, as it can be larger than memory.
 #include <algorithm>
-#include <sstream>
 
 #include <fmt/format.h>
 
@@ -47,7 +46,7 @@ class ReportReader {
 
  private:
   void read_line(const ReportLine& line) {
-    if (tables_.read(line)) {
+    if (located("line " + std::to_string(line.number), [&] { return tables_.read(line); })) {
       return;
     }
     text_.read(line.text);

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace smfit::inspect {
@@ -230,10 +229,6 @@ void NsightTables::finish() {
 }
 
 bool NsightTables::read(const ReportLine& line) {
-  return located("line " + std::to_string(line.number), [&] { return read_unlocated(line); });
-}
-
-bool NsightTables::read_unlocated(const ReportLine& line) {
   if (const std::optional<char> separator = heading_separator(line.text)) {
     finish();
     separator_ = *separator;

@@ -25,8 +25,6 @@ class NsightTables {
   void finish();
 
  private:
-  bool read_unlocated(const ReportLine& line);
-
   LaunchTally& tally_;
   std::unique_ptr<NsightTable> table_;
   char separator_ = ',';         ///< a space for an aligned table

@@ -82,18 +82,20 @@ std::optional<Figure> figure_in(std::string_view rest, Column column, bool is_su
 std::optional<std::pair<Column, Figure>> metric_in(std::string_view line, bool is_summary) {
   std::optional<std::pair<Column, Figure>> metric;
   std::size_t metric_at = std::string_view::npos;  // a remark can name another one
-  for (const auto& [label, column] : metric_labels()) {
-    const std::size_t at = line.find(label);
-    if (at >= metric_at || line.substr(at + label.size(), 1) != " ") {
-      continue;
-    }
-    // "Max Cluster Size" is another metric, but a timestamp before the label is no harm.
-    const std::string_view before = text::trimmed(line.substr(0, at));
-    const std::string_view word = before.substr(before.rfind(' ') + 1);
-    if (word.empty() || !std::ranges::all_of(word, is_letter)) {
-      if (auto figure = figure_in(line.substr(at + label.size()), column, is_summary)) {
-        metric.emplace(column, *std::move(figure));
-        metric_at = at;
+  for (const auto& [column, metrics, headings] : column_labels()) {
+    for (const std::string_view label : metrics) {
+      const std::size_t at = line.find(label);
+      if (at >= metric_at || line.substr(at + label.size(), 1) != " ") {
+        continue;
+      }
+      // "Max Cluster Size" is another metric, but a timestamp before the label is no harm.
+      const std::string_view before = text::trimmed(line.substr(0, at));
+      const std::string_view word = before.substr(before.rfind(' ') + 1);
+      if (word.empty() || !std::ranges::all_of(word, is_letter)) {
+        if (auto figure = figure_in(line.substr(at + label.size()), column, is_summary)) {
+          metric.emplace(column, *std::move(figure));
+          metric_at = at;
+        }
       }
     }
   }

@@ -6,7 +6,6 @@
 #include "read/profiles/gzip.hpp"
 #include "read/profiles/launches.hpp"
 #include "read/profiles/profiles.hpp"
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace smfit::inspect {
@@ -16,7 +15,7 @@ namespace {
 class TraceCollector {
  public:
   /// nlohmann's parser callback: false drops the value.
-  bool on_event(int depth, Json::parse_event_t event, const Json& parsed) {
+  bool operator()(int depth, Json::parse_event_t event, const Json& parsed) {
     using enum Json::parse_event_t;
     if (depth > max_json_depth) {
       throw InputError(fmt::format("JSON is nested deeper than the limit of {}", max_json_depth));
@@ -132,9 +131,7 @@ Listing parse_torch_trace(std::string_view start, std::istream& rest,
   std::istream in(&buffer);
   TraceCollector collector;
   try {
-    static_cast<void>(parse_json(in, [&](int depth, Json::parse_event_t event, const Json& value) {
-      return collector.on_event(depth, event, value);
-    }));
+    static_cast<void>(parse_json(in, std::ref(collector)));
   } catch (const InputError& error) {
     throw InputError(error.what() + remedy_for(error.what()));
   }
