@@ -1,18 +1,21 @@
 // The forms of `bounds`.
 #include <algorithm>
-#include <span>
 
 #include <fmt/format.h>
 
 #include "devices/names.hpp"
-#include "render/builds/kernel_text.hpp"
 #include "render/charts/chart.hpp"
 #include "render/charts/page.hpp"
 #include "render/findings.hpp"
+#include "render/table.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
 namespace {
+
+const BoundOption& best_option(const Bounds& bounds) {
+  return bounds.options[bounds.best.value()];
+}
 
 std::string bound_name(const BoundOption& option) {
   if (!option.min_blocks) {
@@ -29,7 +32,7 @@ std::string bounds_verdict(const BoundOption& best) {
 }
 
 std::vector<std::string> bounds_snippet(const Bounds& bounds) {
-  const BoundOption& best = bounds.options[bounds.best.value()];
+  const BoundOption& best = best_option(bounds);
   if (!best.min_blocks) {
     return {};
   }
@@ -49,20 +52,18 @@ std::vector<std::string> bounds_snippet(const Bounds& bounds) {
 /// Whether its row would say nothing that the first does not.
 bool repeats_compiled(const Bounds& bounds, const BoundOption& option) {
   const BoundOption& compiled = bounds.options[0];
-  return option.min_blocks && !option.measured && &option != &bounds.options[bounds.best.value()] &&
+  return option.min_blocks && !option.measured && &option != &best_option(bounds) &&
          option.blocks_per_sm == compiled.blocks_per_sm &&
          option.kernel.registers_per_thread == compiled.kernel.registers_per_thread &&
          option.kernel.spill_store_bytes == compiled.kernel.spill_store_bytes;
 }
 
-constexpr std::string_view best_bound_mark = "<- best";
-
-std::vector<std::vector<std::string>> bound_rows(const Bounds& bounds) {
+Table bound_table(const Bounds& bounds) {
   const bool is_measured =
       std::ranges::any_of(bounds.options, [](auto& one) { return one.measured.has_value(); });
-  std::vector<std::vector<std::string>> rows{{"bound", "registers", "spills", "blocks/SM",
-                                              "occupancy", is_measured ? "time" : "est. time",
-                                              "why"}};
+  Table table("lrrrrrl");
+  table.add_heading({"bound", "registers", "spills", "blocks/SM", "occupancy",
+                     is_measured ? "time" : "est. time", "why"});
   for (const BoundOption& option : bounds.options) {
     if (repeats_compiled(bounds, option)) {
       continue;
@@ -71,13 +72,14 @@ std::vector<std::vector<std::string>> bound_rows(const Bounds& bounds) {
     const std::string time = option.measured ? fmt::format("{:.1f} us", option.measured->time_us)
                              : option.relative_time ? fmt::format("{:.2f}x", *option.relative_time)
                                                     : "";
-    const bool is_best = &option == &bounds.options[bounds.best.value()];
-    rows.push_back({bound_name(option), std::to_string(kernel.registers_per_thread),
-                    fmt::format("{}/{}", kernel.spill_store_bytes, kernel.spill_load_bytes),
-                    std::to_string(option.blocks_per_sm), text::percent(option.occupancy), time,
-                    is_best ? std::string(best_bound_mark) : option.reason});
+    const bool is_best = &option == &best_option(bounds);
+    table.add_row({bound_name(option), std::to_string(kernel.registers_per_thread),
+                   fmt::format("{}/{}", kernel.spill_store_bytes, kernel.spill_load_bytes),
+                   std::to_string(option.blocks_per_sm), text::percent(option.occupancy), time,
+                   is_best ? "<- best" : option.reason},
+                  is_best ? Style::bold : Style::plain);
   }
-  return rows;
+  return table;
 }
 
 /// `value_of` gives an option's height, if it has one.
@@ -97,7 +99,7 @@ std::string chart_by_registers(const Bounds& bounds, const std::string& title,
       chart.series[option.spills_to_shared ? 1 : 0].points.push_back(
           {static_cast<double>(option.kernel.registers_per_thread), *value,
            fmt::format("{}: {:.4g} {}", bound_name(option), *value, unit),
-           &option == &bounds.options[bounds.best.value()] ? charts::Mark::ring : unless_best});
+           &option == &best_option(bounds) ? charts::Mark::ring : unless_best});
     }
   }
   std::erase_if(chart.series, [](const charts::Series& series) { return series.points.empty(); });
@@ -108,7 +110,7 @@ std::string chart_by_registers(const Bounds& bounds, const std::string& title,
 }
 
 std::vector<std::string> bounds_charts(const Bounds& bounds) {
-  const bool is_measured = bounds.options[bounds.best.value()].measured.has_value();
+  const bool is_measured = best_option(bounds).measured.has_value();
   return {chart_by_registers(bounds, "Occupancy", "%",
                              [](const BoundOption& option) { return 100 * option.occupancy; }),
           chart_by_registers(bounds, "Spill stores", "bytes",
@@ -136,14 +138,12 @@ void write_text(std::ostream& out, const BoundsAnswer& answer, const TextLayout&
       print_problems(printer, bounds.problems);
       continue;
     }
-    printer.line(bounds_verdict(bounds.options[*bounds.best]), Style::bold);
-    printer.paragraph("Why: ", bounds.options[*bounds.best].reason);
-    const auto rows = bound_rows(bounds);
-    std::vector<Style> styles;
-    for (const auto& row : std::span(rows).subspan(1)) {
-      styles.push_back(row.back() == best_bound_mark ? Style::bold : Style::plain);
-    }
-    print_columns(printer, "lrrrrrl", rows, styles);
+    printer.line(bounds_verdict(best_option(bounds)), Style::bold);
+    printer.paragraph("Why: ", best_option(bounds).reason);
+    Table table = bound_table(bounds);
+    table.hide_empty_columns();
+    printer.line();
+    table.print(printer);
     const std::vector<std::string> snippet = bounds_snippet(bounds);
     if (!snippet.empty()) {
       printer.line();
@@ -157,9 +157,6 @@ void write_text(std::ostream& out, const BoundsAnswer& answer, const TextLayout&
 
 void write_json(std::ostream& out, const BoundsAnswer& answer) {
   JsonWriter::document(out, [&](JsonWriter& json) {
-    const auto unless_blank = [](const std::string& text) {
-      return text.empty() ? std::nullopt : std::optional(text);
-    };
     const auto write_option = [&](const BoundOption& option) {
       json.field("min_blocks", option.min_blocks);
       json.field("spills_to_shared", option.spills_to_shared);
@@ -171,8 +168,8 @@ void write_json(std::ostream& out, const BoundsAnswer& answer) {
       json.field("occupancy", option.occupancy);
       json.field("spill_share", option.spill_share);
       json.field("relative_time", option.relative_time);
-      json.field("declaration", unless_blank(option.declaration));
-      json.field("statement", unless_blank(option.statement));
+      json.field("declaration", unless_empty(option.declaration));
+      json.field("statement", unless_empty(option.statement));
       json.field("reason", option.reason);
       if (option.measured) {
         json.field("time_us", option.measured->time_us);
@@ -197,12 +194,12 @@ std::string to_html(const BoundsAnswer& answer) {
   for (const auto& [device, bounds] : answer.results) {
     page.heading(title_of(device));
     if (bounds.best) {
-      page.verdict(bounds_verdict(bounds.options[*bounds.best]));
-      page.paragraph("Why: " + bounds.options[*bounds.best].reason);
-      if (bounds.options[*bounds.best].min_blocks) {
+      page.verdict(bounds_verdict(best_option(bounds)));
+      page.paragraph("Why: " + best_option(bounds).reason);
+      if (best_option(bounds).min_blocks) {
         page.code(bounds_snippet(bounds));
       }
-      page.table(bound_rows(bounds));
+      page.table(bound_table(bounds).rows());
       page.figures(bounds_charts(bounds));
     } else {
       page.verdict("No bound lets this block launch", false);

@@ -1,7 +1,5 @@
 #include "render/json.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <ostream>
 
 #include <fmt/format.h>

@@ -20,6 +20,11 @@ inline constexpr int json_schema_version = 1;
 /// The text, with U+FFFD in place of bytes that are not UTF-8.
 [[nodiscard]] std::string valid_utf8(std::string_view text);
 
+/// For a field that is null in place of an empty text.
+[[nodiscard]] inline std::optional<std::string_view> unless_empty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
 class JsonWriter {
  public:
   /// Writes one whole document: schema_version, then the fields that `body` adds.
@@ -30,6 +35,14 @@ class JsonWriter {
   void field(std::string_view name, const Value& value) {
     key(name);
     write(value);
+  }
+
+  /// Leaves the field out if its value is false, empty or absent.
+  template <class Value>
+  void field_if_set(std::string_view name, const Value& value) {
+    if (value != Value{}) {
+      field(name, value);
+    }
   }
 
   /// An object whose fields `body` adds.

@@ -11,21 +11,24 @@ namespace smfit {
 /// Text in aligned columns, indented by two spaces.
 class Table {
  public:
+  using Cells = std::vector<std::string>;
+
   /// One letter a column: l or r.
   explicit Table(std::string_view alignments) : alignments_(alignments) {}
 
-  void add_heading(std::vector<std::string> cells) { add_row(std::move(cells), Style::dim); }
-  void add_row(std::vector<std::string> cells, Style style = Style::plain);
+  void add_heading(Cells cells) { add_row(std::move(cells), Style::dim); }
+  void add_row(Cells cells, Style style = Style::plain);
+  /// Clears the heading of each column that has nothing under it, which then takes no room.
+  void hide_empty_columns();
+
+  /// The heading too.
+  [[nodiscard]] const std::vector<Cells>& rows() const { return rows_; }
   void print(const Printer& printer) const;
 
  private:
-  struct Row {
-    std::vector<std::string> cells;
-    Style style;
-  };
-
   std::string alignments_;
-  std::vector<Row> rows_;
+  std::vector<Cells> rows_;
+  std::vector<Style> styles_;  ///< of each row
 };
 
 }  // namespace smfit

@@ -10,6 +10,7 @@
 #include "render/builds/kernel_json.hpp"
 #include "render/builds/kernel_text.hpp"
 #include "render/findings.hpp"
+#include "render/table.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -98,11 +99,10 @@ std::string name_label(const KernelChange& change, const TextLayout& layout) {
 constexpr std::size_t first_quoted_column = 10;
 constexpr std::string_view diff_alignments = "lrrrrrrrrllll";
 
-std::vector<std::vector<std::string>> diff_rows(const DiffAnswer& answer,
-                                                const TextLayout& layout) {
-  std::vector<std::vector<std::string>> rows{{"change", "occupancy", "blocks/SM", "block",
-                                              "registers", "shared", "barriers", "stack", "spills",
-                                              "arch", "gpu", "in", "kernel"}};
+Table diff_table(const DiffAnswer& answer, const TextLayout& layout) {
+  Table table(diff_alignments);
+  table.add_heading({"change", "occupancy", "blocks/SM", "block", "registers", "shared", "barriers",
+                     "stack", "spills", "arch", "gpu", "in", "kernel"});
   const std::vector<KernelChange>& changes = answer.comparison.changes;
   for (const KernelChange& change :
        std::span(changes).first(std::min(changes.size(), layout.rows()))) {
@@ -111,7 +111,8 @@ std::vector<std::vector<std::string>> diff_rows(const DiffAnswer& answer,
     const auto cell_if_changed = [&](const auto& label) {
       return cell(label) == label(latest) ? "" : cell(label);
     };
-    rows.push_back(
+    const Style if_no_worse = change.kind == ChangeKind::improved ? Style::good : Style::plain;
+    table.add_row(
         {change_label(change), cell([](const AssessedKernel& one) {
            return text::percent(one.fit.occupancy->fraction());
          }),
@@ -134,14 +135,15 @@ std::vector<std::vector<std::string>> diff_rows(const DiffAnswer& answer,
          cell([](const AssessedKernel& one) { return inspect::target_label(one.kernel); }),
          answer.gpus.size() > 1 ? short_name(*latest.fit.device) : "",
          cell([](const AssessedKernel& one) { return one.kernel.member; }),
-         name_label(change, layout)});
+         name_label(change, layout)},
+        change.kind == ChangeKind::regressed ? Style::bad : if_no_worse);
   }
-  return rows;
+  table.hide_empty_columns();
+  return table;
 }
 
 std::string rows_left_out(std::size_t count, const TextLayout& layout) {
-  return count > layout.rows() ? fmt::format("and {} more; --all lists them", count - layout.rows())
-                               : "";
+  return fmt::format("and {} more; --all lists them", count - layout.rows());
 }
 
 /// Markdown takes a code span literally, but for a backtick, and in a table a bar.
@@ -154,11 +156,10 @@ std::string code_span(std::string_view untrusted) {
   return untrusted.empty() ? "" : span + "`";
 }
 
-void print_markdown_table(const Printer& printer, std::vector<std::vector<std::string>> rows) {
+void print_markdown_table(const Printer& printer, const std::vector<Table::Cells>& rows) {
   std::vector<std::string> lines(rows.size() + 1, "|");
   for (std::size_t column = 0; column < diff_alignments.size(); ++column) {
-    if (std::all_of(rows.begin() + 1, rows.end(),
-                    [&](const auto& row) { return row[column].empty(); })) {
+    if (rows[0][column].empty()) {
       continue;
     }
     lines[0] += " " + rows[0][column] + " |";
@@ -196,13 +197,8 @@ void write_text(std::ostream& out, const DiffAnswer& answer, const TextLayout& l
   printer.line(diff_verdict(answer), answer.ok() ? Style::good : Style::bad);
   printer.line(diff_counts(answer.comparison));
   if (!changes.empty()) {
-    std::vector<Style> styles;
-    styles.reserve(changes.size());
-    for (const KernelChange& change : changes) {
-      const Style if_no_worse = change.kind == ChangeKind::improved ? Style::good : Style::plain;
-      styles.push_back(change.kind == ChangeKind::regressed ? Style::bad : if_no_worse);
-    }
-    print_columns(printer, diff_alignments, diff_rows(answer, layout), styles);
+    printer.line();
+    diff_table(answer, layout).print(printer);
   }
   if (changes.size() > layout.rows()) {
     printer.line("  " + rows_left_out(changes.size(), layout), Style::dim);
@@ -219,7 +215,7 @@ void write_markdown(std::ostream& out, const DiffAnswer& answer, const TextLayou
   printer.line();
   printer.line(diff_counts(answer.comparison));
   if (!changes.empty()) {
-    print_markdown_table(printer, diff_rows(answer, layout));
+    print_markdown_table(printer, diff_table(answer, layout).rows());
   }
   if (changes.size() > layout.rows()) {
     printer.line();

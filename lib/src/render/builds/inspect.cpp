@@ -16,6 +16,7 @@
 #include "render/builds/kernel_json.hpp"
 #include "render/builds/kernel_text.hpp"
 #include "render/findings.hpp"
+#include "render/table.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -53,11 +54,8 @@ std::string cluster_label(const CompiledKernel& kernel) {
 }
 
 std::string build_label(const CompiledKernel& kernel) {
-  if (kernel.debug && kernel.provisional) {
-    return "debug, unlinked";
-  }
   if (kernel.debug) {
-    return "debug";
+    return kernel.provisional ? "debug, unlinked" : "debug";
   }
   return kernel.provisional ? "unlinked" : "";
 }
@@ -212,22 +210,24 @@ std::string KernelList::headline(const std::vector<Device>& gpus) const {
 }
 
 void KernelList::print_table(const Printer& printer, bool name_gpus) const {
-  std::vector<std::vector<std::string>> rows{
-      {"time",    "launches",  "grid",       "occupancy", "blocks", "limit",   "block",    "bound",
-       "cluster", "num_warps", "num_stages", "regs",      "smem",   "dynamic", "barriers", "stack",
-       "spills",  "arch",      "build",      "gpu",       "in",     "kernel"}};
-  std::vector<Style> styles;
+  Table table("rrrrrlrrrrrrrrrrrlllll");
+  table.add_heading({"time",  "launches", "grid",     "occupancy", "blocks",     "limit",
+                     "block", "bound",    "cluster",  "num_warps", "num_stages", "regs",
+                     "smem",  "dynamic",  "barriers", "stack",     "spills",     "arch",
+                     "build", "gpu",      "in",       "kernel"});
   for (const AssessedKernel& assessed : worst_) {
-    std::vector<std::string>& cells = rows.emplace_back(profile_cells(assessed.kernel));
+    Table::Cells cells = profile_cells(assessed.kernel);
     std::ranges::move(figure_cells(assessed), std::back_inserter(cells));
     cells.push_back(name_gpus && assessed.fit.device ? short_name(*assessed.fit.device) : "");
     cells.push_back(origins_.size() > 1 || assessed.kernel.triton ? origin_of(assessed.kernel)
                                                                   : "");
     cells.push_back(inspect::kernel_label(assessed.kernel, layout_.whole_names));
     const Style if_launchable = assessed.kernel.spills == true ? Style::warning : Style::plain;
-    styles.push_back(assessed.fit.launchable() ? if_launchable : Style::bad);
+    table.add_row(std::move(cells), assessed.fit.launchable() ? if_launchable : Style::bad);
   }
-  print_columns(printer, "rrrrrlrrrrrrrrrrrlllll", std::move(rows), styles);
+  table.hide_empty_columns();
+  printer.line();
+  table.print(printer);
 }
 
 void KernelList::print_remainder(const Printer& printer) const {
@@ -327,21 +327,6 @@ void KernelList::print(const Printer& printer, const InspectAnswer& answer) {
   print_notes(printer, notes_.notes());
 }
 
-/// `each_kernel` passes every kernel to its argument, and returns the answer.
-template <class EachKernel>
-void write_kernels_json(std::ostream& out, const EachKernel& each_kernel) {
-  JsonWriter::document(out, [&](JsonWriter& json) {
-    const InspectAnswer* answer = nullptr;
-    json.array("kernels", [&] {
-      answer = each_kernel([&](const AssessedKernel& assessed) {
-        json.element([&] { write_assessed_kernel(json, assessed); });
-      });
-    });
-    write_violations(json, answer->violations);
-    write_input_warnings(json, answer->warnings);
-  });
-}
-
 }  // namespace
 
 void write_text(std::ostream& out, const InspectAnswer& answer, const TextLayout& layout) {
@@ -362,17 +347,26 @@ InspectAnswer ask_and_write_text(std::ostream& out, const InspectQuestion& quest
 }
 
 void write_json(std::ostream& out, const InspectAnswer& answer) {
-  write_kernels_json(out, [&](const AssessedSink& sink) {
-    std::ranges::for_each(answer.kernels, sink);
-    return &answer;
+  JsonWriter::document(out, [&](JsonWriter& json) {
+    json.objects("kernels", answer.kernels,
+                 [&](const AssessedKernel& assessed) { write_assessed_kernel(json, assessed); });
+    write_violations(json, answer.violations);
+    write_input_warnings(json, answer.warnings);
   });
 }
 
 InspectAnswer ask_and_write_json(std::ostream& out, const InspectQuestion& question,
                                  const Environment& environment) {
   InspectAnswer answer;
-  write_kernels_json(
-      out, [&](const AssessedSink& sink) { return &(answer = ask(question, environment, sink)); });
+  JsonWriter::document(out, [&](JsonWriter& json) {
+    json.array("kernels", [&] {
+      answer = ask(question, environment, [&](const AssessedKernel& assessed) {
+        json.element([&] { write_assessed_kernel(json, assessed); });
+      });
+    });
+    write_violations(json, answer.violations);
+    write_input_warnings(json, answer.warnings);
+  });
   return answer;
 }
 

@@ -11,10 +11,6 @@
 namespace smfit {
 namespace {
 
-std::optional<std::string_view> unless_empty(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 template <class Value>
 std::optional<Value> if_stated(bool is_stated, const Value& value) {
   return is_stated ? std::optional(value) : std::nullopt;
@@ -42,21 +38,13 @@ void write_compiled_resources(JsonWriter& json, const CompiledKernel& kernel) {
   json.field("required_block", kernel.required_block);
   json.field("cluster", kernel.required_cluster);
   json.field("max_cluster_blocks", kernel.max_cluster_blocks);
-  if (kernel.grid_counts_clusters) {
-    json.field("grid_counts_clusters", true);
-  }
-  if (kernel.exceeded_shared_bytes) {
-    json.field("exceeded_smem", kernel.exceeded_shared_bytes);
-  }
-  if (kernel.register_cap) {
-    json.field("register_cap", kernel.register_cap);
-  }
+  json.field_if_set("grid_counts_clusters", kernel.grid_counts_clusters);
+  json.field_if_set("exceeded_smem", kernel.exceeded_shared_bytes);
+  json.field_if_set("register_cap", kernel.register_cap);
   json.field("tensor_memory", kernel.tensor_memory);
   json.field("debug", kernel.debug);
   json.field("provisional", kernel.provisional);
-  if (kernel.bound_ignored) {
-    json.field("bound_ignored", true);
-  }
+  json.field_if_set("bound_ignored", kernel.bound_ignored);
   json.optional_object("triton", kernel.triton, [&](const TritonVariant& variant) {
     json.field("hash", variant.hash);
     json.field("num_warps", variant.num_warps);
@@ -138,21 +126,11 @@ void write_recorded(JsonWriter& json, const ProfiledLaunch& launch) {
       json.field("bytes", allocation.bytes);
     });
   }
-  if (launch.cooperative) {
-    json.field("cooperative", true);
-  }
-  if (launch.cluster) {
-    json.field("cluster", launch.cluster);
-  }
-  if (!launch.module.empty()) {
-    json.field("module", launch.module);
-  }
-  if (!launch.module_hash.empty()) {
-    json.field("module_hash", launch.module_hash);
-  }
-  if (launch.captured) {
-    json.field("captured", true);
-  }
+  json.field_if_set("cooperative", launch.cooperative);
+  json.field_if_set("cluster", launch.cluster);
+  json.field_if_set("module", launch.module);
+  json.field_if_set("module_hash", launch.module_hash);
+  json.field_if_set("captured", launch.captured);
   if (!launch.sites.empty()) {
     write_sites(json, launch.sites);
   }

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "render/table.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -46,23 +45,6 @@ std::string violation_line(const Violation& violation, const TextLayout& layout)
   return fmt::format("{} ({}{}): {}", inspect::kernel_label(kernel, layout.whole_names),
                      inspect::target_label(kernel),
                      kernel.member.empty() ? "" : ", " + kernel.member, violation.message);
-}
-
-void print_columns(const Printer& printer, std::string_view alignments,
-                   std::vector<std::vector<std::string>> rows, const std::vector<Style>& styles) {
-  for (std::size_t column = 0; column < alignments.size(); ++column) {
-    if (std::all_of(rows.begin() + 1, rows.end(),
-                    [&](const auto& row) { return row[column].empty(); })) {
-      rows[0][column].clear();
-    }
-  }
-  Table table(alignments);
-  table.add_heading(std::move(rows[0]));
-  for (std::size_t row = 1; row < rows.size(); ++row) {
-    table.add_row(std::move(rows[row]), styles[row - 1]);
-  }
-  printer.line();
-  table.print(printer);
 }
 
 void print_violations(const Printer& printer, const std::vector<Violation>& violations) {

@@ -17,10 +17,6 @@ namespace smfit {
 /// "gemm (sm_90, gemm.o): 72 registers, above the limit of 64"
 [[nodiscard]] std::string violation_line(const Violation& violation, const TextLayout& layout);
 
-/// Prints `rows` under the first, as headings. A column whose cells are all empty is left out.
-void print_columns(const Printer& printer, std::string_view alignments,
-                   std::vector<std::vector<std::string>> rows, const std::vector<Style>& styles);
-
 void print_violations(const Printer& printer, const std::vector<Violation>& violations);
 void print_input_warnings(const Printer& printer, const std::vector<InputWarning>& warnings);
 

@@ -7,7 +7,6 @@
 #include "render/check/program.hpp"
 #include "render/check/wording.hpp"
 #include "render/findings.hpp"
-#include "support/text.hpp"
 
 namespace smfit {
 namespace {
@@ -93,9 +92,6 @@ void write_json(std::ostream& out, const CheckAnswer& answer) {
     json.objects("results", answer.results, [&](const CheckResult& result) {
       const Check& found = result.check;
       const std::optional<ResultComparison>& comparison = found.comparison;
-      const auto text_if = [](const std::string& text) {
-        return text.empty() ? std::nullopt : std::optional(text);
-      };
       const auto launch = [&](const Launch& one) {
         write_launch(json, one);
         json.field("cooperative", one.cooperative);
@@ -115,12 +111,13 @@ void write_json(std::ostream& out, const CheckAnswer& answer) {
       json.field("basis", found.basis);
       write_faults(json, found.faults);
       json.field("assumptions", found.assumptions);
-      json.field("reason", text_if(found.reason));
+      json.field("reason", unless_empty(found.reason));
       json.optional_object("cure", found.cure, launch);
       json.optional_object("old", found.old_launch, launch);
       json.field("same_result", comparison ? std::optional(comparison->result) : std::nullopt);
       json.field("same_result_basis", comparison ? std::optional(comparison->basis) : std::nullopt);
-      json.field("same_result_reason", comparison ? text_if(comparison->reason) : std::nullopt);
+      json.field("same_result_reason",
+                 comparison ? unless_empty(comparison->reason) : std::nullopt);
       json.objects("size_limits", found.size_limits, [&](const SizeLimit& limit) {
         json.field("argument", limit.argument);
         json.field("largest", limit.largest);

@@ -1,6 +1,5 @@
 #include "support/text.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>

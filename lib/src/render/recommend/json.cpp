@@ -19,9 +19,7 @@ void write_json(std::ostream& out, const RecommendAnswer& answer) {
       json.field("verdict", candidate.verdict);
       json.field("same_result", candidate.same_result);
       json.field("is_old", candidate.is_old);
-      if (candidate.time_us) {
-        json.field("time_us", candidate.time_us);
-      }
+      json.field_if_set("time_us", candidate.time_us);
     };
     json.objects("results", answer.results, [&](const RecommendResult& result) {
       write_gpu(json, result.device);

@@ -32,7 +32,7 @@ void add_ranking(charts::Page& page, const RecommendResult& result) {
   const std::vector<Candidate>& candidates = recommendation.candidates;
   const Candidate& first = candidates.front();
   add_choice(page, result, first);
-  page.table(candidate_rows(request, candidates));
+  page.table(candidate_table(request, candidates).rows());
   std::vector<std::string> figures;
   if (recommendation.estimates.size() > 1) {
     const auto values_at = [&](const Dim3& block) {

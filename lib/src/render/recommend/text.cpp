@@ -1,8 +1,5 @@
 #include "support/text.hpp"
 
-#include <algorithm>
-#include <utility>
-
 #include <fmt/format.h>
 
 #include "devices/names.hpp"
@@ -13,17 +10,12 @@
 #include "render/check/wording.hpp"
 #include "render/findings.hpp"
 #include "render/recommend/wording.hpp"
-#include "render/table.hpp"
 
 namespace smfit {
 namespace {
 
 std::string dim3_arguments(const Dim3& extents) {
-  std::string arguments;
-  for (const std::string& extent : text::split(text::dims(extents), 'x')) {
-    arguments += (arguments.empty() ? "" : ", ") + extent;
-  }
-  return arguments;
+  return text::replaced(text::dims(extents), "x", ", ");
 }
 
 /// The grid, or else a formula for it in what the program knows.
@@ -85,12 +77,7 @@ void print_ranking(const Printer& printer, const RecommendResult& result) {
   }
   print_remarks(printer, remarks_on(found.faults));
   printer.line();
-  Table table("llrrrrl");
-  Style style = Style::dim;
-  for (std::vector<std::string>& row : candidate_rows(result.request, found.candidates)) {
-    table.add_row(std::move(row), std::exchange(style, Style::plain));
-  }
-  table.print(printer);
+  candidate_table(result.request, found.candidates).print(printer);
 }
 
 }  // namespace
@@ -136,22 +123,22 @@ std::vector<std::string> launch_snippet(const RecommendResult& result, const Can
   return lines;
 }
 
-std::vector<std::vector<std::string>> candidate_rows(const Request& request,
-                                                     const std::vector<Candidate>& candidates) {
-  const bool has_grid = candidates.front().grid.has_value();
-  std::vector<std::vector<std::string>> rows{
-      {"block", has_grid ? "grid" : "", "blocks/SM", "occupancy", "est. time",
-       candidates.front().time_us ? "time" : "",
-       request.block || candidates.size() == 1 ? "" : "against the first"}};
+Table candidate_table(const Request& request, const std::vector<Candidate>& candidates) {
+  const Candidate& first = candidates.front();
+  Table table("llrrrrl");
+  table.add_heading({"block", first.grid ? "grid" : "", "blocks/SM", "occupancy", "est. time",
+                     first.time_us ? "time" : "",
+                     request.block || candidates.size() == 1 ? "" : "against the first"});
   for (const Candidate& candidate : candidates) {
-    rows.push_back({text::dims(candidate.block), candidate.grid ? text::dims(*candidate.grid) : "",
-                    std::to_string(candidate.blocks_per_sm), text::percent(candidate.occupancy),
-                    fmt::format("{:.2f}x", candidate.relative_time),
-                    candidate.time_us ? fmt::format("{:.1f} us", *candidate.time_us) : "",
-                    (candidate.is_old ? "yours" + std::string(rows.size() == 1 ? "" : ": ") : "") +
-                        (rows.size() == 1 ? "" : candidate.reason)});
+    const std::string against_first =
+        candidate.is_old ? "yours: " + candidate.reason : candidate.reason;
+    table.add_row({text::dims(candidate.block), candidate.grid ? text::dims(*candidate.grid) : "",
+                   std::to_string(candidate.blocks_per_sm), text::percent(candidate.occupancy),
+                   fmt::format("{:.2f}x", candidate.relative_time),
+                   candidate.time_us ? fmt::format("{:.1f} us", *candidate.time_us) : "",
+                   &candidate == &first ? (first.is_old ? "yours" : "") : against_first});
   }
-  return rows;
+  return table;
 }
 
 void write_text(std::ostream& out, const RecommendAnswer& answer, const TextLayout& layout) {

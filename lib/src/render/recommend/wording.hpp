@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <smfit/render.hpp>
+#include "render/table.hpp"
 
 namespace smfit {
 
@@ -14,8 +14,7 @@ namespace smfit {
 /// C++ to paste, a line each.
 [[nodiscard]] std::vector<std::string> launch_snippet(const RecommendResult& result,
                                                       const Candidate& candidate);
-/// A heading, then a row a candidate.
-[[nodiscard]] std::vector<std::vector<std::string>> candidate_rows(
-    const Request& request, const std::vector<Candidate>& candidates);
+[[nodiscard]] Table candidate_table(const Request& request,
+                                    const std::vector<Candidate>& candidates);
 
 }  // namespace smfit
