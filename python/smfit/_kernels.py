@@ -24,6 +24,7 @@ class Held:
     input: Input | None
     keywords: dict[str, object] = field(default_factory=dict)
     ptx: Input | None = None  # where `input` does not hold it
+    is_cooperative: bool = False
 
 
 def capability_of(gpu: object) -> str:
@@ -99,8 +100,7 @@ def _from_triton(kernel: Any, _gpu: object, args: object) -> Held:
         )
     metadata = json.dumps(kernel.metadata._asdict(), default=str).encode()
     held = Held(Input(kernel.name.encode(), kernel.asm["cubin"], triton_metadata=metadata))
-    if getattr(kernel.metadata, "launch_cooperative_grid", False):
-        held.keywords["cooperative"] = True
+    held.is_cooperative = getattr(kernel.metadata, "launch_cooperative_grid", False)
     if isinstance(args, list | tuple):
         held.keywords["args"] = _triton_parameters(kernel, args)
         held.ptx = Input(b"<triton>", kernel.asm["ptx"].encode())
@@ -150,9 +150,7 @@ def _as_cupy_passes(value: Any) -> object:
 def _from_cupy(kernel: Any, gpu: object, args: object) -> Held:
     if not hasattr(kernel, "enable_cooperative_groups") or not hasattr(kernel, "name"):
         raise InputError("kernel: of CuPy's kernels, give a RawKernel, or what RawModule.get_function() returns")
-    held = Held(None, {"kernel": kernel.name})
-    if kernel.enable_cooperative_groups:
-        held.keywords["cooperative"] = True
+    held = Held(None, {"kernel": kernel.name}, is_cooperative=kernel.enable_cooperative_groups)
     if isinstance(args, list | tuple):
         held.keywords["args"] = [_as_cupy_passes(value) for value in args]
     if kernel.code is None:
@@ -223,18 +221,15 @@ def _numba_ptx(kernel: Any, args: Sequence[object], sm: str) -> Held:
     # Numba gives this limit to its linker, so the PTX lacks it.
     if registers := kernel.targetoptions.get("max_registers"):
         ptx = re.sub(r"(\.entry [^(]*\([^)]*\))", rf"\1\n.maxnreg {registers}", ptx)
-    held = Held(Input(b"<numba>", ptx.encode()), {"args": _numba_parameters(tuple(args))})
-    if "cudaCGGetIntrinsicHandle" in ptx:  # as Numba itself tells
-        held.keywords["cooperative"] = True
-    return held
+    syncs_grid = "cudaCGGetIntrinsicHandle" in ptx  # as Numba itself tells
+    return Held(Input(b"<numba>", ptx.encode()), {"args": _numba_parameters(tuple(args))}, is_cooperative=syncs_grid)
 
 
 def _numba_overload(overload: Any, args: object) -> Held:
     linked = overload.library.get_cubin()
     cubin = bytes(getattr(linked, "code", linked))
     held = Held(Input(b"<numba>", cubin, ptx=overload.library.get_asm_str().encode()), {"kernel": overload.entry_name})
-    if overload.cooperative:
-        held.keywords["cooperative"] = True
+    held.is_cooperative = overload.cooperative
     if isinstance(args, list | tuple):
         held.keywords["args"] = _numba_parameters(tuple(args))
     return held
@@ -356,5 +351,5 @@ def question_about(
     # Without code, the arguments of a framework's kernel can tell nothing.
     given["args"] = args if held.input or kernel is None else None
     inputs = [one for one in (held.input, held.ptx) if one] + [input_of(other, gpu) for other in others]
-    own = {keyword: value for keyword, value in held.keywords.items() if keyword != "cooperative" or keyword in takes}
+    own = held.keywords | ({"cooperative": True} if held.is_cooperative and "cooperative" in takes else {})
     return own | given, inputs, None if gpu else _local_gpu(kernel)
