@@ -92,11 +92,11 @@ Request completed(const Call& call) {
   return request;
 }
 
-/// The first is the caller's own, if there is one and `puts_own_first`.
-std::vector<LaunchConfig> candidate_configs(const Call& call, int most, bool puts_own_first) {
-  Request request = completed(call);
-  request.max_candidates = most;
-  request.diverse = most > 1;
+/// Of those that are to be timed, the first is the caller's own, if there is one.
+std::vector<LaunchConfig> candidate_configs(const Call& call, Request request, Method method) {
+  const bool are_timed = method == Method::timed;
+  request.max_candidates = are_timed ? max_tuning_candidates : 1;
+  request.diverse = are_timed;
   Recommendation found = recommend(current_device(), request);
   if (found.candidates.empty()) {
     const Problem& problem = found.problems.front();
@@ -112,7 +112,7 @@ std::vector<LaunchConfig> candidate_configs(const Call& call, int most, bool put
                        {NoteCode::block_shape_unchecked, Severity::warning, fault.message});
   }
   std::ranges::stable_partition(found.candidates,
-                                [&](const Candidate& one) { return one.is_old && puts_own_first; });
+                                [&](const Candidate& one) { return one.is_old && are_timed; });
   cudaFuncAttributes attributes{};
   smfit::detail::check_cuda(cudaFuncGetAttributes(&attributes, call.function),
                             "cudaFuncGetAttributes");
@@ -155,7 +155,7 @@ void check_ready_to_time(cudaStream_t stream) {
 LaunchConfig configure(const Call& call) {
   std::optional<LaunchConfig> config = cached_choice(call, Method::modelled);
   if (!config) {
-    config = candidate_configs(call, 1, false).front();
+    config = candidate_configs(call, completed(call), Method::modelled).front();
     cache_choice(call, Method::modelled, *config);
   }
   return *std::move(config);
@@ -164,7 +164,8 @@ LaunchConfig configure(const Call& call) {
 std::vector<TimedLaunch> time_candidates(const Call& call, const LaunchKernel& launch,
                                          cudaStream_t stream) {
   check_ready_to_time(stream);
-  const std::vector<LaunchConfig> configs = candidate_configs(call, max_tuning_candidates, true);
+  const Request request = completed(call);
+  const std::vector<LaunchConfig> configs = candidate_configs(call, request, Method::timed);
   const auto untried = [&](std::string_view why) {
     TimedLaunch kept{configs[0]};
     kept.config.notes.push_back(
@@ -174,7 +175,7 @@ std::vector<TimedLaunch> time_candidates(const Call& call, const LaunchKernel& l
   if (configs.size() == 1 && !launch) {
     return {{configs[0]}};
   }
-  TrialArguments arguments(call, completed(call).code, !launch);
+  TrialArguments arguments(call, request.code, !launch);
   if (!arguments.obstacle().empty()) {
     return untried(arguments.obstacle());
   }

@@ -26,15 +26,13 @@ using smfit::detail::check_cuda;
 constexpr std::size_t margin_bytes = 1 << 20;
 
 struct DeviceMemory {
-  std::unique_ptr<void, cudaError_t (*)(void*)> allocation{nullptr, cudaFree};
+  std::shared_ptr<std::byte> allocation;
   Buffer described;
 
   [[nodiscard]] std::size_t whole_bytes() const {
     return static_cast<std::size_t>(described.bytes) + 2 * margin_bytes;
   }
-  [[nodiscard]] char* at(std::size_t offset) const {
-    return static_cast<char*>(allocation.get()) + offset;
-  }
+  [[nodiscard]] std::byte* at(std::size_t offset) const { return allocation.get() + offset; }
 };
 
 namespace {
@@ -90,15 +88,13 @@ struct LoadedKernel::State {
   void add_buffer(const Buffer& buffer) {
     DeviceMemory& memory = memories.emplace_back();
     memory.described = buffer;
-    void* start = nullptr;
-    if (cudaMalloc(&start, memory.whole_bytes()) != cudaSuccess) {
-      static_cast<void>(cudaGetLastError());
+    memory.allocation = allocate_on_gpu(memory.whole_bytes());
+    if (!memory.allocation) {
       throw InputError(fmt::format("the GPU has no room for argument {}, a buffer of {}",
                                    values.size() + 1, text::bytes(buffer.bytes)));
     }
-    memory.allocation.reset(start);
     const auto pointer =
-        std::bit_cast<std::array<std::byte, sizeof start>>(memory.at(margin_bytes));
+        std::bit_cast<std::array<std::byte, sizeof(void*)>>(memory.at(margin_bytes));
     values.emplace_back(pointer.begin(), pointer.end());
   }
 
@@ -182,8 +178,7 @@ std::vector<Measured> LoadedKernel::measure(const std::vector<KernelVariant>& va
   }
   std::vector<Region> regions;
   for (const DeviceMemory& memory : state_->memories) {
-    regions.push_back({reinterpret_cast<std::byte*>(memory.at(margin_bytes)),
-                       static_cast<std::size_t>(memory.described.bytes)});
+    regions.push_back({memory.at(margin_bytes), static_cast<std::size_t>(memory.described.bytes)});
   }
   if (const ptx::Analysis* analysis = state_->analysis.get()) {
     const ptx::Stores stores = find_stores(analysis->program);

@@ -96,6 +96,15 @@ void add_pointer(std::span<Region> regions, std::uint64_t address,
   }
 }
 
+std::shared_ptr<std::byte> allocate_on_gpu(std::size_t bytes) {
+  void* start = nullptr;
+  if (cudaMalloc(&start, bytes) != cudaSuccess) {
+    static_cast<void>(cudaGetLastError());
+    return nullptr;
+  }
+  return {static_cast<std::byte*>(start), [](std::byte* one) { cudaFree(one); }};
+}
+
 SavedMemory::SavedMemory(std::vector<Region> regions, cudaStream_t stream) : stream_(stream) {
   std::ranges::transform(regions, std::back_inserter(saved_),
                          [](const Region& region) { return Saved{region}; });
@@ -109,13 +118,9 @@ std::byte* SavedMemory::allocate(std::size_t bytes) {
   std::size_t free_bytes = 0;
   std::size_t all_bytes = 0;
   check_cuda(cudaMemGetInfo(&free_bytes, &all_bytes), "cudaMemGetInfo");
-  void* start = nullptr;
-  if (bytes + spare_bytes > free_bytes || cudaMalloc(&start, bytes + 1) != cudaSuccess) {
-    static_cast<void>(cudaGetLastError());
-    return nullptr;
-  }
-  allocations_.emplace_back(start, [](void* one) { cudaFree(one); });
-  return static_cast<std::byte*>(start);
+  return bytes + spare_bytes > free_bytes
+             ? nullptr
+             : allocations_.emplace_back(allocate_on_gpu(bytes + 1)).get();
 }
 
 bool SavedMemory::keep(Copy copy, bool only_changed) {

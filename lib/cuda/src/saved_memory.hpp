@@ -23,6 +23,9 @@ struct Region {
 void add_pointer(std::span<Region> regions, std::uint64_t address,
                  std::span<const TypedStore> stores);
 
+/// Null if the GPU has no room, which leaves no error behind.
+[[nodiscard]] std::shared_ptr<std::byte> allocate_on_gpu(std::size_t bytes);
+
 /// All its work goes to one stream, and nothing else may use the regions meanwhile. A failed CUDA
 /// call throws GpuError.
 class SavedMemory {
@@ -56,7 +59,7 @@ class SavedMemory {
 
   std::vector<Saved> saved_;
   cudaStream_t stream_;
-  std::vector<std::shared_ptr<void>> allocations_;
+  std::vector<std::shared_ptr<std::byte>> allocations_;
   std::optional<Library> library_;
   std::byte* flags_ = nullptr;
 };

@@ -87,15 +87,13 @@ TrialArguments::TrialArguments(const Call& call, const KernelCode& code, bool us
 void TrialArguments::move_to_copy(std::span<Region> neighbours) {
   const std::uint64_t first = neighbours.front().address();
   const std::uint64_t bytes = neighbours.back().address() + neighbours.back().bytes - first;
-  void* copy = nullptr;
-  if (cudaMalloc(&copy, bytes) != cudaSuccess) {
-    static_cast<void>(cudaGetLastError());
+  std::byte* const copy = copies_.emplace_back(allocate_on_gpu(bytes)).get();
+  if (copy == nullptr) {
     obstacle_ = why_not_compared(Comparing::no_room);
     return;
   }
-  copies_.emplace_back(copy, [](void* one) { cudaFree(one); });
   for (Region& region : neighbours) {
-    std::byte* const moved = static_cast<std::byte*>(copy) + (region.address() - first);
+    std::byte* const moved = copy + (region.address() - first);
     smfit::detail::check_cuda(cudaMemcpy(moved, region.start, region.bytes, cudaMemcpyDefault),
                               "cudaMemcpy");
     region.start = moved;
@@ -104,7 +102,7 @@ void TrialArguments::move_to_copy(std::span<Region> neighbours) {
   for (std::byte* const word : words_) {
     if (const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(pointer_in(word)) - first;
         offset <= bytes) {
-      const std::byte* const moved = static_cast<std::byte*>(copy) + offset;
+      const std::byte* const moved = copy + offset;
       std::memcpy(word, static_cast<const void*>(&moved), sizeof moved);
     }
   }

@@ -27,7 +27,7 @@ class TrialArguments {
   std::vector<void*> values_;
   std::vector<std::byte*> words_;  ///< each place that may hold a pointer, also within a struct
   std::vector<Region> regions_;
-  std::vector<std::shared_ptr<void>> copies_;
+  std::vector<std::shared_ptr<std::byte>> copies_;
   std::string obstacle_;
 };
 

@@ -48,15 +48,11 @@ class Referee {
   /// Absent if the GPU refuses it.
   std::optional<double> time_us(std::size_t index, int launches = 1) {
     const Contender& contender = contenders_[index];
-    if (rules_.on_turn) {
-      rules_.on_turn(index);
-    }
+    rules_.on_turn(index);
     if (memory_) {
       memory_->restore();
     }
-    if (contender.before) {
-      contender.before();
-    }
+    contender.before();
     check_cuda(cudaLaunchHostFunc(rules_.stream, hold_stream, nullptr), "cudaLaunchHostFunc");
     cudaError_t status = cudaSuccess;
     const double all_us = stopwatch_.time_us(rules_.stream, [&] {
@@ -66,9 +62,7 @@ class Referee {
       static_cast<void>(cudaGetLastError());
     });
     check_cuda(index == 0 || results_[index].has_run ? status : cudaSuccess, "the launch");
-    if (contender.after) {
-      contender.after();
-    }
+    contender.after();
     return status == cudaSuccess ? std::optional(all_us / launches) : std::nullopt;
   }
 

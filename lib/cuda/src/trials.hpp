@@ -13,8 +13,8 @@ struct Contender {
   /// Enqueues it once, and returns what the launch did.
   std::function<cudaError_t()> launch;
   /// Either may enqueue work around it, which is not timed.
-  std::function<void()> before;
-  std::function<void()> after;
+  std::function<void()> before = [] {};
+  std::function<void()> after = [] {};
 };
 
 struct TrialRules {
@@ -24,7 +24,7 @@ struct TrialRules {
   /// timed if their outputs cannot be compared.
   bool may_repeat = false;
   /// Told of each contender before it runs.
-  std::function<void(std::size_t)> on_turn;
+  std::function<void(std::size_t)> on_turn = [](std::size_t /*index*/) {};
 };
 
 struct Trials {

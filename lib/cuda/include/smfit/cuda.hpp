@@ -94,9 +94,9 @@ inline const Request no_request;
 /// That takes the kernel's PTX, which is read from the running program if smfit::inspect is linked.
 /// Answers are remembered, so it can be called at every launch.
 ///
-///   const auto config = smfit::cuda::configure(blur, smfit::cuda::LaunchConfig{grid, block}, in,
-///   out, width, height); blur<<<config.grid, config.block, config.dynamic_shared_bytes>>>(in, out,
-///   width, height);
+///   const smfit::cuda::LaunchConfig own{grid, block};
+///   const auto config = smfit::cuda::configure(blur, own, in, out, width, height);
+///   blur<<<config.grid, config.block, config.dynamic_shared_bytes>>>(in, out, width, height);
 template <class Own, class... Parameters, class... Arguments>
 [[nodiscard]] detail::IfLaunch<Own> configure(void (*function)(Parameters...), const Own& own,
                                               const Arguments&... arguments) {
