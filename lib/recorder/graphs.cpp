@@ -98,7 +98,7 @@ void after_graph_launch(const Graph& graph, cudaStream_t stream) {
       ++launch.rule->launches;
     }
     if (launch.entry.row != nullptr) {
-      lasting<Journal>().count_graph_launch(*launch.entry.row);
+      ++std::atomic_ref(launch.entry.row->graph_count);
       board()->trials.count > 0 ? offer_to_trials(launch, stream) : void();
     }
   }

@@ -21,10 +21,10 @@
 /// With its twin, for which the default stream is the thread's own. `then` may use `own_stream`.
 #define SMFIT_BOTH_THEN(name, suffix, parameters, arguments, stream, then)                         \
   SMFIT_THEN(name, parameters, arguments, [[maybe_unused]] cudaStream_t own_stream = stream; then) \
-  SMFIT_THEN(name##suffix, parameters, arguments,                                                  \
-             [[maybe_unused]] cudaStream_t own_stream =                                            \
-                 (stream) != cudaStream_t{} ? stream : cudaStreamPerThread;                        \
-             then)
+  SMFIT_THEN(                                                                                      \
+      name##suffix, parameters, arguments,                                                         \
+      [[maybe_unused]] cudaStream_t own_stream = named_stream(stream, DefaultStream::per_thread);  \
+      then)
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace smfit::recorder {

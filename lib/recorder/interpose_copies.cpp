@@ -93,7 +93,7 @@ using Size = std::size_t;
              (SMFIT_WORDS arguments, stream), copy, stream, enqueues)              \
   SMFIT_COPY(name##Async_ptsz, (SMFIT_WORDS parameters, cudaStream_t stream),      \
              (SMFIT_WORDS arguments, stream), copy,                                \
-             stream != nullptr ? stream : cudaStreamPerThread, enqueues)
+             named_stream(stream, DefaultStream::per_thread), enqueues)
 
 SMFIT_COPIES(cudaMemcpy, (void* to, const void* from, Size bytes, Kind kind),
              (to, from, bytes, kind), (to, from, bytes))

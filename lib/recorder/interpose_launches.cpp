@@ -206,13 +206,13 @@ SMFIT_GET_KERNEL(cudaGetKernel)
 
 extern "C" cudaError_t cudaPeekAtLastError() {
   const cudaError_t error = SMFIT_REAL(cudaPeekAtLastError)();
-  return error == cudaSuccess && is_programs_call() ? Unnoticed::held_error() : error;
+  return error == cudaSuccess && is_programs_call() ? Unnoticed::held_error : error;
 }
 
 extern "C" cudaError_t cudaGetLastError() {
   const cudaError_t error = SMFIT_REAL(cudaGetLastError)();
   const cudaError_t held =
-      is_programs_call() ? std::exchange(Unnoticed::held_error(), cudaSuccess) : cudaSuccess;
+      is_programs_call() ? std::exchange(Unnoticed::held_error, cudaSuccess) : cudaSuccess;
   return error == cudaSuccess ? held : error;
 }
 
@@ -224,10 +224,6 @@ extern "C" cudaError_t cudaGetLastError() {
   extern "C" cudaError_t cudaStreamSynchronize##suffix(cudaStream_t stream) {                  \
     return wait_for_work(named_stream(stream, DefaultStream::default_stream),                  \
                          [&] { return SMFIT_REAL(cudaStreamSynchronize##suffix)(stream); });   \
-  }                                                                                            \
-  extern "C" cudaError_t cudaStreamQuery##suffix(cudaStream_t stream) {                        \
-    return watch([&] { return SMFIT_REAL(cudaStreamQuery##suffix)(stream); },                  \
-                 [&] { after_waiting(named_stream(stream, DefaultStream::default_stream)); }); \
   }
 
 SMFIT_ON_STREAM(, legacy)
@@ -252,6 +248,8 @@ extern "C" cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return SMFIT_REAL(cudaStreamDestroy)(stream);
 }
 
+SMFIT_BOTH_THEN(cudaStreamQuery, _ptsz, (cudaStream_t stream), (stream), stream,
+                after_waiting(own_stream))
 SMFIT_THEN(cudaEventQuery, (cudaEvent_t event), (event), after_waiting(event))
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,
 // readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)

@@ -54,7 +54,7 @@ void add_buffers(std::string_view arguments, int gpu, Row& row) {
          offset += sizeof(std::uintptr_t)) {
       std::uintptr_t word = 0;
       std::memcpy(&word, &arguments[offset], sizeof word);
-      if (const std::optional<Block> block = lasting<MemoryMap>().use(word);
+      if (const std::optional<Block> block = lasting<MemoryMap>().holder_of(word, &Block::is_used);
           block && std::ranges::count(buffers, block->address(), &Span::address) == 0) {
         buffers.push_back({block->address(), block->bytes,
                            block->place == Place::managed ||
@@ -108,7 +108,8 @@ void set_manner(const LaunchCall& call, Row& row) {
 
 bool has_same_buffers(const Row& row) {
   return std::ranges::all_of((*board())[row.buffers], [](const Span& buffer) {
-    const std::optional<Block> block = lasting<MemoryMap>().use(buffer.address);
+    const std::optional<Block> block =
+        lasting<MemoryMap>().holder_of(buffer.address, &Block::is_used);
     return block && block->address() == buffer.address && block->bytes == buffer.bytes;
   });
 }
@@ -247,11 +248,6 @@ Slice<Caller> Journal::callers_of(const LaunchCall& call) {
     known->second = board()->store(callers);
   }
   return known->second;
-}
-
-void Journal::count_graph_launch(Row& captured) {
-  const std::lock_guard lock(mutex_);
-  ++captured.graph_count;
 }
 
 void Journal::count(const Entry& entry) {

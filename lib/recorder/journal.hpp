@@ -50,7 +50,6 @@ class Journal {
   [[nodiscard]] Entry find(const LaunchCall& call);
   /// After a launch that the runtime accepted.
   void count(const Entry& entry);
-  void count_graph_launch(Row& captured);
 
  private:
   struct ShapeRows {

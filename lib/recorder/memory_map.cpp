@@ -41,26 +41,17 @@ void MemoryMap::remove_gpu(int gpu) {
   std::erase_if(blocks_, [&](const auto& entry) { return entry.second.gpu == gpu; });
 }
 
-Block* MemoryMap::holder_locked(std::uintptr_t address) {
+std::optional<Block> MemoryMap::holder_of(std::uintptr_t address, bool Block::* flag) {
+  const std::lock_guard lock(mutex_);
   const auto next = blocks_.upper_bound(address);
   Block* const block = next == blocks_.begin() ? nullptr : &std::prev(next)->second;
   // A pointer just past a buffer is its end.
-  return block != nullptr && address - block->address() <= block->bytes ? block : nullptr;
-}
-
-std::optional<Block> MemoryMap::holder_of(std::uintptr_t address) {
-  const std::lock_guard lock(mutex_);
-  const Block* const block = holder_locked(address);
-  return block != nullptr ? std::optional(*block) : std::nullopt;
-}
-
-std::optional<Block> MemoryMap::use(std::uintptr_t address, bool Block::* flag) {
-  const std::lock_guard lock(mutex_);
-  Block* const block = holder_locked(address);
-  if (block == nullptr) {
+  if (block == nullptr || address - block->address() > block->bytes) {
     return std::nullopt;
   }
-  block->*flag = true;
+  if (flag != nullptr) {
+    block->*flag = true;
+  }
   return *block;
 }
 

@@ -52,10 +52,9 @@ class MemoryMap {
   void remove_module(void** module);
   void remove_gpu(int gpu);
 
-  [[nodiscard]] std::optional<Block> holder_of(std::uintptr_t address);
-  /// Likewise, and sets one of its flags.
-  [[nodiscard]] std::optional<Block> use(std::uintptr_t address,
-                                         bool Block::* flag = &Block::is_used);
+  /// If a flag is named, it is set in that block.
+  [[nodiscard]] std::optional<Block> holder_of(std::uintptr_t address,
+                                               bool Block::* flag = nullptr);
   /// The oldest first.
   [[nodiscard]] std::vector<Block> blocks();
   /// Empty if there is no such variable.
@@ -63,8 +62,6 @@ class MemoryMap {
   [[nodiscard]] std::vector<Variable> variables();
 
  private:
-  [[nodiscard]] Block* holder_locked(std::uintptr_t address);
-
   std::mutex mutex_;
   std::map<std::uintptr_t, Block> blocks_;
   std::uint64_t added_count_ = 0;

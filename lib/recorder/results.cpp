@@ -79,7 +79,7 @@ void Results::keep_copy(const CopyToHost& copy, std::optional<cudaStream_t> stre
   const auto from = reinterpret_cast<std::uintptr_t>(copy.from);
   const Block source = memory.holder_of(from).value_or(Block{});
   const bool is_to_pinned =
-      memory.use(reinterpret_cast<std::uintptr_t>(copy.to), &Block::is_copied_to).has_value();
+      memory.holder_of(reinterpret_cast<std::uintptr_t>(copy.to), &Block::is_copied_to).has_value();
   Result* const result = add_result(
       {ResultKind::copy,
        {source.address(), source.bytes},

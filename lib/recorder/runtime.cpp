@@ -79,19 +79,9 @@ void* runtime_function(const char* name) {
   return dlsym(RTLD_NEXT, name);
 }
 
-int& OwnCalls::depth() {
-  static thread_local int calls = 0;
-  return calls;
-}
-
-cudaError_t& Unnoticed::held_error() {
-  static thread_local cudaError_t error = cudaSuccess;
-  return error;
-}
-
 Unnoticed::Unnoticed() {
   if (const cudaError_t error = cudaGetLastError(); error != cudaSuccess) {
-    held_error() = error;
+    held_error = error;
   }
   cudaThreadExchangeStreamCaptureMode(&mode_);
 }

@@ -36,15 +36,15 @@ struct Roomy {
 /// Marks the calls of this thread as the recorder's own, which pass straight to the runtime.
 class OwnCalls {
  public:
-  OwnCalls() { ++depth(); }
+  OwnCalls() { ++depth; }
   OwnCalls(const OwnCalls&) = delete;
   OwnCalls& operator=(const OwnCalls&) = delete;
-  ~OwnCalls() { --depth(); }
+  ~OwnCalls() { --depth; }
 
-  [[nodiscard]] static bool are_under_way() { return depth() > 0; }
+  [[nodiscard]] static bool are_under_way() { return depth > 0; }
 
  private:
-  static int& depth();
+  static inline thread_local int depth = 0;
 };
 
 /// While it lives, calls leave no error for the program to find, and spoil no other thread's
@@ -57,7 +57,7 @@ class Unnoticed {
   ~Unnoticed();
 
   /// An error of this thread's that the program has yet to look at, and that the runtime has lost.
-  [[nodiscard]] static cudaError_t& held_error();
+  static inline thread_local cudaError_t held_error = cudaSuccess;
 
  private:
   OwnCalls own_;
