@@ -39,8 +39,8 @@ struct TriedValues {
 
 struct TuneQuestion {
   ProgramOptions program;
-  std::vector<std::string>
-      patterns;                     ///< as in KernelFilter; none for the kernels that take the time
+  /// As in KernelFilter; none for the kernels that take the time.
+  std::vector<std::string> patterns;
   std::optional<double> tolerance;  ///< relative, for floats; other types get their own from it
   std::vector<Input> device_files;
 
@@ -137,8 +137,7 @@ struct RunQuestion {
 };
 
 struct RunAnswer {
-  int status = 0;  ///< the program's, as a shell gives it
-  std::int64_t changed_launches = 0;
+  int status = 0;           ///< the program's, as a shell gives it
   std::vector<Note> notes;  ///< why rules were not applied
 };
 
@@ -172,8 +171,8 @@ struct BuildsAnswer {
   std::vector<TriedBuild> builds;  ///< the first is the reference
   std::optional<std::size_t> best;
   std::vector<std::size_t> tied;  ///< those that the noise does not set apart from it
-  std::optional<std::size_t>
-      on_disk;     ///< absent if the last build failed, or the values changed nothing
+  /// Absent if the last build failed, or the values changed nothing.
+  std::optional<std::size_t> on_disk;
   int status = 0;  ///< 1 without a best, or that of an interruption
   std::vector<Note> notes;
 };

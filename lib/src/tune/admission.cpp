@@ -7,7 +7,6 @@
 #include "support/text.hpp"
 #include "tune/same_results.hpp"
 #include "tune/same_text.hpp"
-#include "tune/trial_runs.hpp"
 
 namespace smfit::tuning {
 namespace {
@@ -74,8 +73,8 @@ class Admission {
     }
     for (Offer* const offer : batch) {
       if (std::ranges::count(accepted_, offer) > 0) {
-        offer->before_us = plain_times_.rule_us(index_of(*offer));
-        offer->after_us = accepted_times_->rule_us(index_of(*offer));
+        offer->tuned.before_us = plain_times_.rule_us(index_of(*offer));
+        offer->tuned.after_us = accepted_times_->rule_us(index_of(*offer));
       } else if (!offer->why_dropped) {
         drop(*offer, failure_ ? "no whole run could confirm it"
                               : "smfit was interrupted before a whole run could confirm it");
@@ -117,8 +116,9 @@ class Admission {
       }
       std::vector<recorder::Build> builds;
       std::ranges::transform(
-          offer.plan->kernels, std::back_inserter(builds),
-          [&](ProgramKernel* kernel) { return post_build(board, *kernel, offer.change()); });
+          offer.plan->kernels, std::back_inserter(builds), [&](ProgramKernel* kernel) {
+            return post_build(board, kernel->compiled().name, offer.change().code_for(*kernel));
+          });
       recorder::PostedRule& rule = rules[index_of(offer)];
       rule.builds = board.store(builds);
       rule.reshaping = offer.rule.reshaping;
@@ -162,16 +162,16 @@ class Admission {
         });
     std::vector<const Texts*> texts;
     std::ranges::transform(plain_, std::back_inserter(texts),
-                           [](const WholeRun& one) { return &*one.texts; });
+                           [](const WholeRun& one) { return &one.texts; });
     for (const auto& entry : *texts.at(0)) {
       const auto has_it = [&](const Texts* other) { return other->contains(entry.first); };
-      if (!has_it(&*run.texts) && std::ranges::all_of(texts, has_it)) {
+      if (!has_it(&run.texts) && std::ranges::all_of(texts, has_it)) {
         return entry.first + " is not written";
       }
     }
     return !likeness.difference.empty()
                ? likeness.difference
-               : text_difference(texts, *run.texts,
+               : text_difference(texts, run.texts,
                                  may_differ ? std::optional(tolerance_) : std::nullopt);
   }
 
@@ -209,8 +209,8 @@ class Admission {
   [[nodiscard]] std::string why_unchecked(Offer& offer, const WholeRun& run,
                                           std::span<const Recorded> launches) const {
     const recorder::PostedRule& rule = run.board()[run.board().rules][index_of(offer)];
-    offer.count = rule.launches;
-    offer.is_in_graph = rule.is_in_graph;
+    offer.tuned.count = rule.launches;
+    offer.tuned.is_in_graph = rule.is_in_graph;
     return rule.refused_launches > 0 ? "in a whole run the GPU refused a launch with it"
            : rule.is_in_graph && run.board().reads_graph_nodes
                ? "the program reads its graphs' nodes, and may make other launches of them"
@@ -250,7 +250,7 @@ class Admission {
     for (const Offer* const offer : batch) {
       const double own_us =
           plain_times_.rule_us(index_of(*offer)) - times.rule_us(index_of(*offer));
-      offer->is_in_graph ? graph_us = std::max(graph_us, own_us) : gain.own_us += own_us;
+      offer->tuned.is_in_graph ? graph_us = std::max(graph_us, own_us) : gain.own_us += own_us;
     }
     gain.own_us += graph_us;
     return gain;

@@ -285,8 +285,8 @@ class BuildComparer {
       // A program may well print its block, so numbers count only if they may come from a kernel.
       std::vector<const Texts*> texts;
       std::ranges::transform(reference_, std::back_inserter(texts),
-                             [](const WholeRun& one) { return &*one.texts; });
-      difference = text_difference(texts, *run.texts,
+                             [](const WholeRun& one) { return &one.texts; });
+      difference = text_difference(texts, run.texts,
                                    prints_on_gpu_ ? std::optional(tolerance) : std::nullopt);
     }
     build.same_output = difference.empty();
@@ -298,8 +298,8 @@ class BuildComparer {
   }
 
   void examine(std::size_t index, const std::vector<Recorded>& launches) {
-    constexpr std::size_t most_checked =
-        3;  // of each kernel: its longest, its shortest and one between
+    // Of each kernel: its longest, its shortest and one between.
+    constexpr std::size_t most_checked = 3;
     show(index, "checking its launches");
     std::vector<BuiltKernel>& kernels = answer_.builds[index].kernels;
     const auto kernel_of = [&](const CompiledKernel& compiled) {

@@ -6,6 +6,7 @@
 #include "kernels/names.hpp"
 #include "model/search/code_notes.hpp"
 #include "support/text.hpp"
+#include "tune/instances.hpp"
 #include "tune/sites.hpp"
 
 namespace smfit::tuning {
@@ -64,8 +65,11 @@ void add_options(const Plan& plan, const Recorded& recorded, const Probe* probe,
   for (std::size_t index = 0; index < plan.changes.size(); ++index) {
     const bool is_best = offer != nullptr && offer->change_index == index;
     if (is_best || (probe != nullptr && probe->may_run[index])) {
-      tuned.best = is_best ? std::optional(tuned.options.size()) : tuned.best;
       tuned.options.push_back(option_of(plan, index, recorded, probe));
+    }
+    if (is_best) {
+      tuned.best = tuned.options.size() - 1;
+      tuned.options.back().lines = offer->tuned.lines;
     }
   }
   if (probe == nullptr) {
@@ -122,19 +126,16 @@ void add_notes(const Plan& plan, const ProgramKernel& kernel, std::span<const Of
   }
 }
 
-void add_kernel_to(TunedRule& rule, const Offer& offer, ProgramKernel& kernel) {
+void add_kernel_to(Offer& offer, ProgramKernel& kernel) {
+  TunedRule& rule = offer.tuned;
+  const Change& change = offer.change();
   const std::string& module = kernel.compiled().profile->module;
   rule.kernels.push_back(kernel.compiled());
-  RuledCode& code =
-      rule.codes.emplace_back(recorder::HostBinary(module.c_str()).device_code_hash());
-  if (offer.change().bound) {
-    code.cubin = *offer.change().cubins.at(&kernel);
-    std::ranges::transform(kernel.code().analysis->program.variables,
-                           std::back_inserter(code.variables), &ptx::Array::name);
-    if (rule.kernels.size() == 1) {
-      rule.replaces_bound = kernel.source->kernel.max_threads_per_block > 0;
-      rule.definition = SiteFinder().site_at({module, kernel.launches[0].definition});
-    }
+  rule.codes.push_back(change.bound ? change.code_for(kernel) : RuledCode{});
+  rule.codes.back().device_code_hash = recorder::HostBinary(module.c_str()).device_code_hash();
+  if (change.bound && rule.kernels.size() == 1) {
+    rule.replaces_bound = kernel.source->kernel.max_threads_per_block > 0;
+    rule.definition = SiteFinder().site_at({module, kernel.launches[0].definition});
   }
   for (const Recorded& recorded : kernel.launches) {
     // Instances of a template are several functions on one line.
@@ -161,42 +162,39 @@ void add_limit(ProgramKernel& kernel, const Recorded& recorded, TunedKernel& tun
 
 }  // namespace
 
-std::vector<std::pair<const Offer*, TunedRule>> rules_of(std::span<const Offer> offers) {
-  std::vector<const Offer*> standing;
-  for (const Offer& offer : offers) {
-    offer.why_dropped ? void() : standing.push_back(&offer);
-  }
-  std::ranges::stable_sort(standing, {},
-                           [](const Offer* offer) { return offer->after_us - offer->before_us; });
-  std::vector<std::pair<const Offer*, TunedRule>> rules;
-  for (const Offer* const offer : standing) {
-    TunedRule rule{.count = offer->count,
-                   .before_us = offer->before_us,
-                   .after_us = offer->after_us,
-                   .is_in_graph = offer->is_in_graph};
-    for (ProgramKernel* const kernel : offer->plan->kernels) {
-      if (changes(*offer, *kernel)) {
-        add_kernel_to(rule, *offer, *kernel);
+std::vector<TunedRule> complete_rules(std::span<Offer> offers,
+                                      std::span<const ProgramKernel> launched) {
+  std::ranges::stable_sort(
+      offers, {}, [](const Offer& one) { return one.tuned.after_us - one.tuned.before_us; });
+  std::vector<TunedRule> rules;
+  for (Offer& offer : offers) {
+    if (offer.why_dropped) {
+      continue;
+    }
+    for (ProgramKernel* const kernel : offer.plan->kernels) {
+      if (changes(offer, *kernel)) {
+        add_kernel_to(offer, *kernel);
       }
     }
-    if (const std::optional<BoundOption>& bound = offer->change().bound) {
+    TunedRule& rule = offer.tuned;
+    if (const std::optional<BoundOption>& bound = offer.change().bound) {
       rule.min_blocks = bound->min_blocks;
       rule.lines = {bound->declaration};
     } else {
-      rule.launch = offer->rule;
-      rule.lines = source_lines(offer->rule, rules.empty() ? "" : std::to_string(rules.size() + 1));
+      rule.launch = offer.rule;
+      rule.lines = source_lines(offer.rule, rules.empty() ? "" : std::to_string(rules.size() + 1));
     }
-    rules.emplace_back(offer, std::move(rule));
+    rule.unchecked_instances = count_unchecked_instances(offer, launched);
+    rules.push_back(rule);
   }
   return rules;
 }
 
 TunedKernel tuned_kernel_of(ProgramKernel& kernel, std::span<const Plan> plans,
-                            std::span<const Offer> offers,
-                            std::span<const std::pair<const Offer*, TunedRule>> rules) {
-  const auto rule =
-      std::ranges::find_if(rules, [&](const auto& one) { return changes(*one.first, kernel); });
-  const Offer* const offer = rule == rules.end() ? nullptr : rule->first;
+                            std::span<const Offer> offers) {
+  const auto own_offer =
+      std::ranges::find_if(offers, [&](const Offer& one) { return changes(one, kernel); });
+  const Offer* const offer = own_offer == offers.end() ? nullptr : &*own_offer;
   const auto own_plan = std::ranges::find_if(plans, [&](const Plan& plan) {
     return kernel.is_wanted && plan.block == kernel.launches[0].launch().block &&
            std::ranges::count(plan.kernels, &kernel) > 0;
@@ -215,9 +213,12 @@ TunedKernel tuned_kernel_of(ProgramKernel& kernel, std::span<const Plan> plans,
                     0,
                     time_us_of(kernel.launches),
                     {launch_with(recorded, recorded.shape())}};
-  tuned.sites = kernel.sites;
-  std::ranges::for_each(kernel.launches,
-                        [&](const Recorded& one) { tuned.count += one.launch().launches; });
+  std::set<LaunchSite> sites;
+  for (const Recorded& one : kernel.launches) {
+    tuned.count += one.launch().launches;
+    sites.insert(one.launch().sites.begin(), one.launch().sites.end());
+  }
+  tuned.sites.assign(sites.begin(), sites.end());
   if (recorded.launch().time_us) {
     tuned.old.time_us = recorded.time_us() / static_cast<double>(recorded.launch().launches);
   }
@@ -229,9 +230,6 @@ TunedKernel tuned_kernel_of(ProgramKernel& kernel, std::span<const Plan> plans,
     return tuned;
   }
   add_options(*plan, recorded, probe, offer, tuned);
-  if (tuned.best) {
-    tuned.options[*tuned.best].lines = rule->second.lines;
-  }
   add_notes(*plan, kernel, offers, tuned);
   if (!tuned.best) {
     add_limit(kernel, recorded, tuned);

@@ -5,13 +5,13 @@
 
 namespace smfit::tuning {
 
-/// Those of the offers that stand, the one that saves most first. Each gets lines with names of its
-/// own, so that all can be written in one function.
-[[nodiscard]] std::vector<std::pair<const Offer*, TunedRule>> rules_of(
-    std::span<const Offer> offers);
+/// Sorts the offers, the one that saves most first, and completes and returns the rules of those
+/// that stand. Each gets lines with names of its own, so that all can be written in one function.
+[[nodiscard]] std::vector<TunedRule> complete_rules(std::span<Offer> offers,
+                                                    std::span<const ProgramKernel> launched);
 
-[[nodiscard]] TunedKernel tuned_kernel_of(
-    ProgramKernel& kernel, std::span<const Plan> plans, std::span<const Offer> offers,
-    std::span<const std::pair<const Offer*, TunedRule>> rules);
+/// After complete_rules.
+[[nodiscard]] TunedKernel tuned_kernel_of(ProgramKernel& kernel, std::span<const Plan> plans,
+                                          std::span<const Offer> offers);
 
 }  // namespace smfit::tuning

@@ -14,12 +14,9 @@ struct Offer {
   /// Why launches that it should have made faster stay as they are; empty if none do.
   std::string why_narrowed;
 
-  // What whole runs showed.
   std::optional<Note> why_dropped;
-  std::int64_t count = 0;
-  double before_us = 0;
-  double after_us = 0;
-  bool is_in_graph = false;
+  /// What is handed over if it stands. Whole runs give it its count and times.
+  TunedRule tuned;
 
   [[nodiscard]] const Change& change() const { return plan->changes[change_index]; }
   [[nodiscard]] bool takes(const Recorded& recorded) const {

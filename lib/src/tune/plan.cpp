@@ -1,6 +1,6 @@
 #include "tune/plan.hpp"
 
-#include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -10,9 +10,9 @@
 #include "model/search/code_notes.hpp"
 #include "model/search/reasons.hpp"
 #include "model/search/reshaping.hpp"
+#include "summary/analysis.hpp"
 #include "support/in_order.hpp"
 #include "tune/instances.hpp"
-#include "tune/sites.hpp"
 
 namespace smfit::tuning {
 namespace {
@@ -23,35 +23,29 @@ constexpr std::size_t most_bounds = 4;
 
 /// Two kernels with one of these in common may be launched by one line of source. Without debug
 /// information, instances of one template are taken to be.
-std::set<std::string> line_keys_of(ProgramKernel& kernel, SiteFinder& finder) {
+std::set<std::string> line_keys_of(const ProgramKernel& kernel) {
   std::set<std::string> keys{"kernel " + kernel.compiled().name};
-  std::set<CallStack> all_callers;
   for (const Recorded& recorded : kernel.launches) {
-    all_callers.insert(recorded.callers.begin(), recorded.callers.end());
-  }
-  std::set<LaunchSite> sites;
-  for (const CallStack& callers : all_callers) {
-    const auto [caller, site] = finder.site_of(callers);
-    sites.insert(site);
-    if (site.file) {
-      keys.insert(fmt::format("line {}:{}", *site.file, *site.line));
-    } else {
-      keys.insert({caller.module.empty() ? "" : fmt::format("{}+{}", caller.module, caller.address),
-                   template_of(site.function), template_of(kernel.compiled().demangled)});
+    for (const auto& [caller, site] : recorded.sites_by_caller) {
+      if (site.file) {
+        keys.insert(fmt::format("line {}:{}", *site.file, *site.line));
+      } else {
+        keys.insert(
+            {caller.module.empty() ? "" : fmt::format("{}+{}", caller.module, caller.address),
+             template_of(site.function), template_of(kernel.compiled().demangled)});
+      }
     }
   }
   keys.erase("");
-  kernel.sites.assign(sites.begin(), sites.end());
   return keys;
 }
 
 std::vector<std::vector<ProgramKernel*>> groups_of(std::span<ProgramKernel> kernels) {
-  SiteFinder finder;
   std::vector<std::size_t> group_of(kernels.size());
   std::map<std::string, std::size_t> first_with;
   for (std::size_t index = 0; index < kernels.size(); ++index) {
     group_of[index] = index;
-    for (const std::string& key : line_keys_of(kernels[index], finder)) {
+    for (const std::string& key : line_keys_of(kernels[index])) {
       const auto [kept, merged] = std::minmax(
           {group_of[first_with.try_emplace(key, index).first->second], group_of[index]});
       std::ranges::replace(group_of, merged, kept);
@@ -291,6 +285,15 @@ void finish(Plan& plan, std::span<ProgramKernel> all, const Environment& environ
 }
 
 }  // namespace
+
+RuledCode Change::code_for(ProgramKernel& kernel) const {
+  RuledCode code{.cubin = bound ? *cubins.at(&kernel) : ""};
+  if (const auto& analysis = kernel.code().analysis) {
+    std::ranges::transform(analysis->program.variables, std::back_inserter(code.variables),
+                           &ptx::Array::name);
+  }
+  return code;
+}
 
 std::vector<Plan> plans_for(std::span<ProgramKernel> kernels, const Environment& environment,
                             const Progress& goes_on) {

@@ -16,6 +16,9 @@ struct Change {
   const Recorded* lead_of = nullptr;
   bool has_faulted = false;
   bool is_withdrawn = false;  ///< it is not to be run
+
+  /// What the recorder needs to launch the kernel with it, but for the binary's hash.
+  [[nodiscard]] RuledCode code_for(ProgramKernel& kernel) const;
 };
 
 /// A launch of the program's at which the changes are run and timed.
@@ -55,7 +58,7 @@ using Progress = std::function<bool(std::string_view step)>;
 /// The checker takes up to 300 MB a thread.
 inline constexpr std::size_t most_checking_threads = 8;
 
-/// One for the usual block of each wanted kernel. It gives the kernels their sites.
+/// One for the usual block of each wanted kernel. The launches need their sites.
 [[nodiscard]] std::vector<Plan> plans_for(std::span<ProgramKernel> kernels,
                                           const Environment& environment, const Progress& goes_on);
 

@@ -13,8 +13,7 @@ class ProgramKernel {
   /// All its launches on one kind of GPU, the longest-running first.
   std::vector<Recorded> launches;
   std::optional<KernelSource> source;  ///< absent if its code was not found
-  std::vector<LaunchSite> sites;
-  bool is_wanted = false;  ///< launches are to be proposed for it, and timed
+  bool is_wanted = false;              ///< launches are to be proposed for it, and timed
 
   [[nodiscard]] const CompiledKernel& compiled() const { return launches.front().kernel; }
   [[nodiscard]] bool is_kernel_of(const Recorded& recorded) const;

@@ -16,11 +16,7 @@ constexpr std::size_t most_saved_bytes = 256 << 20;  // docs/tune.md states it
 void post_saved_rule(const TunedRule& rule, recorder::Board& board, recorder::PostedRule& posted) {
   std::vector<recorder::Build> builds;
   for (const RuledCode& code : rule.codes) {
-    std::vector<recorder::Slice<char>> variables;
-    std::ranges::transform(code.variables, std::back_inserter(variables),
-                           [&](const std::string& name) { return board.store(name); });
-    builds.push_back({board.store(rule.kernels.at(builds.size()).name), board.store(code.cubin),
-                      board.store(variables), code.device_code_hash});
+    builds.push_back(post_build(board, rule.kernels.at(builds.size()).name, code));
   }
   posted.builds = board.store(builds);
   if (rule.launch) {
@@ -80,9 +76,6 @@ RunAnswer ask(const RunQuestion& question) {
     post_saved_rule(tuned.rules[index], board, posted[index]);
   }
   RunAnswer answer{.status = session.run_once(supervisor, question.program)};
-  for (const recorder::PostedRule& rule : posted) {
-    answer.changed_launches += rule.launches;
-  }
   session.add_unseen_note(answer.notes);
   for (std::string& reason :
        answer.notes.empty() ? reasons_not_applied(tuned, board) : std::vector<std::string>()) {

@@ -14,22 +14,23 @@ using recorder::ResultKind;
 
 /// Threads may copy in any order, so results are matched by their kind and size first.
 using ResultSort = std::tuple<ResultKind, std::uint64_t, std::uint64_t>;
-using SortedResults = std::map<ResultSort, std::vector<const Result*>>;
+using SortedResults = std::map<ResultSort, std::vector<KeptResult>>;
 
 SortedResults sorted_results(const WholeRun& run) {
   SortedResults sorted;
-  const recorder::Board& board = run.board();
+  recorder::Board& board = run.board();
   for (const Result& result :
        std::span(board.results)
            .first(std::min<std::size_t>(board.result_count, recorder::most_results))) {
-    sorted[{result.kind, result.row_bytes, result.rows}].push_back(&result);
+    sorted[{result.kind, result.row_bytes, result.rows}].push_back(
+        {&result, board[result.content]});
   }
   return sorted;
 }
 
-std::multiset<std::uint64_t> hashes_of(const std::vector<const Result*>& results) {
+std::multiset<std::uint64_t> hashes_of(std::span<const KeptResult> results) {
   std::multiset<std::uint64_t> hashes;
-  std::ranges::for_each(results, [&](const Result* result) { hashes.insert(result->hash); });
+  std::ranges::for_each(results, [&](const KeptResult& one) { hashes.insert(one.facts->hash); });
   return hashes;
 }
 
@@ -45,10 +46,6 @@ std::string result_text(const Result& result) {
 }
 
 }  // namespace
-
-ResultComparer::ResultComparer(const WholeRun& reference, std::span<ProgramKernel> kernels,
-                               double tolerance)
-    : reference_(reference), kernels_(kernels), tolerance_(tolerance) {}
 
 const BufferTypes& ResultComparer::types_of(const Result& result) {
   const recorder::Span& allocation = result.allocation;
@@ -75,55 +72,51 @@ const BufferTypes& ResultComparer::types_of(const Result& result) {
   return known->second;
 }
 
-Mismatch ResultComparer::mismatch_of(const Result& expected, const WholeRun& run,
-                                     const Result& found, double tolerance, std::int64_t enough) {
-  const std::span<const std::byte> one = reference_.board()[expected.content];
-  const std::span<const std::byte> other = run.board()[found.content];
-  const std::uint64_t bytes = expected.rows * expected.row_bytes;
-  if (expected.hash == found.hash) {
+Mismatch ResultComparer::mismatch_of(const KeptResult& expected, const KeptResult& found,
+                                     double tolerance, std::int64_t enough) {
+  const Result& facts = *expected.facts;
+  const std::uint64_t bytes = facts.rows * facts.row_bytes;
+  if (facts.hash == found.facts->hash) {
     return {};
   }
-  if (one.size() != bytes || other.size() != bytes) {
+  if (expected.content.size() != bytes || found.content.size() != bytes) {
     return {static_cast<std::int64_t>(bytes), std::numeric_limits<double>::infinity()};
   }
   Mismatch mismatch;
-  for (std::size_t row = 0; row < expected.rows && mismatch.count < enough; ++row) {
-    const std::size_t start = row * expected.row_bytes;
-    mismatch.add(types_of(expected).compare(
-        expected.address + row * expected.pitch, one.subspan(start, expected.row_bytes),
-        other.subspan(start, expected.row_bytes), tolerance, enough));
+  for (std::size_t row = 0; row < facts.rows && mismatch.count < enough; ++row) {
+    const std::size_t start = row * facts.row_bytes;
+    mismatch.add(types_of(facts).compare(
+        facts.address + row * facts.pitch, expected.content.subspan(start, facts.row_bytes),
+        found.content.subspan(start, facts.row_bytes), tolerance, enough));
   }
   return mismatch;
 }
 
-void ResultComparer::compare_result(const Result& expected, std::span<const Found> plain,
-                                    const Found& found, Likeness& likeness) {
+void ResultComparer::compare_result(const KeptResult& expected, std::span<const KeptResult> plain,
+                                    const KeptResult& found, Likeness& likeness) {
   // Two draws of noise are seldom further apart than this.
   constexpr std::int64_t count_margin = 8;
   constexpr double size_margin = 10;
-  const auto mismatch = [&](const Found& other, double tolerance, std::int64_t enough) {
-    return mismatch_of(expected, *other.first, *other.second, tolerance, enough);
-  };
-  likeness.is_identical &= expected.hash == found.second->hash;
-  if (mismatch(found, tolerance_, 1).count == 0) {
+  likeness.is_identical &= expected.facts->hash == found.facts->hash;
+  if (mismatch_of(expected, found, tolerance_, 1).count == 0) {
     return;
   }
   Mismatch noise;
-  for (const Found& other : plain) {
-    noise.add(mismatch(other, tolerance_, INT64_MAX));
+  for (const KeptResult& other : plain) {
+    noise.add(mismatch_of(expected, other, tolerance_, INT64_MAX));
   }
   const std::int64_t most_count = count_margin * noise.count;
-  if (const Mismatch own = mismatch(found, tolerance_, most_count + 1);
+  if (const Mismatch own = mismatch_of(expected, found, tolerance_, most_count + 1);
       own.count <= most_count && own.largest <= size_margin * noise.largest) {
     ++likeness.varying_count;
     return;
   }
   constexpr double loose_tolerance = 0.1;
   likeness.difference =
-      result_text(expected) + " differs" +
-      (expected.content.count == 0 || found.second->content.count == 0
+      result_text(*expected.facts) + " differs" +
+      (expected.content.empty() || found.content.empty()
            ? ", and past the first GiB of results only equal bytes count as the same"
-       : mismatch(found, loose_tolerance, 1).count == 0
+       : mismatch_of(expected, found, loose_tolerance, 1).count == 0
            ? ", though only a little. If that is rounding which has built up, raise --tolerance"
            : "");
 }
@@ -137,8 +130,8 @@ Likeness ResultComparer::compare_data(std::span<const WholeRun> plain, const Who
   Likeness likeness;
   for (const auto& entry : expected) {
     const ResultSort& sort = entry.first;
-    const std::vector<const Result*>& results = entry.second;
-    const std::vector<const Result*>& own = found[sort];
+    const std::vector<KeptResult>& results = entry.second;
+    const std::vector<KeptResult>& own = found[sort];
     if (!likeness.difference.empty() || hashes_of(results) == hashes_of(own)) {
       continue;
     }
@@ -148,16 +141,14 @@ Likeness ResultComparer::compare_data(std::span<const WholeRun> plain, const Who
       likeness.is_identical = false;
     } else if (own.size() != results.size()) {
       likeness.difference = fmt::format("{} is seen {}, against {}",
-                                        result_text(*(own.empty() ? results : own).front()),
+                                        result_text(*(own.empty() ? results : own).front().facts),
                                         text::count(std::ssize(own), "time"), results.size());
     } else {
       for (std::size_t index = 0; index < results.size() && likeness.difference.empty(); ++index) {
-        std::vector<Found> alike;
-        alike.reserve(plain.size());
-        for (const WholeRun& other : plain) {
-          alike.emplace_back(&other, others[alike.size()][sort][index]);
-        }
-        compare_result(*results[index], alike, {&run, own[index]}, likeness);
+        std::vector<KeptResult> alike;
+        std::ranges::transform(others, std::back_inserter(alike),
+                               [&](SortedResults& other) { return other[sort][index]; });
+        compare_result(results[index], alike, own[index], likeness);
       }
     }
   }

@@ -13,22 +13,27 @@ struct Likeness {
   std::int64_t varying_count = 0;
 };
 
+/// As one run's board has it.
+struct KeptResult {
+  const recorder::Result* facts = nullptr;
+  std::span<const std::byte> content;
+};
+
 class ResultComparer {
  public:
   /// The kernels are those of the reference. Both must outlive it.
-  ResultComparer(const WholeRun& reference, std::span<ProgramKernel> kernels, double tolerance);
+  ResultComparer(const WholeRun& reference, std::span<ProgramKernel> kernels, double tolerance)
+      : reference_(reference), kernels_(kernels), tolerance_(tolerance) {}
 
   /// What was copied from the GPU, or lay in memory. `plain` are further runs like the reference.
   [[nodiscard]] Likeness compare_data(std::span<const WholeRun> plain, const WholeRun& run);
 
  private:
   [[nodiscard]] const BufferTypes& types_of(const recorder::Result& result);
-  [[nodiscard]] Mismatch mismatch_of(const recorder::Result& expected, const WholeRun& run,
-                                     const recorder::Result& found, double tolerance,
-                                     std::int64_t enough);
-  using Found = std::pair<const WholeRun*, const recorder::Result*>;
-  void compare_result(const recorder::Result& expected, std::span<const Found> plain,
-                      const Found& found, Likeness& likeness);
+  [[nodiscard]] Mismatch mismatch_of(const KeptResult& expected, const KeptResult& found,
+                                     double tolerance, std::int64_t enough);
+  void compare_result(const KeptResult& expected, std::span<const KeptResult> plain,
+                      const KeptResult& found, Likeness& likeness);
 
   const WholeRun& reference_;
   std::span<ProgramKernel> kernels_;

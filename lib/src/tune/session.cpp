@@ -86,9 +86,7 @@ CompiledKernel kernel_in(Board& board, const Row& row) {
 
 }  // namespace
 
-Session::Session() : recorder_(recorder_image()), board(mapped_board(board_file_)) {
-  board.most_argument_sets = recorder::most_recorded_argument_sets;
-}
+Session::Session() : recorder_(recorder_image()), board(mapped_board(board_file_)) {}
 
 Session::~Session() {
   munmap(&board, sizeof board);
@@ -99,8 +97,8 @@ int Session::run(Supervisor& supervisor, Process process) {
   const char* const preloaded = std::getenv("LD_PRELOAD");
   process.variables["LD_PRELOAD"] =
       recorder_.path() + (preloaded != nullptr ? std::string(":") + preloaded : "");
-  process.variables["LD_BIND_NOW"] =
-      "";  // the recorder names functions that a shell has not loaded
+  // The recorder names functions that a shell has not loaded.
+  process.variables["LD_BIND_NOW"] = "";
   // AddressSanitizer would stop the program for not being loaded first.
   const char* const sanitizing = std::getenv("ASAN_OPTIONS");
   process.variables["ASAN_OPTIONS"] =
@@ -117,6 +115,7 @@ int Session::run(Supervisor& supervisor, Process process) {
 }
 
 int Session::run_once(Supervisor& supervisor, const ProgramOptions& program) {
+  board.most_argument_sets = recorder::most_recorded_argument_sets;
   Process process = in_view(program);
   process.input = StandardInput::own;
   process.may_leave_processes = true;
@@ -189,6 +188,14 @@ std::string Session::why_empty(int status) const {
                    "No launch was seen, nor any use of the CUDA runtime. If the program or its "
                    "library has the static one, {}. {}",
                    stripped_runtime_remedy, driver_remedy);
+}
+
+recorder::Build post_build(Board& board, const std::string& kernel, const RuledCode& code) {
+  std::vector<recorder::Slice<char>> variables;
+  std::ranges::transform(code.variables, std::back_inserter(variables),
+                         [&](const std::string& name) { return board.store(name); });
+  return {board.store(kernel), board.store(code.cubin), board.store(variables),
+          code.device_code_hash};
 }
 
 Process in_view(const ProgramOptions& program) {

@@ -23,10 +23,11 @@ using CallStack = std::vector<HostAddress>;
 /// A row of the board, with those of other processes and places that are like it.
 struct Recorded {
   CompiledKernel kernel;  ///< it has a profile
-  std::int64_t unlike_count =
-      0;  ///< of its launches, those with other arguments that were not kept
+  /// Of its launches, those with other arguments that were not kept.
+  std::int64_t unlike_count = 0;
   std::vector<recorder::Span> buffers;
   std::set<CallStack> callers;
+  std::map<HostAddress, LaunchSite> sites_by_caller;  ///< once a SiteFinder has added them
   std::uint64_t definition = 0;  ///< the address of the kernel's host function, in its module
   double graph_share_us = 0;
 
@@ -66,6 +67,9 @@ class Session {
  public:
   recorder::Board& board;
 };
+
+[[nodiscard]] recorder::Build post_build(recorder::Board& board, const std::string& kernel,
+                                         const RuledCode& code);
 
 /// The program as the user would see it run.
 [[nodiscard]] Process in_view(const ProgramOptions& program);

@@ -79,7 +79,9 @@ void SiteFinder::add_sites(std::span<Recorded> launches) {
   for (Recorded& recorded : launches) {
     std::set<LaunchSite> sites;
     for (const CallStack& callers : recorded.callers) {
-      sites.insert(site_of(callers).second);
+      const auto [caller, site] = site_of(callers);
+      recorded.sites_by_caller[caller] = site;
+      sites.insert(site);
     }
     recorded.kernel.profile->sites.assign(sites.begin(), sites.end());
   }

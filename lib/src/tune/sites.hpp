@@ -9,13 +9,13 @@ namespace smfit::tuning {
 
 class SiteFinder {
  public:
-  /// With the caller that it is at: the first that is not the runtime's wrapper.
-  [[nodiscard]] std::pair<HostAddress, LaunchSite> site_of(const CallStack& callers);
   [[nodiscard]] LaunchSite site_at(const HostAddress& caller);
-  /// To each one's profile.
+  /// To each, and to its profile. A launch's caller is the first that is not the runtime's wrapper.
   void add_sites(std::span<Recorded> launches);
 
  private:
+  [[nodiscard]] std::pair<HostAddress, LaunchSite> site_of(const CallStack& callers);
+
   std::map<std::string, std::shared_ptr<Dwfl>> modules_;
   std::map<HostAddress, LaunchSite> sites_;
 };

@@ -68,8 +68,7 @@ std::string why_runtime_unseen(recorder::Board& board) {
   return library.count > 0
              ? fmt::format(
                    "{} has the static CUDA runtime. To see its launches smfit needs a {} that is "
-                   "at "
-                   "least as new, and no other runtime in the process. Put its folder in "
+                   "at least as new, and no other runtime in the process. Put its folder in "
                    "LD_LIBRARY_PATH, or {}",
                    board.text(module), board.text(library), shared_runtime_remedy)
              : fmt::format(

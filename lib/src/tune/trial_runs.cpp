@@ -1,11 +1,8 @@
 #include "tune/trial_runs.hpp"
 
-#include <numeric>
 #include <utility>
 
 #include <fmt/format.h>
-
-#include "summary/analysis.hpp"
 
 namespace smfit::tuning {
 namespace {
@@ -43,10 +40,12 @@ void post(const Pending& pending, double tolerance, Board& board, Trial& trial) 
   for (const std::vector<std::byte>& argument : recorded.launch().arguments.value()) {
     arguments.insert(arguments.end(), argument.begin(), argument.end());
   }
-  std::vector<Entrant> entrants{{recorded.shape(), post_build(board, *probe->kernel, {})}};
+  const auto build_with = [&board, kernel = probe->kernel](const Change& change) {
+    return post_build(board, kernel->compiled().name, change.code_for(*kernel));
+  };
+  std::vector<Entrant> entrants{{recorded.shape(), build_with({})}};
   for (const Change& change : plan->changes) {
-    entrants.push_back({change.reshaping(recorded.shape()),
-                        post_build(board, *probe->kernel, change),
+    entrants.push_back({change.reshaping(recorded.shape()), build_with(change),
                         change.is_withdrawn || !probe->may_run[entrants.size() - 1]});
   }
   trial.gpu = board.store(recorded.launch().gpu_name);
@@ -111,7 +110,6 @@ std::optional<int> run_trials_once(const std::vector<Pending>& pending,
                                    const TuneQuestion& question, Rerunner& rerunner) {
   Session session;
   Board& board = session.board;
-  board.most_argument_sets = recorder::most_tuned_argument_sets;
   const std::span<Trial> trials = board[board.trials = board.allocate<Trial>(pending.size())];
   for (std::size_t index = 0; index < trials.size(); ++index) {
     post(pending[index], question.tolerance.value_or(usual_tolerance), board, trials[index]);
@@ -149,17 +147,6 @@ std::optional<int> run_trials_once(const std::vector<Pending>& pending,
 }
 
 }  // namespace
-
-recorder::Build post_build(Board& board, ProgramKernel& kernel, const Change& change) {
-  std::vector<recorder::Slice<char>> variables;
-  if (const auto& analysis = kernel.code().analysis) {
-    std::ranges::transform(analysis->program.variables, std::back_inserter(variables),
-                           [&](const ptx::Array& variable) { return board.store(variable.name); });
-  }
-  return {board.store(kernel.compiled().name),
-          change.bound ? board.store(*change.cubins.at(&kernel)) : recorder::Slice<char>{},
-          board.store(variables)};
-}
 
 std::optional<int> try_plans(std::span<Plan> plans, const TuneQuestion& question,
                              Rerunner& rerunner, int first_status) {

@@ -13,8 +13,4 @@ namespace smfit::tuning {
 [[nodiscard]] std::optional<int> try_plans(std::span<Plan> plans, const TuneQuestion& question,
                                            Rerunner& rerunner, int first_status);
 
-/// The kernel on the board, with the change's cubin if it has one.
-[[nodiscard]] recorder::Build post_build(recorder::Board& board, ProgramKernel& kernel,
-                                         const Change& change);
-
 }  // namespace smfit::tuning

@@ -6,7 +6,6 @@
 #include "support/text.hpp"
 #include "tune/admission.hpp"
 #include "tune/findings.hpp"
-#include "tune/instances.hpp"
 #include "tune/patch/patch.hpp"
 #include "tune/sites.hpp"
 #include "tune/trial_runs.hpp"
@@ -141,20 +140,16 @@ TuneAnswer ask(const TuneQuestion& question, const Environment& environment) {
     return rerunner.interruption() == 0;
   };
   std::vector<Plan> plans = plans_for(kernels, environment, goes_on);
-  const std::vector<Offer> offers =
+  std::vector<Offer> offers =
       try_and_admit(plans, first, kernels, question, rerunner, goes_on, answer);
   rerunner.files.finish();
 
-  const auto rules = rules_of(offers);
-  for (const auto& [offer, rule] : rules) {
-    answer.rules.emplace_back(rule).unchecked_instances =
-        count_unchecked_instances(*offer, kernels);
-  }
+  answer.rules = complete_rules(offers, kernels);
   if (question.makes_patch) {
     answer.patch = patch_for(answer.rules, answer.gpu);
   }
   for (ProgramKernel& kernel : kernels) {
-    if (TunedKernel tuned = tuned_kernel_of(kernel, plans, offers, rules);
+    if (TunedKernel tuned = tuned_kernel_of(kernel, plans, offers);
         tuned.best || is_asked_for(kernel)) {
       answer.kernels.push_back(std::move(tuned));
     }

@@ -64,12 +64,8 @@ class OutputPipe {
 
 }  // namespace
 
-WholeRun::WholeRun() {
-  board().is_whole_run = true;
-  board().most_argument_sets = recorder::most_tuned_argument_sets;
-}
-
 int Rerunner::run_program(Session& session, Process process) {
+  session.board.most_argument_sets = recorder::most_tuned_argument_sets;
   process.words = in_view(question_.program).words;
   process.input = StandardInput::repeated;
   process.variables[recorder::originals_variable] = files.start_run();
@@ -84,6 +80,7 @@ bool Rerunner::is_overdue(std::chrono::steady_clock::time_point start) const {
 }
 
 void Rerunner::run_timed(WholeRun& run, Process process) {
+  run.board().is_whole_run = true;
   files.rewind();
   const auto start = std::chrono::steady_clock::now();
   bool is_late = false;
@@ -110,11 +107,10 @@ void Rerunner::run_unseen(WholeRun& run, int expected_status, const Variables& v
                   .watch = [&] { return pipe.drain_into(output), false; }});
   pipe.drain_into(output);
   run.ending += ": " + failure_in(output);
-  auto& texts = run.texts.emplace();
-  texts["the program's output"] = text_of(output.path()).value_or("");
+  run.texts["the program's output"] = text_of(output.path()).value_or("");
   for (const std::filesystem::path& path : files.changed_files()) {
     if (std::optional<std::string> content = text_of(path)) {
-      texts[std::filesystem::proximate(path).string()] = *std::move(content);
+      run.texts[std::filesystem::proximate(path).string()] = *std::move(content);
     }
   }
   if (run.board().left_work_running) {

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "tune/file_keeper.hpp"
+#include "tune/same_text.hpp"
 #include "tune/session.hpp"
 
 namespace smfit::tuning {
 
 struct WholeRun {
-  WholeRun();
-
   [[nodiscard]] recorder::Board& board() const { return session->board; }
   [[nodiscard]] double gpu_time_us() const { return board().busy_us; }
 
@@ -19,8 +18,8 @@ struct WholeRun {
   std::string ending;
   /// Why it does not count whatever its status, as when --verify fails; empty if it does.
   std::string rejection;
-  /// What it printed and the text files that it wrote, by name. Absent for a run that the user saw.
-  std::optional<std::map<std::string, std::string>> texts;
+  /// What it printed and the text files that it wrote, by name. None for a run that the user saw.
+  Texts texts;
 };
 
 using Variables = std::map<std::string, std::string>;

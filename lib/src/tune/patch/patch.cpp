@@ -59,8 +59,7 @@ class Patcher {
     if (fs::path(path).is_absolute() || path.starts_with("../")) {
       throw InputError(
           "the file is not below the current directory, which a patch cannot leave. If it is "
-          "yours, "
-          "run smfit from a folder above it");
+          "yours, run smfit from a folder above it");
     }
     if (path != text::printable(path) || path.find_first_of("\"\\") != std::string::npos) {
       throw InputError("a patch cannot name this file");

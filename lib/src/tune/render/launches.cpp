@@ -106,23 +106,18 @@ std::string few_of(std::vector<std::string> names, bool lists_all) {
   return text::list(names, "and");
 }
 
-/// The reason for the longest-running kernel, if none could be tried.
-std::optional<std::string> why_nothing_tried(const TuneAnswer& answer) {
-  const auto is_untried = [](const TunedKernel& kernel) {
-    return !kernel.best &&
-           (kernel.notes.at(0).code == NoteCode::not_tried ||
-            kernel.notes.at(0).code == NoteCode::code_not_read) &&
-           kernel.options.empty();
-  };
-  return !answer.kernels.empty() && std::ranges::all_of(answer.kernels, is_untried)
-             ? std::optional(answer.kernels[0].notes[0].message)
-             : std::nullopt;
+bool is_untried(const TunedKernel& kernel) {
+  return !kernel.best &&
+         (kernel.notes.at(0).code == NoteCode::not_tried ||
+          kernel.notes.at(0).code == NoteCode::code_not_read) &&
+         kernel.options.empty();
 }
 
 std::string headline_of(const TuneAnswer& answer) {
-  if (const std::optional<std::string> why = why_nothing_tried(answer)) {
+  if (!answer.kernels.empty() && std::ranges::all_of(answer.kernels, is_untried)) {
+    const TunedKernel& longest = answer.kernels[0];
     return fmt::format("Nothing could be tried. {}: {}",
-                       inspect::bare_name(answer.kernels[0].typical.demangled), *why);
+                       inspect::bare_name(longest.typical.demangled), longest.notes[0].message);
   }
   return answer.rules.empty()
              ? fmt::format("Nothing to change, in {} of GPU time",
@@ -184,8 +179,7 @@ std::vector<std::string> explanation_of(const TunedRule& rule, const TuneAnswer&
   if (!is_patched && rule.unchecked_instances > 0) {
     sentences.push_back(
         fmt::format("It was not checked for {} of the template, which this run did not launch. "
-                    "Keep it from those, "
-                    "or use `smfit run`, which changes only what was checked",
+                    "Keep it from those, or use `smfit run`, which changes only what was checked",
                     text::count(rule.unchecked_instances, "other instance")));
   }
   if (!rule.launch && is_patched) {
@@ -338,9 +332,8 @@ void write_text(std::ostream& out, const RecordAnswer& answer, const TextLayout&
   }
   if (count > 0) {
     printer.line(fmt::format(
-        "smfit: recorded {} {}, {} distinct, with {} of GPU time{}", text::number(count),
-        count == 1 ? "launch" : "launches", text::number(std::ssize(answer.launches)),
-        text::duration(time_us),
+        "smfit: recorded {}, {} distinct, with {} of GPU time{}", launches_text(count),
+        text::number(std::ssize(answer.launches)), text::duration(time_us),
         answer.dropped_launches > 0
             ? fmt::format("; {} more were left out", text::number(answer.dropped_launches))
             : ""));
