@@ -12,15 +12,15 @@ namespace {
 
 TEST_CASE("the errors are those worked out on paper") {
   const Reference reference{{3, 4}, {0, 2}};
-  CHECK(l2_error({3, 99, 5}, reference) == Approx(1.0 / 5));
-  CHECK(largest_error({3, 99, 5}, reference) == Approx(1 / std::sqrt(12.5)));
-  CHECK(largest_error({3, 4}, {{3, 4}, {}}) == 0);
+  CHECK(l2_error(reference, {3, 99, 5}) == Approx(1.0 / 5));
+  CHECK(largest_error(reference, {3, 99, 5}) == Approx(1 / std::sqrt(12.5)));
+  CHECK(largest_error({{3, 4}, {}}, {3, 4}) == 0);
 }
 
 TEST_CASE("poison fails the check even outside the sampled elements") {
   const std::vector<double> output{3, std::numeric_limits<double>::quiet_NaN(), 4};
-  CHECK(std::isinf(l2_error(output, {{3, 4}, {0, 2}})));
-  CHECK(std::isinf(largest_error(output, {{3, 4}, {0, 2}})));
+  CHECK(std::isinf(l2_error({{3, 4}, {0, 2}}, output)));
+  CHECK(std::isinf(largest_error({{3, 4}, {0, 2}}, output)));
 }
 
 TEST_CASE("samples are distinct, and include both ends") {

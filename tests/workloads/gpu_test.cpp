@@ -13,18 +13,18 @@ namespace smfit::workloads {
 namespace {
 
 void check_every_form(const Case& sizes) {
-  const auto workload = make_workload(sizes, 0);
-  for (const Form& form : workload->forms()) {
+  const Workload workload = make_workload(sizes, 0);
+  for (const Form& form : workload.forms) {
     // `recommend` may choose any whole warps, so one odd count of them is tried too.
     std::vector<Dim3> blocks = form.blocks;
     blocks.push_back({96});
     int launched = 0;
     for (const Dim3& block : blocks) {
       CAPTURE(form.name, block.x, block.y, block.z);
-      const FormRunner runner(*workload, form, block);
+      const FormRunner runner(workload, form, block);
       if (runner.launchable()) {
         const OutputCheck output = runner.check();
-        CHECK(output.relative_error <= workload->metric().tolerance);
+        CHECK(output.relative_error <= workload.metric.tolerance);
         CHECK(output.same_bits == (form.promises_same_bits ? std::optional(true) : std::nullopt));
         ++launched;
       }
@@ -78,8 +78,8 @@ TEST_CASE("table lookups are right at awkward sizes", "[gpu][awkward]") {
 TEST_CASE("a form that leaves out one block is caught", "[gpu]") {
   const Case sizes = GENERATE(Case{ElementwiseCase{}}, Case{FieldCase{100, 31, 32}},
                               Case{RowSumCase{}}, Case{VolumeCase{}}, Case{TableCase{1024}});
-  const auto workload = make_workload(sizes, 0);
-  const Form whole = workload->forms().front();
+  const Workload workload = make_workload(sizes, 0);
+  const Form whole = workload.forms.front();
   Form broken = whole;
   broken.enqueue = [&](Run run) {
     --run.shape.grid.x;
@@ -87,8 +87,8 @@ TEST_CASE("a form that leaves out one block is caught", "[gpu]") {
   };
   CAPTURE(sizes.index());
   // The right result first, so that only poisoning can expose the second.
-  CHECK(FormRunner(*workload, whole, {128}).check().relative_error <= workload->metric().tolerance);
-  CHECK(FormRunner(*workload, broken, {128}).check().relative_error > workload->metric().tolerance);
+  CHECK(FormRunner(workload, whole, {128}).check().relative_error <= workload.metric.tolerance);
+  CHECK(FormRunner(workload, broken, {128}).check().relative_error > workload.metric.tolerance);
 }
 
 TEST_CASE("validation runs three workloads, and the GPU agrees with its API", "[gpu]") {

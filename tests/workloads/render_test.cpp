@@ -36,9 +36,8 @@ Result made_up_result() {
   const FormResult baseline{"cub", workloads::Role::baseline, {}, {Row{{}, taking(6)}}};
   return {DeviceDatabase().get("h100"),
           {{.sizes = workloads::RowSumCase{},
-            .amount = 4e6,
+            .metric = {.amount = 4e6, .tolerance = 1e-4},
             .ceiling_per_second = 2e12,
-            .tolerance = 1e-4,
             .forms = {ours, baseline}}},
           {}};
 }

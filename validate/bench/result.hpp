@@ -77,11 +77,8 @@ struct CaseResult {
   workloads::Case sizes;
   /// Why the case was not run: it does not fit the GPU.
   std::optional<std::string> refusal;
-  workloads::Unit unit{};
-  double amount = 0;  ///< units in one run
+  workloads::Metric metric;
   double ceiling_per_second = 0;
-  double tolerance = 0;
-  int buffer_copies = 1;
   /// A memory-bound case so small that L2 can hold it despite rotation.
   bool cached = false;
   std::vector<FormResult> forms;

@@ -41,7 +41,7 @@ std::optional<Dim3> recommended_block(const Device& device, const Form& form,
 Measurement measure(const FormRunner& runner, const CaseResult& result) {
   const workloads::OutputCheck output = runner.check();
   const gpu::Timing timing = runner.time(workloads::Effort::thorough);
-  const double per_second = 1e6 * result.amount / timing.median_us;
+  const double per_second = 1e6 * result.metric.amount / timing.median_us;
   return {
       .median_us = timing.median_us,
       .fastest_us = timing.fastest_us,
@@ -51,7 +51,8 @@ Measurement measure(const FormRunner& runner, const CaseResult& result) {
       .relative_error = output.relative_error,
       .same_bits = output.same_bits,
       .launches = output.launches == unknown_count ? std::nullopt : std::optional(output.launches),
-      .correct = output.relative_error <= result.tolerance && output.same_bits.value_or(true)};
+      .correct =
+          output.relative_error <= result.metric.tolerance && output.same_bits.value_or(true)};
 }
 
 FormResult run_form(const Device& device, const Workload& workload, const Form& form,
@@ -88,8 +89,7 @@ FormResult run_form(const Device& device, const Workload& workload, const Form& 
   return {form.name, form.role, kernel, std::move(rows)};
 }
 
-std::vector<Form> chosen_forms(const Workload& workload, const std::vector<std::string>& wanted) {
-  std::vector<Form> forms = workload.forms();
+std::vector<Form> chosen_forms(std::vector<Form> forms, const std::vector<std::string>& wanted) {
   std::vector<std::string> names(forms.size());
   std::ranges::transform(forms, names.begin(), &Form::name);
   for (const std::string& name : wanted) {
@@ -136,20 +136,16 @@ Result run(const Device& device, const Plan& plan,
         fmt::format("[{}/{}] {}: ", all.cases.size(), plan.cases.size(), title_of(sizes));
     try {
       progress(step + "the CPU reference");
-      const auto workload = workloads::make_workload(sizes, cache_bytes);
-      const std::vector<Form> forms = chosen_forms(*workload, plan.forms);
-      const workloads::Metric metric = workload->metric();
-      result.unit = metric.unit;
-      result.amount = metric.amount;
+      const Workload workload = workloads::make_workload(sizes, cache_bytes);
+      const workloads::Metric& metric = workload.metric;
+      result.metric = metric;
       result.ceiling_per_second = ceilings.at(metric.unit);
-      result.tolerance = metric.tolerance;
-      result.buffer_copies = metric.buffer_copies;
       result.cached = metric.unit == Unit::bytes &&
                       metric.amount * metric.buffer_copies < 2 * static_cast<double>(cache_bytes);
-      for (const Form& form : forms) {
+      for (const Form& form : chosen_forms(workload.forms, plan.forms)) {
         progress(step + form.name);
         try {
-          result.forms.push_back(run_form(device, *workload, form, result));
+          result.forms.push_back(run_form(device, workload, form, result));
         } catch (const GpuError& error) {
           // CUB is built for few architectures, and an older driver cannot compile its PTX.
           if (form.role != workloads::Role::baseline || cudaDeviceSynchronize() != cudaSuccess) {

@@ -10,14 +10,15 @@ namespace smfit::gpu {
 
 using detail::check_cuda;
 
-/// Owns an array in device memory. Transfers and fills are complete when they return.
+/// An array in device memory, which copies of this share. Transfers and fills are complete when
+/// they return.
 template <class Element>
 class DeviceBuffer {
  public:
   explicit DeviceBuffer(std::size_t size) : size_(size) {
     void* memory = nullptr;
     check_cuda(cudaMalloc(&memory, bytes()), "cudaMalloc");
-    memory_.reset(memory);
+    memory_.reset(memory, cudaFree);
   }
 
   explicit DeviceBuffer(const std::vector<Element>& host) : DeviceBuffer(host.size()) {
@@ -40,12 +41,8 @@ class DeviceBuffer {
   }
 
  private:
-  struct Free {
-    void operator()(void* memory) const { cudaFree(memory); }
-  };
-
   std::size_t size_;
-  std::unique_ptr<void, Free> memory_;
+  std::shared_ptr<void> memory_;
 };
 
 }  // namespace smfit::gpu

@@ -5,7 +5,7 @@ if(NOT SMFIT_HAS_CUDA)
 endif()
 
 target_sources(smfit_validate PRIVATE
-               buffers.cpp random.cu form_runner.cpp validation_runs.cpp workload.cpp
+               buffers.cpp random.cu form_runner.cpp validation_runs.cpp
                elementwise.cpp elementwise_kernels.cu
                field.cpp field_kernels.cu
                row_sum.cpp row_sum_kernels.cu

@@ -35,13 +35,13 @@ Differences compare(const std::vector<double>& output, const Reference& referenc
 
 }  // namespace
 
-double largest_error(const std::vector<double>& output, const Reference& reference) {
+double largest_error(const Reference& reference, const std::vector<double>& output) {
   const Differences found = compare(output, reference);
   return found.largest /
          std::sqrt(found.reference_squares / static_cast<double>(reference.values.size()));
 }
 
-double l2_error(const std::vector<double>& output, const Reference& reference) {
+double l2_error(const Reference& reference, const std::vector<double>& output) {
   const Differences found = compare(output, reference);
   return std::sqrt(found.squares / found.reference_squares);
 }

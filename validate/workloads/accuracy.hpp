@@ -14,10 +14,10 @@ struct Reference {
 };
 
 /// The largest difference over the reference's root mean square: one wrong element shows.
-[[nodiscard]] double largest_error(const std::vector<double>& output, const Reference& reference);
+[[nodiscard]] double largest_error(const Reference& reference, const std::vector<double>& output);
 
 /// The norm of the difference over the norm of the reference.
-[[nodiscard]] double l2_error(const std::vector<double>& output, const Reference& reference);
+[[nodiscard]] double l2_error(const Reference& reference, const std::vector<double>& output);
 
 /// 1,024 seeded indices below `count`, the first and last among them, or all if that is no more.
 [[nodiscard]] std::vector<std::int64_t> sample_indices(std::int64_t count);

@@ -45,7 +45,6 @@ class RotatedBuffer {
   }
 
   [[nodiscard]] std::int64_t size() const { return size_; }
-  [[nodiscard]] int copies() const { return copies_; }
   [[nodiscard]] Element* for_run(int run) const {
     return buffer_.data() + stride_ * (run % copies_);
   }

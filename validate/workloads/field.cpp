@@ -45,116 +45,94 @@ Reference sampled_pixels(const std::vector<Source>& sources, std::int64_t side) 
   return reference;
 }
 
-class Field final : public Workload {
- public:
-  Field(const FieldCase& sizes, const std::vector<Source>& sources)
-      : sizes_(sizes),
-        sources_(sources),
-        records_(sizes.sources * sizes.record_bytes),
-        pixels_(2 * pixel_count()),
-        reference_(sampled_pixels(sources, sizes.pixels_per_side)) {}
-
-  [[nodiscard]] Metric metric() const override {
-    return {Unit::pairs, static_cast<double>(sizes_.sources * pixel_count()), 1e-3};
-  }
-
-  [[nodiscard]] std::vector<Form> forms() const override {
-    const Kernels kernel = kernels();
-    const std::vector<Dim3> plain_blocks{{64}, {128}, {200}, {256}, {512}, {1024}};
-    const auto tiled = [&](const char* name, Enqueue enqueue) {
-      return Form{.name = name,
-                  .kernel = address_of(kernel.tiled),
-                  .extent = {pixel_count()},
-                  .dynamic_shared = {.bytes_per_thread = sizes_.record_bytes},
-                  .blocks = plain_blocks,
-                  .enqueue = std::move(enqueue)};
-    };
-    const std::int64_t patches = divide_up(sizes_.pixels_per_side, patch_width) *
-                                 divide_up(sizes_.pixels_per_side, patch_height);
-    const auto tuned = [&](const char* name, KernelFunction<Arguments> function) {
-      return Form{.name = name,
-                  .role = Role::tuned,
-                  .kernel = address_of(function),
-                  .mapping = Mapping::fixed_grid,
-                  .extent = {divide_up(patches, warp_size)},
-                  .dynamic_shared = {.bytes_per_thread = floats_per_patch * bytes_in<float>},
-                  .blocks = {{64}, {128}, {256}, {512}, {1024}},
-                  .enqueue = after_records(function)};
-    };
-    return {
-        tiled("tiled-launches",
-              [this](const Run& run) { return launch_tiled(run, run.shape.block.x); }),
-        tiled("tiled", [this](const Run& run) { return launch_tiled(run, sizes_.sources); }),
-        {.name = "precomputed",
-         .kernel = address_of(kernel.precomputed),
-         .extent = {pixel_count()},
-         .blocks = plain_blocks,
-         .enqueue = after_records(kernel.precomputed)},
-        tuned("tuned", kernel.tuned),
-        tuned("tuned-fma", kernel.tuned_fma),
-    };
-  }
-
-  void reset() const override {
-    records_.poison();
-    pixels_.poison();
-  }
-
-  [[nodiscard]] std::vector<double> output() const override { return pixels_.first_copy(); }
-
-  [[nodiscard]] double relative_error(const std::vector<double>& output) const override {
-    return l2_error(output, reference_);
-  }
-
- private:
-  [[nodiscard]] std::int64_t pixel_count() const {
-    return sizes_.pixels_per_side * sizes_.pixels_per_side;
-  }
-
-  [[nodiscard]] Arguments arguments(std::int64_t first_source, std::int64_t end_source) const {
-    return {sources_.data(),
-            static_cast<int>(first_source),
-            static_cast<int>(end_source),
-            records_.for_run(0),
-            static_cast<int>(sizes_.record_bytes),
-            pixels_.for_run(0),
-            static_cast<int>(sizes_.pixels_per_side)};
-  }
-
-  [[nodiscard]] int launch_tiled(const Run& run, std::int64_t sources_per_launch) const {
+std::vector<Form> forms_of(const FieldCase& sizes, const gpu::DeviceBuffer<Source>& sources,
+                           const RotatedBuffer<char>& records, const RotatedBuffer<float>& pixels) {
+  const Kernels kernel = kernels();
+  const auto arguments = [=](std::int64_t first_source, std::int64_t end_source) {
+    return Arguments{sources.data(),
+                     static_cast<int>(first_source),
+                     static_cast<int>(end_source),
+                     records.for_run(0),
+                     static_cast<int>(sizes.record_bytes),
+                     pixels.for_run(0),
+                     static_cast<int>(sizes.pixels_per_side)};
+  };
+  const auto launch_tiled = [=](const Run& run, std::int64_t sources_per_launch) {
     int launches = 0;
-    for (std::int64_t first = 0; first < sizes_.sources; first += sources_per_launch, ++launches) {
-      launch(kernels().tiled, run,
-             arguments(first, std::min(first + sources_per_launch, sizes_.sources)));
+    for (std::int64_t first = 0; first < sizes.sources; first += sources_per_launch, ++launches) {
+      launch(kernel.tiled, run,
+             arguments(first, std::min(first + sources_per_launch, sizes.sources)));
     }
     return launches;
-  }
-
-  [[nodiscard]] Enqueue after_records(KernelFunction<Arguments> kernel) const {
-    return [this, kernel](const Run& run) {
+  };
+  const auto after_records = [&](KernelFunction<Arguments> function) {
+    return [=](const Run& run) {
       constexpr std::int64_t threads = 128;
-      const LaunchShape one_per_source{{divide_up(sizes_.sources, threads)}, {threads}};
-      launch(kernels().write_records, {one_per_source, run.stream}, arguments(0, sizes_.sources));
-      launch(kernel, run, arguments(0, sizes_.sources));
+      const LaunchShape one_per_source{{divide_up(sizes.sources, threads)}, {threads}};
+      launch(kernel.write_records, {one_per_source, run.stream}, arguments(0, sizes.sources));
+      launch(function, run, arguments(0, sizes.sources));
       return 2;
     };
-  }
+  };
 
-  FieldCase sizes_;
-  gpu::DeviceBuffer<Source> sources_;
-  RotatedBuffer<char> records_;
-  RotatedBuffer<float> pixels_;
-  Reference reference_;
-};
+  const Dim3 pixel_count{sizes.pixels_per_side * sizes.pixels_per_side};
+  const std::vector<Dim3> plain_blocks{{64}, {128}, {200}, {256}, {512}, {1024}};
+  const auto tiled = [&](const char* name, Enqueue enqueue) {
+    return Form{.name = name,
+                .kernel = address_of(kernel.tiled),
+                .extent = pixel_count,
+                .dynamic_shared = {.bytes_per_thread = sizes.record_bytes},
+                .blocks = plain_blocks,
+                .enqueue = std::move(enqueue)};
+  };
+  const std::int64_t patches = divide_up(sizes.pixels_per_side, patch_width) *
+                               divide_up(sizes.pixels_per_side, patch_height);
+  const auto tuned = [&](const char* name, KernelFunction<Arguments> function) {
+    return Form{.name = name,
+                .role = Role::tuned,
+                .kernel = address_of(function),
+                .mapping = Mapping::fixed_grid,
+                .extent = {divide_up(patches, warp_size)},
+                .dynamic_shared = {.bytes_per_thread = floats_per_patch * bytes_in<float>},
+                .blocks = {{64}, {128}, {256}, {512}, {1024}},
+                .enqueue = after_records(function)};
+  };
+  return {
+      tiled("tiled-launches", [=](const Run& run) { return launch_tiled(run, run.shape.block.x); }),
+      tiled("tiled", [=](const Run& run) { return launch_tiled(run, sizes.sources); }),
+      {.name = "precomputed",
+       .kernel = address_of(kernel.precomputed),
+       .extent = pixel_count,
+       .blocks = plain_blocks,
+       .enqueue = after_records(kernel.precomputed)},
+      tuned("tuned", kernel.tuned),
+      tuned("tuned-fma", kernel.tuned_fma),
+  };
+}
 
 }  // namespace
 }  // namespace field
 
 // The field is bound by arithmetic, so its buffers are not rotated.
-std::unique_ptr<Workload> make_workload(const FieldCase& sizes, std::int64_t /*cache_bytes*/) {
-  require_memory(sizes.sources * (bytes_in<field::Source> + sizes.record_bytes) +
-                 2 * bytes_in<float> * sizes.pixels_per_side * sizes.pixels_per_side);
-  return std::make_unique<field::Field>(sizes, field::random_sources(sizes.sources));
+Workload make_workload(const FieldCase& sizes, std::int64_t /*cache_bytes*/) {
+  using namespace field;
+  const std::int64_t pixel_count = sizes.pixels_per_side * sizes.pixels_per_side;
+  require_memory(sizes.sources * (bytes_in<Source> + sizes.record_bytes) +
+                 2 * bytes_in<float> * pixel_count);
+  const std::vector<Source> drawn = random_sources(sizes.sources);
+  const gpu::DeviceBuffer<Source> sources(drawn);
+  const RotatedBuffer<char> records(sizes.sources * sizes.record_bytes);
+  const RotatedBuffer<float> pixels(2 * pixel_count);
+  const auto reset = [=] {
+    records.poison();
+    pixels.poison();
+  };
+  return {
+      .metric = {Unit::pairs, static_cast<double>(sizes.sources * pixel_count), 1e-3},
+      .forms = forms_of(sizes, sources, records, pixels),
+      .reset = reset,
+      .output = [=] { return pixels.first_copy(); },
+      .relative_error = std::bind_front(l2_error, sampled_pixels(drawn, sizes.pixels_per_side))};
 }
 
 }  // namespace smfit::workloads

@@ -113,7 +113,7 @@ gpu::Timing FormRunner::time(Effort effort) const {
   constexpr double long_sample_us = 20'000;
   const auto enqueue = [&](cudaStream_t stream, int run) { form_.enqueue({shape_, stream, run}); };
   // A sample is whole turns through the buffers, or its replays would reuse the first few.
-  const int copies = workload_.metric().buffer_copies;
+  const int copies = workload_.metric.buffer_copies;
   const gpu::Timing rough = gpu::time_runs(enqueue, copies, 3);
   const double turn_us = std::max(1.0, rough.median_us * copies);
   if (effort == Effort::quick || turn_us > long_sample_us) {

@@ -58,89 +58,69 @@ int warps_in_full_gpu() {
          device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / warp_size;
 }
 
-class TableLookups final : public Workload {
- public:
-  TableLookups(const TableCase& sizes, const std::vector<float>& entries)
-      : table_(entries),
-        sums_(std::int64_t{warp_size} * sizes.warps.value_or(warps_in_full_gpu())) {
-    const std::int64_t count = std::ssize(entries);
-    const std::int64_t lookups = divide_up(sizes.least_lookups, count) * count;
-    arguments_ = {table_.data(),
-                  static_cast<int>(count / warp_size),
-                  static_cast<int>(lookups),
-                  pattern_of(sizes),
-                  sums_.for_run(0),
-                  static_cast<int>(sums_.size())};
-    reference_.indices = sample_indices(sums_.size());
-    for (const std::int64_t thread : reference_.indices) {
-      reference_.values.push_back(
-          expected_sum(sizes, entries, lookups, static_cast<std::uint32_t>(thread)));
-    }
+std::vector<Form> forms_of(Pattern pattern, std::int64_t lookups,
+                           const gpu::DeviceBuffer<float>& entries,
+                           const RotatedBuffer<float>& sums) {
+  const Kernels kernel = kernels();
+  const auto rows = static_cast<int>(entries.size() / warp_size);
+  const auto arguments = [=](const Run& /*run*/) {
+    return Arguments{entries.data(),
+                     rows,
+                     static_cast<int>(lookups),
+                     pattern,
+                     sums.for_run(0),
+                     static_cast<int>(sums.size())};
+  };
+  std::vector<Form> forms;
+  const auto add = [&](const char* name, KernelFunction<Arguments> function,
+                       std::vector<Dim3> blocks) {
+    forms.push_back({.name = name,
+                     .kernel = address_of(function),
+                     .extent = {sums.size()},
+                     .blocks = std::move(blocks),
+                     .enqueue = once(function, arguments)});
+  };
+  if (rows <= most_register_rows) {
+    add("registers", rows <= few_register_rows ? kernel.few_registers : kernel.most_registers,
+        {{128}, {256}});
   }
-
-  [[nodiscard]] Metric metric() const override {
-    return {Unit::lookups, static_cast<double>(sums_.size() * arguments_.lookups), 0};
+  if (rows <= most_constant_rows) {
+    add("constant", kernel.constant, {{128}, {256}, {512}, {1024}});
+    forms.back().prepare = [=](const LaunchShape&) { upload_constant(entries.data(), rows); };
   }
-
-  [[nodiscard]] std::vector<Form> forms() const override {
-    const Kernels kernel = kernels();
-    const auto form = [&](const char* name, KernelFunction<Arguments> function,
-                          std::vector<Dim3> blocks) {
-      return Form{.name = name,
-                  .kernel = address_of(function),
-                  .extent = {sums_.size()},
-                  .blocks = std::move(blocks),
-                  .enqueue = [this, function](const Run& run) {
-                    launch(function, run, arguments_);
-                    return 1;
-                  }};
-    };
-    std::vector<Form> forms;
-    if (arguments_.rows <= most_register_rows) {
-      const bool few = arguments_.rows <= few_register_rows;
-      forms.push_back(
-          form("registers", few ? kernel.few_registers : kernel.most_registers, {{128}, {256}}));
-    }
-    if (arguments_.rows <= most_constant_rows) {
-      forms.push_back(form("constant", kernel.constant, {{128}, {256}, {512}, {1024}}));
-      forms.back().prepare = [this](const LaunchShape&) {
-        upload_constant(arguments_.table, arguments_.rows);
-      };
-    }
-    forms.push_back(form("shared", kernel.shared, {{128}, {256}, {1024}}));
-    forms.back().dynamic_shared.bytes = arguments_.rows * TableCase::row_bytes;
-    if (arguments_.pattern == Pattern::same_sequential ||
-        arguments_.pattern == Pattern::consecutive_sequential) {
-      forms.push_back(form("shared_tiled", kernel.shared_tiled, {{256}, {1024}}));
-      forms.back().dynamic_shared.bytes_per_thread = bytes_in<float>;
-    }
-    forms.push_back(form("global", kernel.global, {{256}, {1024}}));
-    return forms;
+  add("shared", kernel.shared, {{128}, {256}, {1024}});
+  forms.back().dynamic_shared.bytes = rows * TableCase::row_bytes;
+  if (pattern == Pattern::same_sequential || pattern == Pattern::consecutive_sequential) {
+    add("shared_tiled", kernel.shared_tiled, {{256}, {1024}});
+    forms.back().dynamic_shared.bytes_per_thread = bytes_in<float>;
   }
-
-  void reset() const override { sums_.poison(); }
-
-  [[nodiscard]] std::vector<double> output() const override { return sums_.first_copy(); }
-
-  [[nodiscard]] double relative_error(const std::vector<double>& output) const override {
-    return largest_error(output, reference_);
-  }
-
- private:
-  gpu::DeviceBuffer<float> table_;
-  RotatedBuffer<float> sums_;  // one for each thread
-  Arguments arguments_{};
-  Reference reference_;
-};
+  add("global", kernel.global, {{256}, {1024}});
+  return forms;
+}
 
 }  // namespace
 }  // namespace table
 
 // Staying in a cache is what a table is for, so it is not rotated.
-std::unique_ptr<Workload> make_workload(const TableCase& sizes, std::int64_t /*cache_bytes*/) {
+Workload make_workload(const TableCase& sizes, std::int64_t /*cache_bytes*/) {
+  using namespace table;
   require_memory(sizes.bytes);
-  const std::int64_t rows = divide_up(sizes.bytes, TableCase::row_bytes);
-  return std::make_unique<table::TableLookups>(sizes, table::random_entries(rows * warp_size));
+  const std::int64_t count = divide_up(sizes.bytes, TableCase::row_bytes) * warp_size;
+  const std::int64_t lookups = divide_up(sizes.least_lookups, count) * count;
+  const std::int64_t threads = std::int64_t{warp_size} * sizes.warps.value_or(warps_in_full_gpu());
+  const std::vector<float> drawn = random_entries(count);
+  const gpu::DeviceBuffer<float> entries(drawn);
+  const RotatedBuffer<float> sums(threads);
+  Reference reference{.indices = sample_indices(threads)};
+  for (const std::int64_t thread : reference.indices) {
+    reference.values.push_back(
+        expected_sum(sizes, drawn, lookups, static_cast<std::uint32_t>(thread)));
+  }
+  return {.metric = {Unit::lookups, static_cast<double>(threads * lookups), 0},
+          .forms = forms_of(pattern_of(sizes), lookups, entries, sums),
+          .reset = [=] { sums.poison(); },
+          .output = [=] { return sums.first_copy(); },
+          .relative_error = std::bind_front(largest_error, std::move(reference))};
 }
 
 }  // namespace smfit::workloads

@@ -14,6 +14,14 @@ enum class Role {
 /// What a workload's rate counts.
 enum class Unit { bytes, pairs, lookups };
 
+/// What one run does and how closely, whatever the form.
+struct Metric {
+  Unit unit = Unit::bytes;
+  double amount = 0;  ///< of that unit
+  double tolerance = 0;
+  int buffer_copies = 1;  ///< that successive runs rotate through
+};
+
 [[nodiscard]] constexpr std::string_view name(Role role) {
   switch (role) {
     case Role::plain: return "plain";

@@ -8,11 +8,11 @@
 namespace smfit::workloads {
 
 void add_runs(const ValidatedForm& validated, std::vector<validate::WorkloadRun>& runs) try {
-  const auto workload = make_workload(validated.sizes, device_attribute(cudaDevAttrL2CacheSize));
-  const std::vector<Form> forms = workload->forms();
-  const Form& form = *std::ranges::find(forms, validated.form, &Form::name);
+  const Workload workload =
+      make_workload(validated.sizes, device_attribute(cudaDevAttrL2CacheSize));
+  const Form& form = *std::ranges::find(workload.forms, validated.form, &Form::name);
   for (const Dim3& block : form.blocks) {
-    const FormRunner runner(*workload, form, block);
+    const FormRunner runner(workload, form, block);
     if (runner.launchable()) {
       runs.push_back({.name = validated.name(),
                       .kernel = resources_of(form),
@@ -21,13 +21,11 @@ void add_runs(const ValidatedForm& validated, std::vector<validate::WorkloadRun>
                       .api_blocks_per_sm = runner.api_blocks_per_sm(),
                       .observed_blocks_per_sm = runner.observed_blocks_per_sm(),
                       .relative_error = runner.check().relative_error,
-                      .tolerance = workload->metric().tolerance});
+                      .tolerance = workload.metric.tolerance});
       runs.back().time_us = runner.time(Effort::quick).median_us;
     }
   }
-}
-
-catch (const DoesNotFit& error) {
+} catch (const DoesNotFit& error) {
   throw GpuError(error.what());
 }
 

@@ -1,16 +1,16 @@
 // The interface between the reference workloads and what runs them: `validate` and `bench`.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include <smfit/core/arithmetic.hpp>
-#include <smfit/cuda/check.hpp>
+#include <smfit/cuda/adapters.hpp>
 
 #include "workloads/cases.hpp"
 #include "workloads/kernel.hpp"
@@ -59,30 +59,16 @@ struct Form {
   Enqueue enqueue;
 };
 
-/// What one run does and how closely, whatever the form.
-struct Metric {
-  Unit unit = Unit::bytes;
-  double amount = 0;
-  double tolerance = 0;
-  int buffer_copies = 1;  ///< that successive runs rotate through
-};
-
-/// Owns one case's buffers on the current device. Its forms refer to it.
-class Workload {
- public:
-  Workload() = default;
-  Workload(const Workload&) = delete;
-  Workload& operator=(const Workload&) = delete;
-  virtual ~Workload() = default;
-
-  [[nodiscard]] virtual Metric metric() const = 0;
-  [[nodiscard]] virtual std::vector<Form> forms() const = 0;
+/// One case on the current device. Each function keeps alive the buffers that it uses.
+struct Workload {
+  Metric metric;
+  std::vector<Form> forms;
   /// Poisons the output, and restores any input that a form overwrites.
-  virtual void reset() const = 0;
+  std::function<void()> reset;
   /// What run 0 wrote.
-  [[nodiscard]] virtual std::vector<double> output() const = 0;
+  std::function<std::vector<double>()> output;
   /// Against a double-precision CPU reference. Infinite if any poison is left.
-  [[nodiscard]] virtual double relative_error(const std::vector<double>& output) const = 0;
+  std::function<double(const std::vector<double>& output)> relative_error;
 };
 
 /// The case needs more memory than the GPU has free.
@@ -92,32 +78,40 @@ class DoesNotFit : public std::runtime_error {
 };
 
 /// Inputs are rotated so that a cache of `cache_bytes` cannot hold them; 0 means one copy.
-[[nodiscard]] std::unique_ptr<Workload> make_workload(const ElementwiseCase& sizes,
-                                                      std::int64_t cache_bytes);
-[[nodiscard]] std::unique_ptr<Workload> make_workload(const FieldCase& sizes,
-                                                      std::int64_t cache_bytes);
-[[nodiscard]] std::unique_ptr<Workload> make_workload(const RowSumCase& sizes,
-                                                      std::int64_t cache_bytes);
-[[nodiscard]] std::unique_ptr<Workload> make_workload(const VolumeCase& sizes,
-                                                      std::int64_t cache_bytes);
-[[nodiscard]] std::unique_ptr<Workload> make_workload(const TableCase& sizes,
-                                                      std::int64_t cache_bytes);
+[[nodiscard]] Workload make_workload(const ElementwiseCase& sizes, std::int64_t cache_bytes);
+[[nodiscard]] Workload make_workload(const FieldCase& sizes, std::int64_t cache_bytes);
+[[nodiscard]] Workload make_workload(const RowSumCase& sizes, std::int64_t cache_bytes);
+[[nodiscard]] Workload make_workload(const VolumeCase& sizes, std::int64_t cache_bytes);
+[[nodiscard]] Workload make_workload(const TableCase& sizes, std::int64_t cache_bytes);
 
-[[nodiscard]] inline std::unique_ptr<Workload> make_workload(const Case& sizes,
-                                                             std::int64_t cache_bytes) {
+[[nodiscard]] inline Workload make_workload(const Case& sizes, std::int64_t cache_bytes) {
   return std::visit([&](const auto& one) { return make_workload(one, cache_bytes); }, sizes);
 }
 
 inline constexpr std::size_t max_argument_bytes = 128;
 
 /// A failure is left for cudaGetLastError, as with <<<...>>>, so that a graph capture can end.
-void launch_untyped(const void* kernel, const Run& run, void* arguments,
-                    gpu::ResidencyCounters* counters);
+inline void launch_untyped(const void* kernel, const Run& run, void* arguments,
+                           gpu::ResidencyCounters* counters) {
+  std::array<void*, 2> parameters{arguments, static_cast<void*>(&counters)};
+  cudaLaunchKernel(kernel, cuda::to_dim3(run.shape.grid), cuda::to_dim3(run.shape.block),
+                   parameters.data(), static_cast<std::size_t>(run.shape.dynamic_shared_bytes),
+                   run.stream);
+}
 
 template <class Arguments>
 void launch(KernelFunction<Arguments> kernel, const Run& run, Arguments arguments) {
   static_assert(sizeof(Arguments) <= max_argument_bytes);
   launch_untyped(reinterpret_cast<const void*>(kernel), run, &arguments, nullptr);
+}
+
+/// A run that is one launch, with the arguments that `arguments_of` gives for it.
+template <class Arguments, class ArgumentsOf>
+[[nodiscard]] Enqueue once(KernelFunction<Arguments> kernel, ArgumentsOf arguments_of) {
+  return [=](const Run& run) {
+    launch(kernel, run, arguments_of(run));
+    return 1;
+  };
 }
 
 template <class Arguments>

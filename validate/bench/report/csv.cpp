@@ -71,7 +71,7 @@ CsvCells bench_row_cells(const Device& device, const CaseResult& result, const F
     cells.insert(cells.end(), group.begin(), group.end());
   };
   append(std::visit(BenchSizeCells{}, result.sizes), 6);
-  append({std::string(name(result.unit)), form.name, std::string(name(form.role))}, 3);
+  append({std::string(name(result.metric.unit)), form.name, std::string(name(form.role))}, 3);
   append(row.launch ? launch_cells(form.kernel.value(), *row.launch) : CsvCells{}, 9);
   append(row.measurement ? measurement_cells(*row.measurement) : CsvCells{}, 7);
   return cells;

@@ -26,7 +26,7 @@ void add_failures(const CaseResult& result, const FormResult& form,
                     row.launch ? " with block " + text::dims(row.launch->block) : "");
     if (row.wrong_result()) {
       failures.push_back(fmt::format("wrong result for {}: {}", where,
-                                     why_wrong(*row.measurement, result.tolerance)));
+                                     why_wrong(*row.measurement, result.metric.tolerance)));
     }
     if (row.wrong_prediction()) {
       const BlocksPerSm& blocks = row.launch->blocks_per_sm;

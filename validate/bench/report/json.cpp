@@ -82,11 +82,11 @@ void write_bench_case(JsonWriter& json, const CaseResult& result) {
   json.field("refusal", result.refusal);
   const FormResult* fastest = result.fastest();
   json.field("fastest", fastest != nullptr ? std::optional(fastest->name) : std::nullopt);
-  json.field("unit", if_run(result.unit));
-  json.field("amount", if_run(result.amount));
+  json.field("unit", if_run(result.metric.unit));
+  json.field("amount", if_run(result.metric.amount));
   json.field("ceiling_per_second", if_run(result.ceiling_per_second));
-  json.field("tolerance", if_run(result.tolerance));
-  json.field("buffer_copies", if_run(result.buffer_copies));
+  json.field("tolerance", if_run(result.metric.tolerance));
+  json.field("buffer_copies", if_run(result.metric.buffer_copies));
   json.field("cached", if_run(result.cached));
   json.objects("forms", result.forms,
                [&](const FormResult& form) { write_bench_form(json, form); });

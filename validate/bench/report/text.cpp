@@ -87,9 +87,9 @@ void print_winner(const Printer& printer, const CaseResult& result, const FormRe
   const Measurement& best = *form.fastest()->measurement;
   printer.line(winner_text(result, form), Style::bold);
   printer.line(fmt::format(
-      "That is {}, {} of the ceiling ({} {})", rate_text(best.per_second, result.unit),
-      share_text(best.ceiling_fraction), rate_text(result.ceiling_per_second, result.unit),
-      words_for(result.unit).ceiling));
+      "That is {}, {} of the ceiling ({} {})", rate_text(best.per_second, result.metric.unit),
+      share_text(best.ceiling_fraction), rate_text(result.ceiling_per_second, result.metric.unit),
+      words_for(result.metric.unit).ceiling));
 }
 
 void print_bench_case(const Printer& printer, const CaseResult& result) {
@@ -108,7 +108,8 @@ void print_bench_case(const Printer& printer, const CaseResult& result) {
   printer.line();
   Table table("lrrrrrrrrl");
   table.add_heading({"form", "block", "grid", "blocks/SM", "time", "spread",
-                     std::string(words_for(result.unit).giga_per_second), "ceiling", "error"});
+                     std::string(words_for(result.metric.unit).giga_per_second), "ceiling",
+                     "error"});
   for (const FormResult& form : result.forms) {
     for (const Row& row : form.rows) {
       const bool wrong = row.wrong_result() || row.wrong_prediction();
