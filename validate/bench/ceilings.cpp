@@ -20,7 +20,7 @@ double best_per_second(const std::function<double(cudaStream_t)>& enqueue) {
 }  // namespace
 
 double measure_ceiling_per_second(workloads::Unit unit) {
-  const int sm_count = workloads::device_attribute(cudaDevAttrMultiProcessorCount);
+  const int sm_count = gpu::device_attribute(cudaDevAttrMultiProcessorCount);
   const gpu::DeviceBuffer<float> sink(1);
   if (unit == workloads::Unit::pairs) {
     constexpr int results_per_pair = 3;

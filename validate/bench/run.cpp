@@ -122,7 +122,7 @@ std::vector<Note> build_notes() {
 
 Result run(const Device& device, const Plan& plan,
            const std::function<void(std::string_view)>& progress) {
-  const std::int64_t cache_bytes = workloads::device_attribute(cudaDevAttrL2CacheSize);
+  const std::int64_t cache_bytes = gpu::device_attribute(cudaDevAttrL2CacheSize);
   // First, while all the memory is free for a buffer much larger than L2.
   progress("measuring the ceilings");
   std::map<Unit, double> ceilings;

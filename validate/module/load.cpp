@@ -1,32 +1,13 @@
-
-
-#include <cuda_runtime_api.h>
-
-#include <smfit/cuda/check.hpp>
-
+#include "gpu/runtime.hpp"
 #include "libraries.hpp"
 #include "module/readings.hpp"
 
 namespace smfit::validate {
 namespace {
 
-using detail::check_cuda;
-
-int opt_in_shared_bytes() {
-  int device = 0;
-  int bytes = 0;
-  check_cuda(cudaGetDevice(&device), "cudaGetDevice");
-  check_cuda(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
-             "cudaDeviceGetAttribute");
-  return bytes;
-}
-
 KernelReading read_loaded_kernel(const void* kernel, const cudaFuncAttributes& attributes,
                                  const KernelProbe& probe) {
-  check_cuda(
-      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                           opt_in_shared_bytes() - static_cast<int>(attributes.sharedSizeBytes)),
-      "cudaFuncSetAttribute");
+  gpu::opt_in_to_shared_memory(kernel, static_cast<std::int64_t>(attributes.sharedSizeBytes));
   KernelReading reading{attributes.binaryVersion,
                         attributes.numRegs,
                         attributes.sharedSizeBytes,

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "gpu/runtime.hpp"
 #include "probes/plan.hpp"
 #include "probes/probe_runner.hpp"
 #include "support/text.hpp"
@@ -9,15 +10,6 @@
 
 namespace smfit::validate {
 namespace {
-
-bool has_watchdog() {
-  int ordinal = 0;
-  int limited = 0;
-  detail::check_cuda(cudaGetDevice(&ordinal), "cudaGetDevice");
-  detail::check_cuda(cudaDeviceGetAttribute(&limited, cudaDevAttrKernelExecTimeout, ordinal),
-                     "cudaDeviceGetAttribute");
-  return limited != 0;
-}
 
 void count_blocks(const ProbeRunner& runner, Trial& trial) {
   trial.api_answer = runner.api_blocks_per_sm();
@@ -78,7 +70,9 @@ Capture measure_capture(const Device& device,
       [&](const Kernels& kernels) { return occupancy_plan(arch, kernels); }, count_blocks);
   run(
       "Launching at each limit", capture.launches,
-      [&](const Kernels& kernels) { return launch_plan(capture.device, kernels, has_watchdog()); },
+      [&](const Kernels& kernels) {
+ const bool has_watchdog = gpu::device_attribute(cudaDevAttrKernelExecTimeout) != 0;
+ return launch_plan(capture.device, kernels, has_watchdog); },
       [](const ProbeRunner& runner, Trial& trial) { trial.launch_error = runner.try_launch(); });
   run(
       "Counting resident clusters", capture.clusters,

@@ -1,12 +1,13 @@
 #include "probes/probe_runner.hpp"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 
 #include <cuda_runtime.h>
 
 #include <smfit/cuda/adapters.hpp>
+
+#include "gpu/runtime.hpp"
 
 namespace smfit::validate {
 namespace {
@@ -49,19 +50,14 @@ void ProbeRunner::prepare(const Query& query) {
   function_ = probes_.at(static_cast<std::size_t>(found - kernels_.begin())).function;
   launch_ = query.launch;
 
-  const auto set = [&](cudaFuncAttribute attribute, std::int64_t value) {
-    check_cuda(cudaFuncSetAttribute(function_, attribute, static_cast<int>(value)),
-               "cudaFuncSetAttribute");
-  };
-
   const Architecture& arch = device_.architecture;
-  set(cudaFuncAttributeMaxDynamicSharedMemorySize,
+  gpu::set_attribute(function_, cudaFuncAttributeMaxDynamicSharedMemorySize,
       detail::shared_bytes_allowed(arch, kernel) - kernel.static_shared_bytes);
-  set(cudaFuncAttributePreferredSharedMemoryCarveout, kernel.carveout_percent);
+  gpu::set_attribute(function_, cudaFuncAttributePreferredSharedMemoryCarveout, kernel.carveout_percent);
   check_cuda(cudaFuncSetCacheConfig(function_, to_cuda(kernel.cache_preference)),
              "cudaFuncSetCacheConfig");
   if (arch.max_cluster_blocks > 0) {
-    set(cudaFuncAttributeNonPortableClusterSizeAllowed, launch_.non_portable_cluster ? 1 : 0);
+    gpu::set_attribute(function_, cudaFuncAttributeNonPortableClusterSizeAllowed, launch_.non_portable_cluster ? 1 : 0);
   }
 }
 
@@ -127,11 +123,7 @@ std::vector<unsigned> ProbeRunner::sm_of_each_block() const {
 
 int ProbeRunner::api_blocks_per_sm() const {
   const std::int64_t threads = volume(launch_.block);
-  int blocks = 0;
-  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                 &blocks, function_, static_cast<int>(threads), dynamic_bytes_of(launch_, threads)),
-             "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
-  return blocks;
+  return gpu::api_blocks_per_sm(function_, threads, total_bytes(launch_.dynamic_shared, threads));
 }
 
 int ProbeRunner::api_clusters() const {

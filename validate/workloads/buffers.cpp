@@ -5,14 +5,6 @@
 
 namespace smfit::workloads {
 
-int device_attribute(cudaDeviceAttr attribute) {
-  int device = 0;
-  detail::check_cuda(cudaGetDevice(&device), "cudaGetDevice");
-  int value = 0;
-  detail::check_cuda(cudaDeviceGetAttribute(&value, attribute, device), "cudaDeviceGetAttribute");
-  return value;
-}
-
 std::int64_t free_memory_bytes() {
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;

@@ -5,9 +5,12 @@
 #include <vector>
 
 #include "gpu/device_buffer.hpp"
+#include "gpu/runtime.hpp"
 #include "workloads/workload.hpp"
 
 namespace smfit::workloads {
+
+using gpu::device_attribute;
 
 /// As a float or a double, bytes of this value are NaN.
 inline constexpr unsigned char poison_byte = 0xff;
@@ -19,8 +22,6 @@ inline constexpr int max_buffer_copies = 512;
 
 template <class Element>
 inline constexpr std::int64_t bytes_in = sizeof(Element);
-
-[[nodiscard]] int device_attribute(cudaDeviceAttr attribute);
 
 [[nodiscard]] std::int64_t free_memory_bytes();
 

@@ -15,21 +15,7 @@ namespace {
 using detail::check_cuda;
 
 void opt_in_to_shared_memory(const Form& form) {
-  const int most_dynamic_bytes = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
-                                 static_cast<int>(cuda::kernel_of(form.kernel).static_shared_bytes);
-  check_cuda(cudaFuncSetAttribute(form.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                  most_dynamic_bytes),
-             "cudaFuncSetAttribute");
-}
-
-int ask_occupancy_api(const Form& form, const LaunchShape& shape) {
-  opt_in_to_shared_memory(form);
-  int blocks = 0;
-  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                 &blocks, form.kernel, static_cast<int>(volume(shape.block)),
-                 static_cast<std::size_t>(shape.dynamic_shared_bytes)),
-             "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
-  return blocks;
+  gpu::opt_in_to_shared_memory(form.kernel, cuda::kernel_of(form.kernel).static_shared_bytes);
 }
 
 Dim3 grid_of(const Form& form, const Dim3& block, int blocks_per_sm) {
@@ -65,7 +51,8 @@ FormRunner::FormRunner(const Workload& workload, const Form& form, const Dim3& b
   if (form.role != Role::baseline) {
     shape_.block = block;
     shape_.dynamic_shared_bytes = total_bytes(form.dynamic_shared, volume(block));
-    api_blocks_per_sm_ = ask_occupancy_api(form, shape_);
+    opt_in_to_shared_memory(form);
+    api_blocks_per_sm_ = gpu::api_blocks_per_sm(form.kernel, volume(block), shape_.dynamic_shared_bytes);
     shape_.grid = grid_of(form, block, api_blocks_per_sm_);
     launchable_ = api_blocks_per_sm_ > 0 && grid_is_legal(shape_.grid);
   }
