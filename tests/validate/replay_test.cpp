@@ -21,7 +21,7 @@ std::vector<std::string> failed_checks(const validate::Capture& capture) {
   std::vector<std::string> failed;
   for (const validate::Check& check : judge(capture, DeviceDatabase().get("h100")).checks) {
     if (!check.mismatches.empty()) {
-      failed.emplace_back(name(check.kind));
+      failed.emplace_back(check.name);
     }
   }
   return failed;

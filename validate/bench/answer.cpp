@@ -1,6 +1,5 @@
 #include "ask/gpus.hpp"
 #include "bench/report.hpp"
-#include "bench/run.hpp"
 #include "gpu/local_gpu.hpp"
 
 namespace smfit::bench {

@@ -12,6 +12,11 @@ namespace smfit::bench {
 [[nodiscard]] Result run_selection(const Selection& selection, const GpuOptions& gpus,
                                    const std::function<void(std::string_view)>& progress);
 
+/// That, for a plan and the current device. Throws GpuError, or InputError for a form that the
+/// workload does not have. Defined only in a build with CUDA.
+[[nodiscard]] Result run(const Device& device, const Plan& plan,
+                         const std::function<void(std::string_view)>& progress);
+
 void write_text(std::ostream& out, const Result& result, const TextLayout& layout = {});
 void write_json(std::ostream& out, const Result& result);
 /// One row for each form and block.
@@ -22,7 +27,5 @@ void write_csv(std::ostream& out, const Result& result);
 [[nodiscard]] std::string time_text(double time_us);
 /// A sentence on a case's fastest form.
 [[nodiscard]] std::string winner_text(const CaseResult& result, const FormResult& form);
-/// One sentence for each case that did not fit, wrong result and wrong prediction.
-[[nodiscard]] std::vector<std::string> failures_in(const Result& result);
 
 }  // namespace smfit::bench

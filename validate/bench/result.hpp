@@ -96,4 +96,7 @@ struct Result {
   [[nodiscard]] bool passed() const;
 };
 
+/// One sentence for each case that did not fit, wrong result and wrong prediction.
+[[nodiscard]] std::vector<std::string> failures_in(const Result& result);
+
 }  // namespace smfit::bench

@@ -1,5 +1,3 @@
-#include "bench/run.hpp"
-
 #include <algorithm>
 #include <map>
 
@@ -9,6 +7,7 @@
 
 #include "bench/ceiling_kernels.hpp"
 #include "bench/ceilings.hpp"
+#include "bench/report.hpp"
 #include "support/text.hpp"
 #include "workloads/buffers.hpp"
 #include "workloads/form_runner.hpp"

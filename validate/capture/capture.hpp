@@ -8,8 +8,6 @@
 
 #include <smfit/query.hpp>
 
-#include "workload_run.hpp"
-
 namespace smfit::validate {
 
 /// One configuration, and what came of it. Each list of a Capture says which results it has.
@@ -19,6 +17,19 @@ struct Trial {
   std::int64_t launch_error = 0;  ///< a cudaError_t
   std::int64_t blocks_on_fullest_sm = 0;
   std::int64_t resident_blocks = 0;
+};
+
+/// One real run of a reference kernel, as `validate` checks it and a capture stores it.
+struct WorkloadRun {
+  std::string name;  ///< workload and form, such as "row-sum shared-tree"
+  Kernel kernel;
+  int threads_per_block = 0;
+  std::int64_t dynamic_shared_bytes = 0;
+  int api_blocks_per_sm = 0;
+  int observed_blocks_per_sm = 0;
+  double time_us = 0;
+  double relative_error = 0;  ///< against a double-precision CPU reference
+  double tolerance = 0;
 };
 
 struct Capture {

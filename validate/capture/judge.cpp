@@ -1,10 +1,10 @@
 #include "capture/judge.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
-#include "capture/grounds.hpp"
 #include "devices/attributes.hpp"
 #include "devices/fields.hpp"
 #include "model/clusters.hpp"
@@ -12,6 +12,34 @@
 
 namespace smfit::validate {
 namespace {
+
+/// Whether smfit's model of the hardware, beyond the API, was measured on the architecture.
+bool is_measured(const Architecture& arch) {
+  return arch.shared_sizing == SharedSizing::measured_carveout;
+}
+
+/// Whether the API's count of blocks for this kernel rests on a fact that the record assumes.
+bool count_is_assumed(const Device& record, const Kernel& kernel) {
+  constexpr std::array<std::string_view, 9> deciding_keys{
+      "max_registers_per_thread",   "register_allocation_unit",     "register_partitions",
+      "launch_check_warp_multiple", "shared_allocation_unit_bytes", "shared_sizes_kib",
+      "shared_bytes_per_sm",        "max_shared_bytes_per_block",   "registers_per_sm"};
+  return std::ranges::any_of(record.assumed, [&](const std::string& key) {
+    return std::ranges::count(deciding_keys, key) > 0 ||
+           (key == "barriers_per_sm" && kernel.barriers > 1);
+  });
+}
+
+/// Likewise for what the hardware does with the launch, where more is assumed.
+bool behaviour_is_assumed(const Device& record, const Query& query) {
+  const Kernel& kernel = query.kernel;
+  const bool has_preference = kernel.carveout_percent != default_carveout ||
+                              kernel.cache_preference != CachePreference::none;
+  return count_is_assumed(record, kernel) ||
+         (!is_measured(record.architecture) &&
+          (has_preference || query.launch.cluster ||
+           (kernel.barriers > 1 && record.architecture.barriers_per_sm == 0)));
+}
 
 void add_finding(Check& check, bool was_assumed, Mismatch found) {
   (was_assumed ? check.learned : check.mismatches).push_back(std::move(found));
@@ -41,7 +69,7 @@ void check_residency(Check& check, const Device& device, int predicted, const Tr
 }
 
 Check check_attributes(const Device& detected, const Device& record) {
-  Check check{CheckKind::attributes};
+  Check check{"attributes", "record against the device's attributes"};
   const auto compare = [&](std::string_view key, const FieldValue& recorded,
                            const FieldValue& reported) {
     ++check.cases;
@@ -99,7 +127,7 @@ void check_launch(Check& check, const Device& device, const Trial& trial) {
 }
 
 Check check_clusters(const Device& device, const std::vector<Trial>& trials) {
-  Check check{CheckKind::clusters};
+  Check check{"clusters", "clusters against the API and real residency"};
   const bool is_exact = device.architecture.max_clustered_blocks_per_sm > 0;
   for (const Trial& trial : trials) {
     const Report report = analyze(device, trial.query);
@@ -140,7 +168,7 @@ Check check_clusters(const Device& device, const std::vector<Trial>& trials) {
 
 Check check_workloads(const Device& device, const std::vector<WorkloadRun>& runs,
                       std::vector<int>& predictions) {
-  Check check{CheckKind::workloads};
+  Check check{"workloads", "real kernels: blocks per SM and results"};
   for (const WorkloadRun& run : runs) {
     const Query query{run.kernel, {{run.threads_per_block}, {}, {run.dynamic_shared_bytes}}};
     const Occupancy predicted = block_occupancy(device.architecture, query);
@@ -167,19 +195,6 @@ Check check_workloads(const Device& device, const std::vector<WorkloadRun>& runs
 
 }  // namespace
 
-std::string_view name(CheckKind kind) {
-  switch (kind) {
-    case CheckKind::attributes: return "attributes";
-    case CheckKind::occupancy_api: return "occupancy_api";
-    case CheckKind::residency: return "residency";
-    case CheckKind::launches: return "launches";
-    case CheckKind::clusters: return "clusters";
-    case CheckKind::best_block: return "best_block";
-    case CheckKind::workloads: return "workloads";
-  }
-  return {};
-}
-
 bool Judgement::passed() const {
   return failed_steps.empty() &&
          std::ranges::all_of(checks, [](const Check& check) { return check.mismatches.empty(); });
@@ -197,9 +212,9 @@ Judgement judge(const Capture& capture, const Device& record) {
   const Architecture& arch = device.architecture;
 
   Judgement judgement{.failed_steps = capture.failed_steps};
-  Check api{CheckKind::occupancy_api};
-  Check residency{CheckKind::residency};
-  Check launches{CheckKind::launches};
+  Check api{"occupancy_api", "blocks per SM against the occupancy API"};
+  Check residency{"residency", "blocks per SM against blocks really resident"};
+  Check launches{"launches", "launch verdicts and errors"};
   for (const Trial& trial : capture.occupancy) {
     const Occupancy predicted = block_occupancy(arch, trial.query);
     // The API ignores a launch bound, and counts blocks that the launch then refuses.
@@ -218,7 +233,7 @@ Judgement judge(const Capture& capture, const Device& record) {
   for (const Trial& trial : capture.launches) {
     check_launch(launches, device, trial);
   }
-  Check best_block{CheckKind::best_block};
+  Check best_block{"best_block", "block size against the API's choice"};
   for (const Trial& trial : capture.best_blocks) {
     Query query = trial.query;
     const int predicted = max_occupancy_block(arch, query.kernel, query.launch.dynamic_shared);

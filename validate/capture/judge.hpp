@@ -11,18 +11,6 @@
 
 namespace smfit::validate {
 
-enum class CheckKind {
-  attributes,
-  occupancy_api,
-  residency,
-  launches,
-  clusters,
-  best_block,
-  workloads
-};
-
-[[nodiscard]] std::string_view name(CheckKind kind);
-
 struct Mismatch {
   std::string message;
   /// The query whose answer was wrong, if one was.
@@ -30,7 +18,8 @@ struct Mismatch {
 };
 
 struct Check {
-  CheckKind kind{};
+  std::string_view name;   ///< as JSON gives it
+  std::string_view label;  ///< as text does
   int cases = 0;
   /// Further cases, for which smfit says that it does not know.
   int unpredicted = 0;

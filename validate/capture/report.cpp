@@ -16,19 +16,6 @@
 namespace smfit::validate {
 namespace {
 
-std::string_view check_label(CheckKind kind) {
-  switch (kind) {
-    case CheckKind::attributes: return "record against the device's attributes";
-    case CheckKind::occupancy_api: return "blocks per SM against the occupancy API";
-    case CheckKind::residency: return "blocks per SM against blocks really resident";
-    case CheckKind::launches: return "launch verdicts and errors";
-    case CheckKind::clusters: return "clusters against the API and real residency";
-    case CheckKind::best_block: return "block size against the API's choice";
-    case CheckKind::workloads: return "real kernels: blocks per SM and results";
-  }
-  return {};
-}
-
 std::string cuda_version_text(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
@@ -37,7 +24,7 @@ void print_checks(const Printer& printer, const Judgement& judgement) {
   Table table("lrrl");
   table.add_heading({"check", "cases", "wrong"});
   for (const Check& check : judgement.checks) {
-    table.add_row({std::string(check_label(check.kind)), text::number(check.cases),
+    table.add_row({std::string(check.label), text::number(check.cases),
                    text::number(std::ssize(check.mismatches)),
                    check.unpredicted > 0 ? fmt::format("({} more have no prediction)",
                                                        text::number(check.unpredicted))
@@ -74,16 +61,16 @@ void print_workload_runs(const Printer& printer, const ValidateAnswer& answer) {
   table.print(printer);
 }
 
-void print_findings(const Printer& printer, const ValidateAnswer& answer, CheckKind kind,
+void print_findings(const Printer& printer, const ValidateAnswer& answer, const Check& check,
                     const std::vector<Mismatch>& findings, std::string_view heading, Style style) {
   if (findings.empty()) {
     return;
   }
   constexpr std::size_t most_shown = 3;
   const std::size_t shown =
-      kind == CheckKind::attributes ? findings.size() : std::min(most_shown, findings.size());
+      check.name == "attributes" ? findings.size() : std::min(most_shown, findings.size());
   printer.line();
-  printer.line(fmt::format("{}: {}", heading, check_label(kind)), style);
+  printer.line(fmt::format("{}: {}", heading, check.label), style);
   for (const Mismatch& mismatch : std::span(findings).first(shown)) {
     printer.paragraph("  ", mismatch.message);
     if (mismatch.query) {
@@ -135,8 +122,8 @@ void write_text(std::ostream& out, const ValidateAnswer& answer, const TextLayou
   printer.line();
   print_workload_runs(printer, answer);
   for (const Check& check : judgement.checks) {
-    print_findings(printer, answer, check.kind, check.mismatches, "Wrong", Style::bad);
-    print_findings(printer, answer, check.kind, check.learned, "Learned", Style::bold);
+    print_findings(printer, answer, check, check.mismatches, "Wrong", Style::bad);
+    print_findings(printer, answer, check, check.learned, "Learned", Style::bold);
   }
 }
 
@@ -156,7 +143,7 @@ void write_json(std::ostream& out, const ValidateAnswer& answer) {
                              : std::nullopt);
     };
     json.objects("checks", answer.judgement.checks, [&](const Check& check) {
-      json.field("name", check.kind);
+      json.field("name", check.name);
       json.field("cases", check.cases);
       json.field("unpredicted", check.unpredicted);
       json.objects("mismatches", check.mismatches, write_finding);

@@ -31,9 +31,10 @@ inline void opt_in_to_shared_memory(const void* kernel, std::int64_t static_byte
 [[nodiscard]] inline int api_blocks_per_sm(const void* kernel, std::int64_t threads,
                                            std::int64_t dynamic_bytes) {
   int blocks = 0;
-  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                 &blocks, kernel, static_cast<int>(threads), static_cast<std::size_t>(dynamic_bytes)),
-             "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+  check_cuda(
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(threads),
+                                                    static_cast<std::size_t>(dynamic_bytes)),
+      "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
   return blocks;
 }
 

@@ -32,10 +32,13 @@ std::optional<std::string> reproduction(const ModuleMismatch& mismatch, const De
                       {to_kernel(mismatch.kernel), launch, {}}));
 }
 
-void print_module_validation(const Printer& printer, const Device& device,
-                             const ModuleValidation& result) {
+}  // namespace
+
+void write_text(std::ostream& out, const ModulesAnswer& answer, const TextLayout& layout) {
+  const Printer printer{out, layout};
+  const ModuleValidation& result = answer.result;
   const std::string kernels = text::count(result.kernel_count, "kernel");
-  printer.line(title_of(device), Style::bold);
+  printer.line(title_of(answer.device), Style::bold);
   if (!result.mismatches.empty()) {
     printer.line(fmt::format("{} on {}", text::count(std::ssize(result.mismatches), "wrong answer"),
                              kernels),
@@ -65,7 +68,7 @@ void print_module_validation(const Printer& printer, const Device& device,
                                                   mismatch.predicted, *mismatch.actual)
                                     : mismatch.error),
         Style::bad);
-    if (const auto command = reproduction(mismatch, device)) {
+    if (const auto command = reproduction(mismatch, answer.device)) {
       printer.line("  " + *command);
     }
   }
@@ -84,37 +87,28 @@ void print_module_validation(const Printer& printer, const Device& device,
   }
 }
 
-void write_module_validation(JsonWriter& json, const Device& device,
-                             const ModuleValidation& result) {
-  write_gpu(json, device);
-  json.field("passed", result.passed());
-  json.field("kernels_checked", result.kernel_count);
-  json.field("kernels_unlinked", result.unlinked_count);
-  json.objects("checks", all_module_checks, [&](ModuleCheck check) {
-    json.field("check", check);
-    json.field("compared", result.comparison_count(check));
-    json.field("mismatches", mismatch_count(result, check));
-  });
-  json.objects("mismatches", result.mismatches, [&](const ModuleMismatch& mismatch) {
-    write_kernel_identity(json, mismatch.kernel);
-    json.field("check", mismatch.check);
-    json.field("predicted", mismatch.predicted);
-    json.field("actual", mismatch.actual);
-    json.field("error", mismatch.actual ? std::nullopt : std::optional(mismatch.error));
-    json.field("query", reproduction(mismatch, device));
-  });
-  write_input_warnings(json, result.warnings);
-}
-
-}  // namespace
-
-void write_text(std::ostream& out, const ModulesAnswer& answer, const TextLayout& layout) {
-  print_module_validation({out, layout}, answer.device, answer.result);
-}
-
 void write_json(std::ostream& out, const ModulesAnswer& answer) {
-  JsonWriter::document(
-      out, [&](JsonWriter& json) { write_module_validation(json, answer.device, answer.result); });
+  const ModuleValidation& result = answer.result;
+  JsonWriter::document(out, [&](JsonWriter& json) {
+    write_gpu(json, answer.device);
+    json.field("passed", result.passed());
+    json.field("kernels_checked", result.kernel_count);
+    json.field("kernels_unlinked", result.unlinked_count);
+    json.objects("checks", all_module_checks, [&](ModuleCheck check) {
+      json.field("check", check);
+      json.field("compared", result.comparison_count(check));
+      json.field("mismatches", mismatch_count(result, check));
+    });
+    json.objects("mismatches", result.mismatches, [&](const ModuleMismatch& mismatch) {
+      write_kernel_identity(json, mismatch.kernel);
+      json.field("check", mismatch.check);
+      json.field("predicted", mismatch.predicted);
+      json.field("actual", mismatch.actual);
+      json.field("error", mismatch.actual ? std::nullopt : std::optional(mismatch.error));
+      json.field("query", reproduction(mismatch, answer.device));
+    });
+    write_input_warnings(json, result.warnings);
+  });
 }
 
 ModulesAnswer check_binaries(

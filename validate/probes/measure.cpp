@@ -71,8 +71,9 @@ Capture measure_capture(const Device& device,
   run(
       "Launching at each limit", capture.launches,
       [&](const Kernels& kernels) {
- const bool has_watchdog = gpu::device_attribute(cudaDevAttrKernelExecTimeout) != 0;
- return launch_plan(capture.device, kernels, has_watchdog); },
+        const bool has_watchdog = gpu::device_attribute(cudaDevAttrKernelExecTimeout) != 0;
+        return launch_plan(capture.device, kernels, has_watchdog);
+      },
       [](const ProbeRunner& runner, Trial& trial) { trial.launch_error = runner.try_launch(); });
   run(
       "Counting resident clusters", capture.clusters,

@@ -52,12 +52,14 @@ void ProbeRunner::prepare(const Query& query) {
 
   const Architecture& arch = device_.architecture;
   gpu::set_attribute(function_, cudaFuncAttributeMaxDynamicSharedMemorySize,
-      detail::shared_bytes_allowed(arch, kernel) - kernel.static_shared_bytes);
-  gpu::set_attribute(function_, cudaFuncAttributePreferredSharedMemoryCarveout, kernel.carveout_percent);
+                     detail::shared_bytes_allowed(arch, kernel) - kernel.static_shared_bytes);
+  gpu::set_attribute(function_, cudaFuncAttributePreferredSharedMemoryCarveout,
+                     kernel.carveout_percent);
   check_cuda(cudaFuncSetCacheConfig(function_, to_cuda(kernel.cache_preference)),
              "cudaFuncSetCacheConfig");
   if (arch.max_cluster_blocks > 0) {
-    gpu::set_attribute(function_, cudaFuncAttributeNonPortableClusterSizeAllowed, launch_.non_portable_cluster ? 1 : 0);
+    gpu::set_attribute(function_, cudaFuncAttributeNonPortableClusterSizeAllowed,
+                       launch_.non_portable_cluster ? 1 : 0);
   }
 }
 

@@ -52,7 +52,8 @@ FormRunner::FormRunner(const Workload& workload, const Form& form, const Dim3& b
     shape_.block = block;
     shape_.dynamic_shared_bytes = total_bytes(form.dynamic_shared, volume(block));
     opt_in_to_shared_memory(form);
-    api_blocks_per_sm_ = gpu::api_blocks_per_sm(form.kernel, volume(block), shape_.dynamic_shared_bytes);
+    api_blocks_per_sm_ =
+        gpu::api_blocks_per_sm(form.kernel, volume(block), shape_.dynamic_shared_bytes);
     shape_.grid = grid_of(form, block, api_blocks_per_sm_);
     launchable_ = api_blocks_per_sm_ > 0 && grid_is_legal(shape_.grid);
   }

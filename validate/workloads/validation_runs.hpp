@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "workload_run.hpp"
+#include "capture/capture.hpp"
 #include "workloads/cases.hpp"
 
 namespace smfit::workloads {

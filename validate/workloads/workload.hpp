@@ -107,7 +107,7 @@ void launch(KernelFunction<Arguments> kernel, const Run& run, Arguments argument
 
 /// A run that is one launch, with the arguments that `arguments_of` gives for it.
 template <class Arguments, class ArgumentsOf>
-[[nodiscard]] Enqueue once(KernelFunction<Arguments> kernel, ArgumentsOf arguments_of) {
+[[nodiscard]] Enqueue once(KernelFunction<Arguments> kernel, const ArgumentsOf& arguments_of) {
   return [=](const Run& run) {
     launch(kernel, run, arguments_of(run));
     return 1;
