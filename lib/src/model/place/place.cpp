@@ -7,8 +7,7 @@
 #include <smfit/place.hpp>
 
 #include "model/advice.hpp"
-#include "model/place/read_costs.hpp"
-#include "model/place/reasons.hpp"
+#include "model/place/reads.hpp"
 #include "model/rules.hpp"
 #include "support/text.hpp"
 
@@ -28,10 +27,6 @@ struct Host {
   const PlaceRequest& request;
   std::int64_t threads;
   Occupancy occupancy;
-
-  [[nodiscard]] int warps_per_block() const {
-    return static_cast<int>(detail::divide_up(threads, warp_size));
-  }
 };
 
 /// What a block takes in shared memory for the table.
@@ -141,10 +136,10 @@ struct Ranked {
 
 Ranked weigh(const Host& host, Memory memory) {
   const Occupancy with_table = occupancy_with_table(host, memory, host.threads);
-  if (auto reason = obstacle(host, memory, with_table.blocks_per_sm > 0)) {
-    return {{memory, false, 0, std::move(*reason)}};
+  if (auto why_not = obstacle(host, memory, with_table.blocks_per_sm > 0)) {
+    return {{memory, false, 0, std::move(*why_not)}};
   }
-  std::string reason = behaviour(host.arch, host.request, memory);
+  auto [clocks, reason] = reads_from(memory, host.arch, host.request, host.threads);
   if (with_table.blocks_per_sm < host.occupancy.blocks_per_sm) {
     reason +=
         fmt::format(". It limits an SM to {}", text::count(with_table.blocks_per_sm, "block"));
@@ -161,8 +156,7 @@ Ranked weigh(const Host& host, Memory memory) {
   const int warps = occupancy_with_table(host, memory, threads).warps_per_sm;
   const double starvation = std::max(
       1.0, std::min(enough_warps, host.occupancy.warps_per_sm) / static_cast<double>(warps));
-  return {{memory, true, with_table.blocks_per_sm, std::move(reason)},
-          starvation * read_clocks(host.arch, host.request, memory, host.warps_per_block())};
+  return {{memory, true, with_table.blocks_per_sm, std::move(reason)}, starvation * clocks};
 }
 
 }  // namespace
@@ -200,7 +194,6 @@ Placement place(const Device& device, const PlaceRequest& request) {
 
   Placement result{.block = report.block,
                    .blocks_per_sm_without_table = report.occupancy.blocks_per_sm,
-                   .options = {},
                    .measured = device.architecture.read_clocks_measured &&
                                request.table_bytes <= largest_measured_bytes,
                    .problems = std::move(report.problems),
