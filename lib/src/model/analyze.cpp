@@ -17,7 +17,6 @@
 #include "model/requests.hpp"
 #include "model/rules.hpp"
 #include "model/search/code_notes.hpp"
-#include "model/search/residency.hpp"
 #include "support/text.hpp"
 
 namespace smfit {
@@ -237,7 +236,7 @@ Report analyze(const Device& device, const Query& query) {
       device, asked.code.analysis ? as_mapped(subject.emplace(device, asked), asked) : asked);
   if (std::optional<Gain>& gain = report.cliffs.gain; gain && report.launchable()) {
     gain->futile = report.waves.value_or(2) <= 1 ||
-                   (subject && is_futile(*subject, asked.launch, gain->blocks_per_sm));
+                   (subject && subject->is_futile(asked.launch, gain->blocks_per_sm));
   }
   if (subject && report.launchable()) {
     add_verdict(*subject, asked, judged_by_code(*subject, asked), report);

@@ -14,40 +14,22 @@ Kernel without_preference(Kernel kernel) {
   return kernel;
 }
 
-/// Blocks that an SM really holds, as a kernel's registers and shared memory vary.
-class Residency {
- public:
-  Residency(const Architecture& arch, const Query& query)
-      : arch_(arch), kernel_(query.kernel), threads_(volume(query.launch.block)) {
-    // Which kind of shared memory gives way is the user's choice.
-    kernel_.static_shared_bytes = 0;
-  }
+/// With these registers, and no static shared memory: which kind gives way is the user's choice.
+Kernel trial_kernel(Kernel kernel, int registers) {
+  kernel.registers_per_thread = registers;
+  kernel.static_shared_bytes = 0;
+  return kernel;
+}
 
-  /// unknown_count where a preference leaves it open.
-  [[nodiscard]] int blocks(int registers, std::int64_t shared_bytes) const {
-    Kernel kernel = kernel_;
-    kernel.registers_per_thread = registers;
-    const Occupancy filled = occupancy(arch_, kernel, threads_, shared_bytes);
-    const int by_barriers = detail::uncounted_barrier_limit(arch_, kernel);
-    return by_barriers <= filled.blocks_per_sm ? by_barriers : filled.resident_blocks_per_sm;
-  }
-
-  /// The most shared memory, up to `bytes`, with which `wanted` blocks are held; or unreachable.
-  [[nodiscard]] std::int64_t shrunk_bytes(int registers, std::int64_t bytes, int wanted) const {
-    Kernel kernel = without_preference(kernel_);
-    kernel.registers_per_thread = registers;
-    bytes = std::min(bytes, most_dynamic_shared_bytes(arch_, kernel, threads_, wanted));
-    while (bytes >= 0 && blocks(registers, bytes) < wanted) {
-      bytes = (bytes - 1) & -std::int64_t{arch_.shared_allocation_unit_bytes};
-    }
-    return std::max<std::int64_t>(bytes, unreachable);
-  }
-
- private:
-  const Architecture& arch_;
-  Kernel kernel_;
-  std::int64_t threads_;
-};
+/// Blocks that an SM really holds if the kernel has these resources; unknown_count where a
+/// preference leaves it open.
+int held_blocks(const Architecture& arch, const Query& query, int registers,
+                std::int64_t shared_bytes) {
+  const Kernel kernel = trial_kernel(query.kernel, registers);
+  const Occupancy filled = occupancy(arch, kernel, volume(query.launch.block), shared_bytes);
+  const int by_barriers = detail::uncounted_barrier_limit(arch, kernel);
+  return by_barriers <= filled.blocks_per_sm ? by_barriers : filled.resident_blocks_per_sm;
+}
 
 std::optional<Gain> find_gain(const Architecture& arch, const Query& query, const Occupancy& now,
                               int held) {
@@ -57,11 +39,10 @@ std::optional<Gain> find_gain(const Architecture& arch, const Query& query, cons
   }
   const std::int64_t threads = volume(query.launch.block);
   int registers = query.kernel.registers_per_thread;
+  const Kernel plain = without_preference(query.kernel);
   Gain gain;
   if (now.limits.registers < wanted_blocks) {
-    Kernel bare = without_preference(query.kernel);
-    bare.static_shared_bytes = 0;
-    registers = most_registers(arch, bare, threads, wanted_blocks);
+    registers = most_registers(arch, trial_kernel(plain, registers), threads, wanted_blocks);
     // A kernel that spills already has too few.
     if (registers == unreachable || query.kernel.spills) {
       return std::nullopt;
@@ -69,16 +50,19 @@ std::optional<Gain> find_gain(const Architecture& arch, const Query& query, cons
     gain.registers_per_thread = registers;
     gain.drastic = is_drastic_cut(query.kernel.registers_per_thread, registers);
   }
-  const Residency residency(arch, query);
-  const std::int64_t bytes =
-      residency.shrunk_bytes(registers, shared_bytes_of(query), wanted_blocks);
-  if (bytes == unreachable) {
+  std::int64_t bytes = std::min(
+      shared_bytes_of(query),
+      most_dynamic_shared_bytes(arch, trial_kernel(plain, registers), threads, wanted_blocks));
+  while (bytes >= 0 && held_blocks(arch, query, registers, bytes) < wanted_blocks) {
+    bytes = (bytes - 1) & -std::int64_t{arch.shared_allocation_unit_bytes};
+  }
+  if (bytes < 0) {
     return std::nullopt;
   }
   if (bytes < shared_bytes_of(query)) {
     gain.shared_bytes_per_block = bytes;
   }
-  gain.blocks_per_sm = residency.blocks(registers, bytes);
+  gain.blocks_per_sm = held_blocks(arch, query, registers, bytes);
   const int warps = now.warps_per_sm / now.blocks_per_sm * gain.blocks_per_sm;
   gain.occupancy = static_cast<double>(warps) / now.max_warps_per_sm;
   return gain;
@@ -95,10 +79,9 @@ bool is_drastic_cut(int from_registers, int to_registers) {
 
 Cliffs find_cliffs(const Architecture& arch, const Query& query, const Occupancy& now) {
   const Kernel& kernel = query.kernel;
-  const Residency residency(arch, query);
   const int registers = kernel.registers_per_thread;
   const std::int64_t used_bytes = shared_bytes_of(query);
-  const int held = residency.blocks(registers, used_bytes);
+  const int held = held_blocks(arch, query, registers, used_bytes);
   if (held == unknown_count) {
     return {};
   }
@@ -109,7 +92,7 @@ Cliffs find_cliffs(const Architecture& arch, const Query& query, const Occupancy
   Cliffs cliffs{find_gain(arch, query, now, held)};
   if (registers > 0) {
     int most = most_registers(arch, without_preference(kernel), threads, kept, dynamic_bytes);
-    while (most > registers && residency.blocks(most, used_bytes) < held) {
+    while (most > registers && held_blocks(arch, query, most, used_bytes) < held) {
       --most;
     }
     cliffs.spare_registers = most - registers;
@@ -122,7 +105,7 @@ Cliffs find_cliffs(const Architecture& arch, const Query& query, const Occupancy
       detail::preferred_shared_bytes(arch, kernel) < arch.shared_bytes_per_sm;
   for (std::int64_t bytes = used_bytes; has_preference && bytes < most_bytes;) {
     const std::int64_t next = (bytes + unit_bytes) & -std::int64_t{unit_bytes};
-    most_bytes = residency.blocks(registers, next) < held ? bytes : most_bytes;
+    most_bytes = held_blocks(arch, query, registers, next) < held ? bytes : most_bytes;
     bytes = next;
   }
   cliffs.spare_shared_bytes = most_bytes - used_bytes;

@@ -102,11 +102,7 @@ std::string_view name(NoteCode code) {
 }
 
 std::string_view name(Severity severity) {
-  switch (severity) {
-    case Severity::info: return "info";
-    case Severity::warning: return "warning";
-  }
-  return {};
+  return severity == Severity::warning ? "warning" : "info";
 }
 
 std::string_view message(CudaError error) {

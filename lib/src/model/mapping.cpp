@@ -4,8 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "model/geometry.hpp"
-
 namespace smfit {
 namespace {
 
@@ -227,21 +225,22 @@ Mapping plain_mapping(const Request& request) {
 
 }  // namespace
 
+Dim3 Mapping::block_like(const Dim3& wanted) const {
+  return per_axis(fixed_block, wanted,
+                  [](std::int64_t fixed, std::int64_t free) { return fixed > 0 ? fixed : free; });
+}
+
 Dim3 Mapping::grid_for(const Dim3& block) const {
   Dim3 grid;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const MappedAxis& mapped = axes.at(axis);
-    along(grid, axis) = divide_up(
-        mapped.extent, mapped.block_axis ? along(block, *mapped.block_axis) : mapped.tile);
+    along(grid, axis) = divide_up(axes.at(axis).extent, axes.at(axis).per_block(block));
   }
   return grid;
 }
 
 bool Mapping::divides(const Dim3& block) const {
   return std::ranges::all_of(axes, [&](const MappedAxis& mapped) {
-    return !mapped.is_unguarded ||
-           mapped.extent % (mapped.block_axis ? along(block, *mapped.block_axis) : mapped.tile) ==
-               0;
+    return !mapped.is_unguarded || mapped.extent % mapped.per_block(block) == 0;
   });
 }
 

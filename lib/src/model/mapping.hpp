@@ -5,6 +5,7 @@
 #include <smfit/recommend.hpp>
 
 #include "model/arguments.hpp"
+#include "model/geometry.hpp"
 
 namespace smfit {
 
@@ -19,6 +20,11 @@ struct MappedAxis {
   bool is_unguarded = false;  ///< a thread past the end would do harm
   /// No pattern shows how, but the blocks that its guard admits may depend on their size.
   bool follows_block = false;
+
+  /// How much of `extent` one block takes.
+  [[nodiscard]] std::int64_t per_block(const Dim3& block) const {
+    return block_axis ? along(block, *block_axis) : tile;
+  }
 };
 
 struct Mapping {
@@ -33,6 +39,8 @@ struct Mapping {
   bool is_guesswork = false;        ///< nothing shows how many blocks one of its axes needs
   std::vector<ptx::Guess> guesses;  ///< by Program::fields
 
+  /// That block, but for the extents that the code dictates.
+  [[nodiscard]] Dim3 block_like(const Dim3& wanted) const;
   /// The smallest grid that covers the problem.
   [[nodiscard]] Dim3 grid_for(const Dim3& block) const;
   /// Whether no thread lies past an end that the kernel does not check.

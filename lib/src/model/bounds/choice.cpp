@@ -8,7 +8,7 @@
 #include "model/notes.hpp"
 #include "model/resources.hpp"
 #include "model/rules.hpp"
-#include "model/search/residency.hpp"
+#include "model/search/subject.hpp"
 #include "support/text.hpp"
 
 namespace smfit::bounds {
@@ -73,8 +73,7 @@ std::string why_leave_it(const Device& device, const Query& query,
   if (!query.code.analysis) {
     return "without its code, only --measure can tell whether fewer registers pay";
   }
-  if (search::Subject subject(device, query);
-      is_futile(subject, query.launch, next->blocks_per_sm)) {
+  if (search::Subject(device, query).is_futile(query.launch, next->blocks_per_sm)) {
     return "it already has enough warps to hide latency, so more blocks would not help";
   }
   return fmt::format("{} per SM would be no clear gain: {}",

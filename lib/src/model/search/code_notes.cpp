@@ -238,8 +238,7 @@ void add_query_notes(Subject& subject, const Launch& launch, bool may_change_gri
     return;
   }
   // Without its sizes, the checker sees only faults within a block.
-  const Dim3 meant = per_axis(subject.mapping.fixed_block, launch.block,
-                              [](auto fixed, auto given) { return fixed > 0 ? fixed : given; });
+  const Dim3 meant = subject.mapping.block_like(launch.block);
   if (meant != launch.block && subject.checker->has_made_up_sizes()) {
     notes.push_back(written_for(meant, Severity::warning));
   }

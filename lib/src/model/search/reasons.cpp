@@ -15,7 +15,6 @@
 #include "support/text.hpp"
 
 namespace smfit::search {
-
 namespace {
 
 /// What `query` would say against taking the candidate's figures at face value.
@@ -37,10 +36,6 @@ void add_launch_caveats(const Device& device, const Request& request, const Cand
     }
   }
 }
-
-}  // namespace
-
-namespace {
 
 std::string why_keep(const Subject& subject, const Vetted& vetted) {
   if (!subject.checker) {
@@ -180,8 +175,7 @@ std::vector<Problem> obstacles(const Subject& subject, const Vetted& vetted) {
              fmt::format(
                  "The code seems written for a block of {}, which does not meet the constraints",
                  text::dims(*only_block)),
-             "Drop the constraints on the block",
-             {}}};
+             "Drop the constraints on the block"}};
   }
   if (vetted.turned_down > 0) {
     return {{ProblemCode::no_candidate,
@@ -191,8 +185,7 @@ std::vector<Problem> obstacles(const Subject& subject, const Vetted& vetted) {
              request.grid ? "Leave the grid free, or give the kernel a grid-stride loop"
              : uses_resident_grid(request) && !subject.mapping.loops
                  ? "Give the kernel a grid-stride loop"
-                 : "Change the kernel, or the problem",
-             {}}};
+                 : "Change the kernel, or the problem"}};
   }
   Request looping = request;
   looping.grid_stride = true;
@@ -217,16 +210,14 @@ std::vector<Problem> obstacles(const Subject& subject, const Vetted& vetted) {
              fmt::format("The kernel is compiled for a block of exactly {}, which does not meet "
                          "the constraints",
                          text::dims(*request.block)),
-             "Drop the constraints on the block, or rebuild the kernel for another",
-             {}}};
+             "Drop the constraints on the block, or rebuild the kernel for another"}};
   }
   return {{ProblemCode::no_candidate,
            fmt::format("No block of whole warps meets the constraints; the largest block that "
                        "launches has {} threads",
                        text::number(largest_block(device.architecture, request.kernel,
                                                   request.dynamic_shared))),
-           "Relax the constraints on the block",
-           {}}};
+           "Relax the constraints on the block"}};
 }
 
 void add_notes(const Subject& subject, const std::vector<Candidate>& candidates,

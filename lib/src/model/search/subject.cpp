@@ -76,10 +76,7 @@ void Subject::follow_guards(bool is_trusted) {
   const bool has_launch = pattern_ && pattern_->grid;
   const Dim3 block = has_launch && volume(pattern_->block) <= 1024
                          ? pattern_->block
-                         : per_axis(mapping.fixed_block, {warp_size, 4, 4},
-                                    [](std::int64_t fixed, std::int64_t usual) {
-                                      return fixed > 0 ? fixed : usual;
-                                    });
+                         : mapping.block_like({warp_size, 4, 4});
   for (std::size_t axis = 0; axis < 3; ++axis) {
     MappedAxis& mapped = mapping.axes.at(axis);
     if (!mapped.is_used) {
@@ -93,11 +90,9 @@ void Subject::follow_guards(bool is_trusted) {
       mapped.is_unguarded |= admitted.is_certain && mapped.block_axis && !indexed.loops;
       continue;
     }
-    const std::int64_t extent =
-        mapped.block_axis && !indexed.items_are_spaced
-            ? admitted.threads
-            : *admitted.blocks *
-                  (mapped.block_axis ? along(block, *mapped.block_axis) : mapped.tile);
+    const std::int64_t extent = mapped.block_axis && !indexed.items_are_spaced
+                                    ? admitted.threads
+                                    : *admitted.blocks * mapped.per_block(block);
     // A trusted launch that stops short of the guard leaves the rest to others.
     mapped.is_unguarded = is_trusted && has_launch && !indexed.loops && extent > mapped.extent;
     if (!mapped.is_unguarded && (!indexed.items_are_spaced || indexed.loops || !is_trusted)) {
@@ -179,6 +174,20 @@ Proposal Subject::weigh(const Launch& launch, const timing::Squeeze& squeeze) {
                     device.architecture.max_grid);
   }
   return proposal;
+}
+
+bool Subject::is_futile(const Launch& launch, int blocks_per_sm) {
+  constexpr double noticeable_time = 0.98;
+  const Proposal weighed = weigh(with_grid(launch));
+  // Only code that was followed whole rules a cut out. One that loops would get another grid.
+  if (weighed.blocks_per_sm == 0 || !estimator.profile_at(weighed.fill).is_finished ||
+      !request.code.analysis->program.unknowns.empty() || (mapping.loops && !launch.grid)) {
+    return false;
+  }
+  timing::Fill fuller = weighed.fill;
+  fuller.resident_blocks_per_sm = blocks_per_sm;
+  return cost_of(estimator.traffic_at(fuller), device).total() >
+         noticeable_time * weighed.cost.total();
 }
 
 std::vector<Proposal> Subject::proposals_at(const Dim3& block) {

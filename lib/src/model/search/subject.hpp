@@ -19,8 +19,8 @@ struct Proposal {
   Verdict verdict = Verdict::unknown;
   std::optional<SameResult> same_result;
   bool is_old = false;
-  int waves =
-      0;  ///< the grid is meant to fill the GPU so many times; 0 if it is to cover the problem
+  /// The grid is meant to fill the GPU so many times; 0 if it is to cover the problem.
+  int waves = 0;
 };
 
 /// How many times as fast `other` should be, with the time model's error counted against it.
@@ -42,6 +42,8 @@ class Subject {
   [[nodiscard]] std::vector<Proposal> proposals_at(const Dim3& block);
   /// With no blocks per SM, and no cost, if it cannot launch.
   [[nodiscard]] Proposal weigh(const Launch& launch, const timing::Squeeze& squeeze = {});
+  /// Whether the code would be no faster with so many blocks per SM, even if they cost nothing.
+  [[nodiscard]] bool is_futile(const Launch& launch, int blocks_per_sm);
   /// With the grid and the dynamic shared memory that the checker finds it to need, where the
   /// request leaves those open.
   [[nodiscard]] Launch completed(Launch launch, bool may_change_grid = true);

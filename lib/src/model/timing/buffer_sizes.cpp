@@ -6,9 +6,7 @@
 namespace smfit::timing {
 
 std::vector<std::int64_t> Profiler::buffer_sizes(const std::optional<Dim3>& grid) {
-  const Dim3 block =
-      per_axis(mapping_.fixed_block, {warp_size, 1, 1},
-               [](std::int64_t fixed, std::int64_t free) { return fixed > 0 ? fixed : free; });
+  const Dim3 block = mapping_.block_like({warp_size, 1, 1});
   ptx::SketchSetup setup = setup_for(block, grid.value_or(mapping_.grid_for(block)));
   setup.running = ~ptx::Probes{0};
   constexpr std::array parts{0.0, 0.5, 0.9, 1.0};

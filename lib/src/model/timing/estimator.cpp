@@ -41,10 +41,6 @@ Traffic Estimator::traffic_at(const Fill& fill) {
   return traffic_of(profile_at(laid_out), mapping_, laid_out, is_shape_free_, sm_count_of(device_));
 }
 
-Cost Estimator::cost_at(const Fill& fill) {
-  return cost_of(traffic_at(fill), device_);
-}
-
 std::vector<ptx::Stretch> Estimator::path_at(const Fill& fill) {
   return profiler_.value().profile_of(fill.block, fill.grid, true).path;
 }

@@ -14,7 +14,6 @@ class Estimator {
 
   [[nodiscard]] const Profile& profile_at(const Fill& fill);
   [[nodiscard]] Traffic traffic_at(const Fill& fill);
-  [[nodiscard]] Cost cost_at(const Fill& fill);
   /// A typical thread's way through the code, which there must be.
   [[nodiscard]] std::vector<ptx::Stretch> path_at(const Fill& fill);
 

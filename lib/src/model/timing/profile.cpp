@@ -41,8 +41,7 @@ void place_probes(const Mapping& mapping, const std::array<double, 3>& parts, bo
   Dim3 inside = setup.geometry.block;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const MappedAxis& mapped = mapping.axes.at(axis);
-    const std::int64_t per_block =
-        mapped.block_axis ? along(setup.geometry.block, *mapped.block_axis) : mapped.tile;
+    const std::int64_t per_block = mapped.per_block(setup.geometry.block);
     const std::int64_t reached = std::min(
         {mapped.extent, detail::capped_product(along(setup.geometry.grid, axis), per_block),
          farthest_bytes});
@@ -270,9 +269,7 @@ ptx::SketchSetup Profiler::setup_for(const Dim3& block, const Dim3& grid) const 
 
 Profile Profiler::profile_of(const std::optional<Dim3>& block, const Dim3& grid,
                              bool records_path) {
-  const Dim3 lines_block =
-      per_axis(mapping_.fixed_block, {warp_size, warp_size, warp_size},
-               [](std::int64_t fixed, std::int64_t free) { return fixed > 0 ? fixed : free; });
+  const Dim3 lines_block = mapping_.block_like({warp_size, warp_size, warp_size});
   ptx::SketchSetup setup =
       block ? setup_for(*block, grid) : setup_for(lines_block, mapping_.grid_for(lines_block));
   setup.records_path = records_path;
