@@ -13,7 +13,6 @@ Environment local_environment() {
 #if SMFIT_WITH_CUDA
   return {.local_gpu = cuda::use_device,
           .measure_gpc_layout = validate::measure_gpc_layout,
-          .time_launches_us = cuda::time_launches_us,
           .measure_variants = cuda::measure_variants};
 #else
   return {.local_gpu = [](int /*ordinal*/, const DeviceDatabase& /*database*/) -> Device {

@@ -241,23 +241,6 @@ std::vector<std::vector<float>> LoadedKernel::buffers() const {
   return contents;
 }
 
-std::vector<double> time_variants_us(LoadedKernel& kernel,
-                                     const std::vector<KernelVariant>& variants) {
-  std::vector<double> times_us;
-  std::ranges::transform(kernel.measure(variants), std::back_inserter(times_us),
-                         &Measured::time_us);
-  return times_us;
-}
-
-std::vector<double> time_launches_us(const LoadableKernel& kernel,
-                                     const std::vector<Launch>& launches) {
-  std::vector<KernelVariant> variants;
-  std::ranges::transform(launches, std::back_inserter(variants),
-                         [&](const Launch& launch) { return KernelVariant{kernel.image, launch}; });
-  LoadedKernel loaded(kernel);
-  return time_variants_us(loaded, variants);
-}
-
 std::vector<Measured> measure_variants(const LoadableKernel& kernel,
                                        const std::vector<KernelVariant>& variants) {
   return LoadedKernel(kernel).measure(variants);

@@ -31,9 +31,6 @@ struct Environment {
   std::function<std::vector<int>(const Device&)> measure_gpc_layout;
   /// For .cu files, PTX and BoundsQuestion: installed_toolchain() of smfit::inspect.
   Toolchain toolchain;
-  /// For RecommendQuestion::measure, if there is no measure_variants. It compares no outputs.
-  std::function<std::vector<double>(const LoadableKernel&, const std::vector<Launch>&)>
-      time_launches_us;
   /// For device files and budgets.
   std::function<std::string(const std::string& path)> read_text = read_from_disk;
   /// For either `measure`, on the current GPU: cuda::measure_variants of smfit::cuda.

@@ -29,24 +29,6 @@ std::optional<std::int64_t> recorded_bytes(const KernelCode& code,
   return std::nullopt;
 }
 
-std::vector<Measured> measured_variants(const LoadableKernel& kernel,
-                                        const std::vector<KernelVariant>& variants,
-                                        const Environment& environment) {
-  if (environment.measure_variants) {
-    return environment.measure_variants(kernel, variants);
-  }
-  if (!environment.time_launches_us) {
-    throw GpuError("no usable GPU: Environment::measure_variants is not set");
-  }
-  std::vector<Launch> launches;
-  std::ranges::transform(variants, std::back_inserter(launches), &KernelVariant::launch);
-  std::vector<Measured> measured;
-  std::ranges::transform(environment.time_launches_us(kernel, launches),
-                         std::back_inserter(measured),
-                         [](double time_us) { return Measured{time_us}; });
-  return measured;
-}
-
 }  // namespace
 
 LoadableKernel loadable_kernel(const KernelImage& image, const Request& request) {
@@ -134,7 +116,10 @@ void measure_candidates(const KernelSource& source, const GpuOptions& gpus,
   std::ranges::transform(candidates, std::back_inserter(variants), [&](const Candidate& candidate) {
     return KernelVariant{kernel.image, launch_of(result.request, candidate)};
   });
-  const std::vector<Measured> measured = measured_variants(kernel, variants, environment);
+  if (!environment.measure_variants) {
+    throw GpuError("no usable GPU: Environment::measure_variants is not set");
+  }
+  const std::vector<Measured> measured = environment.measure_variants(kernel, variants);
   Recommendation& found = result.recommendation;
   std::vector<std::string> differing;
   for (Candidate& candidate : std::exchange(candidates, {})) {
@@ -155,7 +140,7 @@ void measure_candidates(const KernelSource& source, const GpuOptions& gpus,
       std::ranges::for_each(candidates,
                             [](Candidate& candidate) { candidate.verdict = Verdict::unknown; });
     }
-  } else if (!measured[0].same_output && environment.measure_variants) {
+  } else if (!measured[0].same_output) {
     found.notes.push_back(
         {NoteCode::outputs_not_compared, Severity::warning,
          "The outputs could not be compared, so only the checker vouches for them"});

@@ -145,19 +145,6 @@ std::vector<std::vector<std::byte>> field_bytes(const KernelCode& code) {
   return all;
 }
 
-std::vector<std::vector<std::byte>> deciding_bytes(const KernelCode& code) {
-  std::vector<std::vector<std::byte>> all =
-      code.analysis ? field_bytes(code) : std::vector<std::vector<std::byte>>();
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    const Analysis& analysis = *code.analysis;
-    if (analysis.indexing.fields[index].is_pointer ||
-        !analysis.flow.deciding_registers[at(analysis.program.fields[index].reg)]) {
-      all[index].clear();
-    }
-  }
-  return all;
-}
-
 void check_arguments(const KernelCode& code) {
   if (!code.analysis || code.arguments.empty()) {
     return;

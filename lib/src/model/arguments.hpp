@@ -24,9 +24,6 @@ struct Guess {
 /// By Program::fields: the field's bytes in the arguments; empty where they are not given.
 [[nodiscard]] std::vector<std::vector<std::byte>> field_bytes(const KernelCode& code);
 
-/// Those of field_bytes that can change a recommendation: no pointer, and none that is only data.
-[[nodiscard]] std::vector<std::vector<std::byte>> deciding_bytes(const KernelCode& code);
-
 /// Throws InputError unless there is one suitable argument for each parameter, or none at all.
 void check_arguments(const KernelCode& code);
 

@@ -23,11 +23,8 @@ void print_times(bool compares_outputs, std::size_t first_case) {
   environment.toolchain = installed_toolchain();
   if (!compares_outputs) {
     environment.measure_variants = [](const LoadableKernel& kernel, const auto& variants) {
-      cuda::LoadedKernel loaded(kernel);
-      std::vector<Measured> results;
-      for (const double time_us : time_variants_us(loaded, variants)) {
-        results.push_back({time_us});
-      }
+      std::vector<Measured> results = cuda::measure_variants(kernel, variants);
+      std::ranges::for_each(results, [](Measured& one) { one = {one.time_us}; });
       return results;
     };
   }

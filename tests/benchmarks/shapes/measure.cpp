@@ -82,11 +82,14 @@ CaseTimes time_case(const Device& device, const Case& one) {
   const LoadableKernel loadable = loadable_kernel(one.image, one.request);
   const std::vector<Launch> leading = recommended_launches(
       device, one.request_when(Told::code_and_arguments, most_measured_candidates));
-  const std::vector<double> leading_us = cuda::time_launches_us(loadable, leading);
-  CaseTimes measured{
-      api_threads_of(one),
-      leading[static_cast<std::size_t>(std::ranges::min_element(leading_us) - leading_us.begin())]
-          .block};
+  std::vector<KernelVariant> variants;
+  std::ranges::transform(leading, std::back_inserter(variants), [&](const Launch& launch) {
+    return KernelVariant{loadable.image, launch};
+  });
+  const std::vector<Measured> leading_times = cuda::measure_variants(loadable, variants);
+  const auto fastest =
+      std::ranges::min_element(leading_times, {}, &Measured::time_us) - leading_times.begin();
+  CaseTimes measured{api_threads_of(one), leading[static_cast<std::size_t>(fastest)].block};
 
   const auto choices = choices_for(device, one, measured);
   std::vector<Dim3> weighed(choices.begin(), choices.end());

@@ -38,14 +38,6 @@ class LoadedKernel {
   std::unique_ptr<State> state_;
 };
 
-/// The times of LoadedKernel::measure.
-[[nodiscard]] std::vector<double> time_variants_us(LoadedKernel& kernel,
-                                                   const std::vector<KernelVariant>& variants);
-
-/// Likewise, for launches of one build.
-[[nodiscard]] std::vector<double> time_launches_us(const LoadableKernel& kernel,
-                                                   const std::vector<Launch>& launches);
-
 /// Times the variants, and compares what each leaves in the buffers with the first.
 [[nodiscard]] std::vector<Measured> measure_variants(const LoadableKernel& kernel,
                                                      const std::vector<KernelVariant>& variants);
