@@ -199,6 +199,27 @@ TEST_CASE("a fault says what happens and where, and its cure passes the check") 
   CHECK((expected.cure == nullptr || cure == expected.cure));
 }
 
+TEST_CASE("an ok says so where nothing showed that the grid covers the problem") {
+  const auto assumed = [](const char* rest) {
+    return result_of(check_line("kernels", rest)).at("assumptions").dump();
+  };
+  const auto unchecked_grid = has_text("the grid covers your problem along x");
+  CHECK_THAT(assumed("no_guard --block 256 --grid 3 --args 4096B"), unchecked_grid);
+  CHECK_THAT(assumed("no_guard --block 256 --problem 1024 --args 4096B"), !unchecked_grid);
+  CHECK_THAT(assumed("tail_dropped --block 1024 --grid 30 --args _,_,30000"), !unchecked_grid);
+  CHECK_THAT(assumed("stride_wrap --block 256 --grid 4 --args _,100000"), !unchecked_grid);
+}
+
+TEST_CASE("a race between threads that the kernel cannot tell apart names the unread index") {
+  const auto faults = [](const char* launch) {
+    return result_of(check_line("kernels", fmt::format("no_guard --args _ {}", launch)), 1)
+        .at("faults")
+        .dump();
+  };
+  CHECK_THAT(faults("--block 32x2 --grid 1"), has_text("never reads threadIdx.y"));
+  CHECK_THAT(faults("--block 32 --grid 1x1x2"), has_text("never reads blockIdx.z"));
+}
+
 TEST_CASE("a size limit is the last size at which the launch is right") {
   const auto limits = [](const char* rest) {
     return brief_limits(result_of(check_line("kernels", rest)));

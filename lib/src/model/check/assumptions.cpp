@@ -26,10 +26,22 @@ std::string named(const std::vector<std::string>& numbers) {
   return fmt::format("argument{} {}", numbers.size() == 1 ? "" : "s", text::list(numbers, "and"));
 }
 
+/// Those along which each block has work of its own, and nothing in the code says how many are due.
+std::vector<std::string> unguarded_axes(const ptx::Indexing& indexing) {
+  std::vector<std::string> names;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (const ptx::GridAxis& one = indexing.grid_axes.at(axis);
+        one.is_used && !one.is_guarded && !one.loops) {
+      names.emplace_back(1, "xyz"[axis]);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 std::vector<std::string> assumptions_of(const Sampler& sampler, const Survey& seen, bool is_proved,
-                                        bool has_addresses) {
+                                        Known known) {
   const Trace& trace = seen.trace;
   const auto is_in = [](const std::bitset<64>& buffers, std::size_t index) {
     return buffers[(ptx::base_address(index, ptx::buffer_shift) >> ptx::buffer_shift) %
@@ -53,8 +65,12 @@ std::vector<std::string> assumptions_of(const Sampler& sampler, const Survey& se
   };
   add_if(!unsized.empty(),
          named(unsized) + (unsized.size() == 1 ? " is" : " are") + " large enough");
-  add_if(!has_addresses && sampler.inputs.buffers.size() > 1,
+  add_if(!known.addresses && sampler.inputs.buffers.size() > 1,
          "a buffer that is written overlaps no other");
+  const std::vector<std::string> open_axes = unguarded_axes(sampler.analysis.indexing);
+  add_if(!known.work && !open_axes.empty(),
+         fmt::format("the grid covers your problem along {}, where no bounds check shows its size",
+                     text::list(open_axes, "and")));
   if (!is_proved) {
     add_if(!indexed.empty(),
            "the indices into " + named(indexed) + " that come from memory are in range");

@@ -8,8 +8,13 @@ namespace smfit::checking {
 inline constexpr std::string_view like_the_sample =
     "the threads that were not run behave like those that were";
 
-/// With `has_addresses`, it is known whether buffers overlap.
+/// What the question told, and so need not be assumed.
+struct Known {
+  bool addresses = false;  ///< and so whether buffers overlap
+  bool work = false;
+};
+
 [[nodiscard]] std::vector<std::string> assumptions_of(const Sampler& sampler, const Survey& seen,
-                                                      bool is_proved, bool has_addresses);
+                                                      bool is_proved, Known known);
 
 }  // namespace smfit::checking

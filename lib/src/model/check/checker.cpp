@@ -311,7 +311,8 @@ Judgement Checker::run_code(const Launch& launch) {
   judged.covers_every_block = is_proved || seen.is_whole;
   judged.assumes_lockstep = seen.trace.trusts.lockstep;
   if (judged.verdict == Verdict::ok) {
-    judged.assumptions = assumptions_of(sampler_, seen, is_proved, has_addresses_);
+    judged.assumptions =
+        assumptions_of(sampler_, seen, is_proved, {has_addresses_, work_.has_value()});
   }
   return judged;
 }

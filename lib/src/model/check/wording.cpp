@@ -89,8 +89,25 @@ const char* deed_of(const ptx::Instruction& in) {
                                     : "reads";
 }
 
+/// If two threads differ only in indices that the kernel never reads, one of those.
+std::optional<std::string> unread_index(const ptx::ShapeUse& use, const Thread& a,
+                                        const Thread& b) {
+  std::optional<std::string> unread;
+  for (std::size_t axis = 0; axis < 3 && use.threads_are_independent; ++axis) {
+    const ptx::AxisUse& read = use.axes.at(axis);
+    const bool is_other_block = along(a.block, axis) != along(b.block, axis);
+    if (is_other_block || along(a.index, axis) != along(b.index, axis)) {
+      if (read.global_index || (is_other_block && read.block)) {
+        return std::nullopt;
+      }
+      unread = fmt::format("{}.{}", is_other_block ? "blockIdx" : "threadIdx", "xyz"[axis]);
+    }
+  }
+  return unread;
+}
+
 /// What would put the two accesses of a race in order.
-const char* ordering_advice(const Sampler& sampler, const Geometry& geometry,
+std::string ordering_advice(const Sampler& sampler, const Geometry& geometry,
                             const ptx::Finding& finding) {
   const auto& [other_pc, other] = finding.other.value();
   const std::vector<ptx::Instruction>& code = sampler.analysis.program.instructions;
@@ -113,6 +130,9 @@ const char* ordering_advice(const Sampler& sampler, const Geometry& geometry,
              "changes";
     case ptx::Queue::products:
       return "A wgmma has to start after a barrier, and be waited for before its tiles change";
+  }
+  if (const auto unread = unread_index(sampler.analysis.shape_use, finding.thread, other)) {
+    return fmt::format("They do the same work, as the kernel never reads {}", *unread);
   }
   if (finding.pc == other_pc && updates(other_pc)) {
     return "Make the update an atomic";
