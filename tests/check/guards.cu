@@ -102,4 +102,49 @@ KERNEL halves_own_count(const float* in, float* sums, int n) {
   }
 }
 
+// The same fault, where each thread has a result too.
+KERNEL divides_by_own_sum(const float* in, float* out, int n) {
+  __shared__ float parts[256];
+  const int count = min(256, n - static_cast<int>(blockIdx.x) * 256);
+  parts[threadIdx.x] = threadIdx.x < count ? in[guarded_column()] : 0;
+  for (int half = count / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) {
+      parts[threadIdx.x] += parts[threadIdx.x + half];
+    }
+  }
+  __syncthreads();
+  if (threadIdx.x < count) {
+    out[guarded_column()] = 1 / parts[0];
+  }
+}
+
+// For a block that is a power of two. The padding repeats an element, which so is never lost.
+KERNEL finds_clamped_maximum(const float* in, float* out, int n) {
+  __shared__ float parts[128];
+  parts[threadIdx.x] = in[min(static_cast<int>(threadIdx.x), n - 1)];
+  for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) {
+      parts[threadIdx.x] = fmaxf(parts[threadIdx.x], parts[threadIdx.x + half]);
+    }
+  }
+  if (threadIdx.x == 0) {
+    *out = parts[0];
+  }
+}
+
+KERNEL fills_backwards(float* out, int n) {
+  if (const int i = n - 1 - guarded_column(); i >= 0) {
+    out[i] = 1;
+  }
+}
+
+KERNEL fills_ends_by_rows(float* out, int n) {
+  const int i = (blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
+  if (i < 100 || (i >= n - 100 && i < n)) {
+    out[i] = 1;
+  }
+}
+
 // NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

@@ -12,7 +12,7 @@ namespace smfit::bench {
 [[nodiscard]] Result run_selection(const Selection& selection, const GpuOptions& gpus,
                                    const std::function<void(std::string_view)>& progress);
 
-/// That, for a plan and the current device. Throws GpuError, or InputError for a form that the
+/// Runs a plan on the current device. Throws GpuError, or InputError for a form that the
 /// workload does not have. Defined only in a build with CUDA.
 [[nodiscard]] Result run(const Device& device, const Plan& plan,
                          const std::function<void(std::string_view)>& progress);

@@ -69,7 +69,7 @@ void check_residency(Check& check, const Device& device, int predicted, const Tr
 }
 
 Check check_attributes(const Device& detected, const Device& record) {
-  Check check{"attributes", "record against the device's attributes"};
+  Check check{attributes_check, "record against the device's attributes"};
   const auto compare = [&](std::string_view key, const FieldValue& recorded,
                            const FieldValue& reported) {
     ++check.cases;

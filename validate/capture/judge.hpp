@@ -17,6 +17,9 @@ struct Mismatch {
   std::optional<Query> query;
 };
 
+/// The name of the check that compares a record with its device, field by field.
+inline constexpr std::string_view attributes_check = "attributes";
+
 struct Check {
   std::string_view name;   ///< as JSON gives it
   std::string_view label;  ///< as text does

@@ -68,7 +68,7 @@ void print_findings(const Printer& printer, const ValidateAnswer& answer, const 
   }
   constexpr std::size_t most_shown = 3;
   const std::size_t shown =
-      check.name == "attributes" ? findings.size() : std::min(most_shown, findings.size());
+      check.name == attributes_check ? findings.size() : std::min(most_shown, findings.size());
   printer.line();
   printer.line(fmt::format("{}: {}", heading, check.label), style);
   for (const Mismatch& mismatch : std::span(findings).first(shown)) {

@@ -5,21 +5,29 @@
 namespace smfit::ptx {
 
 std::unordered_set<std::uint32_t> Lineage::lost_values() const {
-  std::unordered_set<std::uint32_t> used(results_.begin(), results_.end());
+  using Values = std::unordered_set<std::uint32_t>;
+  Values needed(results_.begin(), results_.end());
   std::for_each(steps_.rbegin(), steps_.rend(), [&](const Step& step) {
-    if (used.contains(step.made)) {
-      used.insert(step.sources.begin(), step.sources.end());
+    if (needed.contains(step.made)) {
+      needed.insert(step.sources.begin(), step.sources.end());
     }
   });
-  const auto is_used = [&](std::uint32_t one) { return one != no_data && used.contains(one); };
-  const auto is_lost = [&](std::uint32_t one) { return one != no_data && !used.contains(one); };
-  std::unordered_set<std::uint32_t> lost;
+  Values kept = needed;  // or made from such
+  Values lost;
+  Values lost_sums;
+  const auto is_kept = [&](std::uint32_t one) { return one != no_data && kept.contains(one); };
+  const auto is_dropped = [&](std::uint32_t one) { return one != no_data && !kept.contains(one); };
   for (const Step& step : steps_) {
-    if (!used.contains(step.made) && (step.is_sum ? std::ranges::none_of(step.sources, is_used)
-                                                  : std::ranges::any_of(step.sources, is_lost))) {
-      lost.insert(step.made);
-    } else if (!lost.contains(step.made)) {
-      used.insert(step.made);
+    const bool holds_lost_sum = (step.is_sum && std::ranges::none_of(step.sources, is_kept)) ||
+                                std::ranges::any_of(step.sources, [&](std::uint32_t one) {
+                                  return lost_sums.contains(one);
+                                });
+    const bool is_lost =
+        !needed.contains(step.made) &&
+        (holds_lost_sum || (!step.is_sum && std::ranges::any_of(step.sources, is_dropped)));
+    (is_lost ? lost : kept).insert(step.made);
+    if (is_lost && holds_lost_sum) {
+      lost_sums.insert(step.made);
     }
   }
   return lost;

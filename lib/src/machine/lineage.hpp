@@ -25,8 +25,8 @@ class Lineage {
   }
   [[nodiscard]] bool is_full() const { return steps_.size() + results_.size() >= most_steps; }
 
-  /// Those that no result rests on, and that hold data which none rests on either. A sum of several
-  /// threads' data is lost only if all its terms are, as a scan may leave its last sums unused.
+  /// Those that no result rests on, and that hold data which none rests on either. For a sum across
+  /// threads that takes a part of it with no other terms, as an exclusive scan drops its last one.
   [[nodiscard]] std::unordered_set<std::uint32_t> lost_values() const;
 
  private:

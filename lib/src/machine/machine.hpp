@@ -45,7 +45,7 @@ struct Extent {
   /// known to lie.
   std::optional<std::int64_t> size;
   std::int64_t alignment = 0;    ///< of its start; 0 where nothing is known to lie
-  std::size_t index = SIZE_MAX;  ///< among those of its space
+  std::size_t index = SIZE_MAX;  ///< as part_of gives it
   const Array* array = nullptr;
 };
 

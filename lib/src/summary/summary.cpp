@@ -264,7 +264,7 @@ class Walk {
           arithmetic_.bits_of(symbol_of(in.sources.at(0)), is_short ? 32 : 64) + in.offset;
       const auto [least, most] = formulas_.range_of(action.address);
       const ptx::Space space = space_of(in, static_cast<std::uint64_t>(least));
-      if (space == in.space ||
+      if ((space == in.space && space != ptx::Space::parameter) ||
           floor_of(least, two_to(ptx::space_shift)) == floor_of(most, two_to(ptx::space_shift))) {
         action.space = space;
       }

@@ -167,7 +167,7 @@ class LeftoverFinder {
   /// sooner for each step to the next row or block. It asks for no more along the ray.
   bool ends_flat_index(const Leftover& found) {
     const Ray& ray = found.ray;
-    const auto ends_sooner = [&](std::size_t axis, std::int64_t steps) {
+    const auto ends_sooner = [&](std::size_t axis, std::int64_t steps, std::int64_t extents) {
       Ray beside = ray;
       if (ray.level == &Thread::index) {
         along(beside.start.block, axis) += steps;
@@ -175,18 +175,19 @@ class LeftoverFinder {
         const std::int64_t row = GridLine{axis, axis}.position_of(ray.start, geometry_);
         beside.start = thread_at(geometry_, ray.start, axis, row + steps);
       }
-      const std::int64_t end = *found.end - steps * ray.extent_in(geometry_);
+      const std::int64_t end = *found.end - extents * ray.extent_in(geometry_);
       return end > 0 ? end_of_work(sampler_, geometry_, beside, 0) == end
                      : sampler_.activity(geometry_, beside.at(0)) ==
                            sampler_.activity(geometry_, ray.at(*found.end));
     };
     return found.end && std::ranges::any_of(std::array{0U, 1U, 2U}, [&](std::size_t axis) {
              if (ray.level == &Thread::index) {
-               return ends_sooner(axis, along(ray.start.block, axis) > 0 ? -1 : 1);
+               const std::int64_t step = along(ray.start.block, axis) > 0 ? -1 : 1;
+               return ends_sooner(axis, step, 1) || ends_sooner(axis, step, -1);
              }
              // One row may do so by chance, as where only a border has work.
              return axis != ray.axis && along(threads_of(geometry_), axis) > 1 &&
-                    ends_sooner(axis, 1) && ends_sooner(axis, 2);
+                    ends_sooner(axis, 1, 1) && ends_sooner(axis, 2, 2);
            });
   }
 
@@ -303,9 +304,14 @@ class LeftoverFinder {
       return addresses_in(sampler_.run_briefly(geometry_, thread));
     };
     const std::set<std::uint64_t> outside = first_touch(found.ray.at(extent));
+    std::vector shifts{extent, span};
+    // One that is subtracted counts too, but in `n - 1 - i` it is the size, and addresses fall.
+    if (outside > first_touch(found.ray.at(0))) {
+      shifts.insert(shifts.end(), {-extent, -span});
+    }
     for (std::size_t index = 0; index < sampler_.inputs.fields.size() && !outside.empty();
          ++index) {
-      for (const std::int64_t shift : {extent, span, -extent, -span}) {
+      for (const std::int64_t shift : shifts) {
         const ptx::Value given = sampler_.inputs.fields[index];
         sampler_.inputs.fields[index].bits += static_cast<std::uint64_t>(shift);
         const bool moves = !sampler_.analysis.indexing.fields[index].is_pointer &&

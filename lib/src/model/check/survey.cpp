@@ -78,16 +78,15 @@ void crowd_scattered_updates(Sampler& sampler, const Geometry& geometry,
   }
 }
 
-/// Whether the sums that a block leaves unread lie past the end of the problem.
+/// A tile at an edge may be worked out whole. That takes a full tile with a result for each thread.
+bool may_be_edge_tile(Sampler& sampler, const Geometry& geometry, const Dim3& block) {
+  constexpr Dim3 first{0, 0, 0};
+  return block != first && std::ssize(results_of(sampler.trace_of(geometry, std::array{first}))) >=
+                               volume(geometry.block);
+}
+
+/// Sums past the end that an argument gives are padding, if none is lost once it spans the block.
 bool is_padding(Sampler& sampler, const Geometry& geometry, const Thread& loser) {
-  // A tile at an edge is worked out whole, where each thread of a full tile has a result.
-  if (constexpr Dim3 first{0, 0, 0}; loser.block != first) {
-    const Trace full = sampler.trace_of(geometry, std::array{first});
-    if (std::ssize(results_of(full)) >= volume(geometry.block)) {
-      return true;
-    }
-  }
-  // A row may be shorter than the block. None is lost then if its argument spans the block.
   return std::ranges::any_of(sampler.inputs.fields, [&](ptx::Value& field) {
     if (field.traits != 0 || field.bits == 0 || std::cmp_greater(field.bits, loser.index.x)) {
       return false;
@@ -144,6 +143,10 @@ Survey survey(Sampler& sampler, const Geometry& geometry) {
     return finding.event == ptx::Event::lost_shared &&
            is_padding(sampler, geometry, finding.thread);
   });
+  for (auto& [key, finding] : seen.trace.findings) {
+    finding.is_certain &= finding.event != ptx::Event::lost_shared ||
+                          !may_be_edge_tile(sampler, geometry, finding.thread.block);
+  }
   sampler.options.is_judging = false;
   return seen;
 }

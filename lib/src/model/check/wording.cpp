@@ -358,6 +358,10 @@ std::string reason_of(const Sampler& sampler, const Geometry& geometry,
     default: break;
   }
   const Fault fault = fault_of(sampler, geometry, finding);
+  if (finding.event == Event::lost_shared) {
+    return fault.message + source_suffix(fault) +
+           ". That is a fault, unless it is padding or your data has it read";
+  }
   return fmt::format(
       "For some data or arguments, t{}{}. compute-sanitizer can tell whether yours do that",
       fault.message.substr(1), source_suffix(fault));

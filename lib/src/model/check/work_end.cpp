@@ -117,13 +117,20 @@ Thread last_at_work(Sampler& sampler, const Geometry& geometry) {
 
 std::optional<Thread> last_writer(Sampler& sampler, const Geometry& geometry, const GridLine& line,
                                   std::int64_t least) {
+  const ptx::Analysis& analysis = sampler.analysis;
+  if (analysis.shape_use.axes.at(line.axis).span ||
+      analysis.indexing.grid_axes.at(line.axis).loops) {
+    return std::nullopt;  // its threads stride there
+  }
   Dim3 end;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (reads_register(sampler.analysis.program, ptx::grid_size + static_cast<int>(axis))) {
-      return std::nullopt;  // a thread outside the grid would see a gridDim that it cannot have
-    }
-    if (reads_register(sampler.analysis.program, ptx::block_index + static_cast<int>(axis))) {
-      along(end, axis) = far_blocks(geometry) + 1;
+    const auto reads = [&](int first) {
+      return reads_register(analysis.program, first + static_cast<int>(axis));
+    };
+    if (reads(ptx::block_index)) {
+      // A thread outside the grid would see a gridDim that it cannot have.
+      along(end, axis) = axis != line.axis && reads(ptx::grid_size) ? along(geometry.grid, axis)
+                                                                    : far_blocks(geometry) + 1;
     }
   }
   const std::optional<Thread> last =
@@ -165,6 +172,9 @@ Admitted admitted_along(Sampler& sampler, const Geometry& geometry, const GridLi
     most.threads =
         std::max(most.threads,
                  (*end - 1) * width + threads_in_last_block(sampler, geometry, line, first, *end));
+  }
+  if (sampler.analysis.shape_use.axes.at(line.axis).grid_size) {
+    return most;  // a longer grid's threads may do otherwise
   }
   if (const std::optional<Thread> last = last_writer(sampler, geometry, line, most.threads)) {
     most.blocks = along(last->block, line.axis) + 1;
