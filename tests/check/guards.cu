@@ -1,5 +1,6 @@
-// Kernels whose work ends, or seems to, in another way than at a plain `if (i < n)`. guards.json
-// has their launches, whose verdicts are model-labelled. They are checked with and without -G.
+// Kernels whose work ends, or seems to, in another way than at a plain `if (i < n)`, and sums that
+// are left unread by mistake or on purpose. guards.json has their launches, whose verdicts are
+// model-labelled. They are checked with and without -G.
 
 // Their conversions are the ones that users write, and are under test.
 // NOLINTBEGIN(bugprone-narrowing-conversions, bugprone-implicit-widening-*)
@@ -140,10 +141,99 @@ KERNEL fills_backwards(float* out, int n) {
   }
 }
 
+KERNEL fills_by_rows(float* out, int n) {
+  if (const int i = (blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x; i < n) {
+    out[i] = 1;
+  }
+}
+
 KERNEL fills_ends_by_rows(float* out, int n) {
   const int i = (blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
   if (i < 100 || (i >= n - 100 && i < n)) {
     out[i] = 1;
+  }
+}
+
+namespace {
+
+/// For a block that is a power of two, and at most twice `first_half`.
+__device__ float sum_in_block(float own, unsigned first_half) {
+  __shared__ float parts[512];
+  parts[threadIdx.x] = own;
+  for (unsigned half = first_half; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) {
+      parts[threadIdx.x] += parts[threadIdx.x + half];
+    }
+  }
+  __syncthreads();
+  return parts[0];
+}
+
+}  // namespace
+
+KERNEL subtracts_row_mean(const float* in, float* out) {
+  const float own = in[guarded_column()];
+  out[guarded_column()] = own - sum_in_block(own, blockDim.x / 2) / blockDim.x;
+}
+
+KERNEL sums_256(const float* in, float* sums) {
+  const float sum = sum_in_block(in[guarded_column()], 128);
+  if (threadIdx.x == 0) {
+    sums[blockIdx.x] = sum;
+  }
+}
+
+// A scan of the blocks' sums has no use for the last.
+KERNEL sums_all_but_last(const float* in, float* sums) {
+  const float sum = sum_in_block(in[guarded_column()], blockDim.x / 2);
+  if (threadIdx.x == 0 && blockIdx.x + 1 < gridDim.x) {
+    sums[blockIdx.x] = sum;
+  }
+}
+
+// Each tile's last 16 threads only serve the others.
+KERNEL dilates_with_halo(const float* in, float* out, int n) {
+  __shared__ float tile[256];
+  const int i = blockIdx.x * 240 + threadIdx.x;
+  tile[threadIdx.x] = in[min(i, n - 1)];
+  for (unsigned reach = 1; reach < 8; reach *= 2) {
+    __syncthreads();
+    const float most = fmaxf(tile[threadIdx.x], tile[min(threadIdx.x + reach, 255U)]);
+    __syncthreads();
+    tile[threadIdx.x] = most;
+  }
+  if (threadIdx.x < 240 && i < n) {
+    out[i] = tile[threadIdx.x];
+  }
+}
+
+KERNEL splits_key(const float* in, float* out, unsigned long long key) {
+  out[guarded_column()] = in[static_cast<int>(key) + guarded_column()] * (key >> 32);
+}
+
+KERNEL fills_near_diagonal(float* matrix, int n) {
+  const int x = guarded_column();
+  const int y = guarded_row();
+  if (x < n && y < n && abs(x - y) <= 2) {
+    matrix[y * n + x] = 1;
+  }
+}
+
+KERNEL fills_upper_triangle(float* matrix, int n) {
+  if (guarded_column() < n && guarded_column() > guarded_row()) {
+    matrix[guarded_row() * n + guarded_column()] = 1;
+  }
+}
+
+// Every thread starts alike, and nvcc lets the unrolled loop's counter rise to 0.
+KERNEL sums_ring(const float* ring, float* out, int n) {
+  float sum = 0;
+  for (int first = 0; first < n; first += 128) {
+    sum += ring[(first + threadIdx.x) % n];
+  }
+  if (guarded_column() < n) {
+    out[guarded_column()] = sum;
   }
 }
 

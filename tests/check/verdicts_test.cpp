@@ -248,6 +248,19 @@ TEST_CASE("a size limit is the last size at which the launch is right") {
   }
 }
 
+TEST_CASE("no size limit rests on a grid that is too short, or of a made-up shape") {
+  // The last index is just below n * n.
+  for (const auto& found : brief_limits(result_of(
+           check_line("guards", "fills_upper_triangle --block 16x16 --grid 7x7 --args _,100")))) {
+    CHECK(found.at("largest") <= 46'341);
+  }
+  // A grid of 8,388,607 by 1 covers 2,147,483,392 with no overflow.
+  for (const auto& found : brief_limits(result_of(
+           check_line("guards", "fills_by_rows --block 256 --grid 7x6 --args _,10000")))) {
+    CHECK(found.at("largest") >= 2'147'483'392);
+  }
+}
+
 TEST_CASE("from a size that works, the sizes at which a public report's kernel fails are named") {
   const auto [binary, launch, key, argument, value, cause] =
       GENERATE(table<std::string, std::string, std::string, int, std::int64_t, std::string>(

@@ -351,7 +351,7 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
                                !value.is(trait::data) && cell.is_written() && cell.is_doubtful &&
                                cell.writes[0].thread != lane && !location.is_indirect;
   if (location.space == Space::shared) {
-    note_shared_write(in, location, bytes, value, lane);
+    note_shared_write(location, bytes, value);
   }
   if (location.space == Space::local) {
     cell.writes[0] = touch_by(location, lane);
@@ -372,18 +372,14 @@ void Runner::write(const Instruction& in, const Location& location, int bytes, c
 }
 
 /// Before the cell changes.
-void Runner::note_shared_write(const Instruction& in, const Location& location, int bytes,
-                               const Value& value, Lane lane) {
-  // A scan of all 32 slots, of which only some hold a warp's sum, is meant to leave the rest.
-  const bool is_padding = value.is(trait::undefined) && value.origin != no_pc &&
-                          program_.instructions[value.origin].op == Op::load;
-  if (lineage_ && value.is(trait::data) && !is_padding &&
-      (in.op == Op::atomic || value.is(trait::gathered))) {
-    shared_sums_[location.address] = {
-        value.fingerprint,
-        {Event::lost_shared, pc_, threads_[lane], location.address, !location.is_doubtful}};
-  }
+void Runner::note_shared_write(const Location& location, int bytes, const Value& value) {
   const Cell& cell = shared_[location.address];
+  if (lineage_ && value.is(trait::gathered)) {
+    lineage_->add_shared_sum(value);
+    if (cell.is_written() && cell.is_read) {
+      term_pcs_.insert(cell.pc);
+    }
+  }
   const auto share = [&](const Value& one) {
     return hashed(location.address, fingerprint_of(one, {Kind::unsigned_integer, 8 * bytes}));
   };
@@ -419,9 +415,20 @@ Value Runner::updated(const Instruction& in, const Value& old, const Value& a, c
   return value;
 }
 
-/// A sum that is left in shared memory is lost if its data reaches no result by another way.
-/// An array that is left whole, while another is used, was not wanted.
+/// A partial result that is left in shared memory is lost if its data reaches no result by another
+/// way. An array that is left whole, while another is used, was not wanted.
 void Runner::find_lost_sums() {
+  std::map<std::uint64_t, Cell> partials;
+  shared_.for_each([&](std::uint64_t address, const Cell& cell) {
+    const Value& value = cell.value;
+    // A scan of all 32 slots, of which only some hold a warp's sum, is meant to leave the rest.
+    const bool is_padding = value.is(trait::undefined) && value.origin != no_pc &&
+                            program_.instructions[value.origin].op == Op::load;
+    if (value.is(trait::data) && !is_padding &&
+        (cell.is_atomic || value.is(trait::gathered) || term_pcs_.contains(cell.pc))) {
+      partials[address] = cell;
+    }
+  });
   std::map<int, bool> are_read;
   const auto is_read = [&](int reg) {
     const auto [known, is_new] = are_read.try_emplace(reg);
@@ -429,29 +436,26 @@ void Runner::find_lost_sums() {
     return known->second;
   };
   const auto is_left = [&](const auto& entry) {
-    const Cell cell = shared_.find(entry.first);
     // A counter that hands out places is wanted for what it held before.
-    const std::vector<int>& results = program_.instructions[cell.pc].results;
-    return !cell.is_read && (results.empty() || !is_read(results[0])) &&
-           cell.value.fingerprint == entry.second.first;
+    const std::vector<int>& results = program_.instructions[entry.second.pc].results;
+    return !entry.second.is_read && (results.empty() || !is_read(results[0]));
   };
-  if (std::ranges::none_of(shared_sums_, is_left) || lineage_->is_full()) {
+  if (std::ranges::none_of(partials, is_left) || lineage_->is_full()) {
     return;
   }
-  const auto lost = lineage_->lost_values();
-  const auto is_lost = [&](const auto& entry) { return lost.contains(entry.second.first); };
+  const Lineage::Values kept = lineage_->kept_values();
   std::set<std::size_t> used_arrays;
-  for (const auto& entry : shared_sums_) {
-    if (!is_lost(entry)) {
-      used_arrays.insert(part_of(entry.first, shared_array_shift).index);
+  for (const auto& [address, cell] : partials) {
+    if (kept.contains(cell.value.fingerprint)) {
+      used_arrays.insert(part_of(address, shared_array_shift).index);
     }
   }
-  for (const auto& entry : shared_sums_) {
-    if (const auto& [address, sum] = entry;
-        is_left(entry) && is_lost(entry) &&
+  for (const auto& entry : partials) {
+    if (const auto& [address, cell] = entry;
+        is_left(entry) && !kept.contains(cell.value.fingerprint) &&
         (used_arrays.empty() || used_arrays.contains(part_of(address, shared_array_shift).index))) {
-      report(Event::lost_shared, sum.second.pc, shared_.find(address).writes[0].thread, address,
-             sum.second.is_certain && !shared_is_doubtful_);
+      report(Event::lost_shared, cell.pc, cell.writes[0].thread, address,
+             !cell.is_doubtful && !shared_is_doubtful_);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -314,6 +315,23 @@ void find_dropped_bits(const Program& program, Layout& layout) {
   }
 }
 
+/// A 64-bit key whose high half is taken too loses nothing by being cut to its low half.
+void find_split_keys(const Program& program, Layout& layout) {
+  std::set<int> split;
+  for (const Instruction& in : program.instructions) {
+    if (in.source_type.bits == 64 && !in.sources.empty() &&
+        (in.op == Op::unpack || (in.op == Op::shift_right && in.sources.back().constant == 32))) {
+      split.insert(in.sources[0].reg);
+    }
+  }
+  for (std::size_t pc = 0; pc < program.instructions.size(); ++pc) {
+    if (const Instruction& in = program.instructions[pc];
+        in.op == Op::convert && split.contains(in.sources[0].reg)) {
+      layout.drops_high_bits[pc] = true;
+    }
+  }
+}
+
 }  // namespace
 
 Layout find_layout(const Program& program, const Graph& graph, const Flow& flow) {
@@ -326,6 +344,7 @@ Layout find_layout(const Program& program, const Graph& graph, const Flow& flow)
   find_updates(graph, layout);
   find_raw_indices(program, layout);
   find_dropped_bits(program, layout);
+  find_split_keys(program, layout);
   for (const Instruction& in : program.instructions) {
     const auto narrow = [&](int& cell_bytes, bool is_there) {
       if ((in.op == Op::store || in.op == Op::atomic) && (is_there || in.space == Space::generic)) {

@@ -31,7 +31,8 @@ struct Layout {
   std::vector<Update> updates;
   /// By instruction: its address has a number from memory that the code has not cut down to size.
   std::vector<bool> has_raw_index;
-  /// By instruction: it shifts out high bits that the compiler has not troubled to mask.
+  /// By instruction: it drops high bits that are kept elsewhere, or that the compiler has not
+  /// troubled to mask.
   std::vector<bool> drops_high_bits;
   /// The narrowest store to each space, up to 8 bytes.
   int global_cell_bytes = 8;

@@ -4,33 +4,36 @@
 
 namespace smfit::ptx {
 
-std::unordered_set<std::uint32_t> Lineage::lost_values() const {
-  using Values = std::unordered_set<std::uint32_t>;
-  Values needed(results_.begin(), results_.end());
+Lineage::Values Lineage::with_sources(Values values) const {
   std::for_each(steps_.rbegin(), steps_.rend(), [&](const Step& step) {
-    if (needed.contains(step.made)) {
-      needed.insert(step.sources.begin(), step.sources.end());
+    if (values.contains(step.made)) {
+      values.insert(step.sources.begin(), step.sources.end());
     }
   });
-  Values kept = needed;  // or made from such
-  Values lost;
+  return values;
+}
+
+Lineage::Values Lineage::kept_values() const {
+  Values needed = with_sources(results_);
+  Values used_sums = shared_sums_;
+  std::erase_if(used_sums, [&](std::uint32_t sum) { return !needed.contains(sum); });
+  // A softmax uses each term a second time, which does not put it into the sum.
+  Values kept = used_sums.empty() ? needed : with_sources(std::move(used_sums));
   Values lost_sums;
   const auto is_kept = [&](std::uint32_t one) { return one != no_data && kept.contains(one); };
   const auto is_dropped = [&](std::uint32_t one) { return one != no_data && !kept.contains(one); };
+  const auto is_lost_sum = [&](std::uint32_t one) { return lost_sums.contains(one); };
   for (const Step& step : steps_) {
-    const bool holds_lost_sum = (step.is_sum && std::ranges::none_of(step.sources, is_kept)) ||
-                                std::ranges::any_of(step.sources, [&](std::uint32_t one) {
-                                  return lost_sums.contains(one);
-                                });
-    const bool is_lost =
-        !needed.contains(step.made) &&
-        (holds_lost_sum || (!step.is_sum && std::ranges::any_of(step.sources, is_dropped)));
-    (is_lost ? lost : kept).insert(step.made);
-    if (is_lost && holds_lost_sum) {
+    if (!needed.contains(step.made) &&
+        ((step.is_sum && std::ranges::none_of(step.sources, is_kept)) ||
+         std::ranges::any_of(step.sources, is_lost_sum))) {
       lost_sums.insert(step.made);
+    } else if (step.is_sum || std::ranges::none_of(step.sources, is_dropped)) {
+      kept.insert(step.made);
     }
   }
-  return lost;
+  kept.merge(needed);
+  return kept;
 }
 
 }  // namespace smfit::ptx

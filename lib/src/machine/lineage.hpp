@@ -11,6 +11,8 @@ namespace smfit::ptx {
 /// Values are named by their fingerprints.
 class Lineage {
  public:
+  using Values = std::unordered_set<std::uint32_t>;
+
   void add(const Value& made, const Value& a, const Value& b = {}, const Value& c = {}) {
     if (made.is(trait::data) && !is_full()) {
       steps_.push_back({made.fingerprint,
@@ -20,14 +22,15 @@ class Lineage {
   }
   void add_result(const Value& value) {
     if (value.is(trait::data) && !is_full()) {
-      results_.push_back(value.fingerprint);
+      results_.insert(value.fingerprint);
     }
   }
+  void add_shared_sum(const Value& value) { shared_sums_.insert(value.fingerprint); }
   [[nodiscard]] bool is_full() const { return steps_.size() + results_.size() >= most_steps; }
 
-  /// Those that no result rests on, and that hold data which none rests on either. For a sum across
-  /// threads that takes a part of it with no other terms, as an exclusive scan drops its last one.
-  [[nodiscard]] std::unordered_set<std::uint32_t> lost_values() const;
+  /// Those that a result rests on, or whose data reaches one by another way. A sum across threads
+  /// is left out only if a whole part of it is lost, as an exclusive scan drops its last term.
+  [[nodiscard]] Values kept_values() const;
 
  private:
   static constexpr std::size_t most_steps = 1'000'000;
@@ -43,8 +46,11 @@ class Lineage {
     return value.is(trait::data) ? value.fingerprint : no_data;
   }
 
+  [[nodiscard]] Values with_sources(Values values) const;
+
   std::vector<Step> steps_;
-  std::vector<std::uint32_t> results_;
+  Values results_;
+  Values shared_sums_;
 };
 
 }  // namespace smfit::ptx

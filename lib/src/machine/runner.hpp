@@ -107,8 +107,7 @@ class Runner : Interpreter {
   [[nodiscard]] Value read(const Instruction& in, const Location& location, int bytes, Lane lane);
   void write(const Instruction& in, const Location& location, int bytes, const Value& value,
              Lane lane);
-  void note_shared_write(const Instruction& in, const Location& location, int bytes,
-                         const Value& value, Lane lane);
+  void note_shared_write(const Location& location, int bytes, const Value& value);
   [[nodiscard]] Value updated(const Instruction& in, const Value& old, const Value& a,
                               const Value& b);
   [[nodiscard]] std::uint32_t& digest_at(std::uint64_t address);
@@ -214,8 +213,7 @@ class Runner : Interpreter {
   std::vector<std::int64_t> group_products_;  ///< by warp: how many it has taken part in
   bool shared_is_doubtful_ = false;           ///< other data might have had more of it written
   std::map<std::size_t, std::pair<Lane, Finding>> undefined_reads_;
-  std::map<std::uint64_t, std::pair<std::uint32_t, Finding>>
-      shared_sums_;  ///< with their fingerprints
+  std::set<std::size_t> term_pcs_;  ///< the stores whose values a sum has replaced in place
 };
 
 }  // namespace smfit::ptx

@@ -379,7 +379,10 @@ class Walk {
           symbol = arithmetic_.anything(symbol.type, carried[index].varies || varies);
           symbol.is_extended = false;
         } else {
-          symbol = {add_times(symbol.term, *step, round), symbol.type, false, symbol.condition};
+          // A counter that nvcc lets rise to 0 starts below it, and not near 2^64.
+          const Term first =
+              symbol.is_constant() ? arithmetic_.bits_of(symbol, symbol.type.bits) : symbol.term;
+          symbol = {add_times(first, *step, round), symbol.type, false, symbol.condition};
         }
       }
       const std::optional<Edge> back = walk_round(head, start, exits);

@@ -18,22 +18,17 @@ class LeftoverFinder {
 
   /// At most one for each.
   std::vector<Leftover> along_axes(bool needs_guard) {
+    std::array ones{along_axis(0, needs_guard), along_axis(1, needs_guard),
+                    along_axis(2, needs_guard)};
+    // Where gridDim joins the axes into one index, one of them stands for all.
+    const bool are_joined =
+        std::ranges::any_of(sampler_.analysis.shape_use.axes, &ptx::AxisUse::grid_size);
     std::vector<Leftover> found;
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      const ptx::AxisUse& use = sampler_.analysis.shape_use.axes.at(axis);
-      std::optional<Leftover> one;
-      std::array levels{std::pair(&Thread::block, use.block || use.global_index),
-                        std::pair(&Thread::index, use.thread)};
-      if (!needs_guard) {  // more blocks always seem to have work then, so a gap says more
-        std::ranges::reverse(levels);
-      }
-      for (const auto& [level, is_read] : levels) {
-        for (Thread start : {Thread{}, middle_of(geometry_), Thread{seen_.last_at_work.block}}) {
-          along(start.index, axis) = 0;
-          one = one || !is_read ? one : along_ray({start, level, axis}, needs_guard);
-        }
-      }
-      if (needs_guard && (!one || one->ray.level == &Thread::block)) {
+      std::optional<Leftover>& one = ones.at(axis);
+      const bool has_any =
+          std::ranges::any_of(ones, [](const auto& other) { return other.has_value(); });
+      if (needs_guard && (one ? one->ray.level == &Thread::block : !(are_joined && has_any))) {
         one = at_far_end(axis, one);
       }
       if (one) {
@@ -43,17 +38,34 @@ class LeftoverFinder {
     return found;
   }
 
+  std::optional<Leftover> along_axis(std::size_t axis, bool needs_guard) {
+    const ptx::AxisUse& use = sampler_.analysis.shape_use.axes.at(axis);
+    std::array levels{std::pair(&Thread::block, use.block || use.global_index),
+                      std::pair(&Thread::index, use.thread)};
+    if (!needs_guard) {  // more blocks always seem to have work then, so a gap says more
+      std::ranges::reverse(levels);
+    }
+    for (const auto& [level, is_read] : levels) {
+      for (Thread start : {Thread{}, middle_of(geometry_), Thread{seen_.last_at_work.block}}) {
+        along(start.index, axis) = 0;
+        if (auto one = is_read ? along_ray({start, level, axis}, needs_guard) : std::nullopt) {
+          return one;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
   /// Work may lie further on than a straight line has shown, or where none has shown any.
   std::optional<Leftover> at_far_end(std::size_t axis, std::optional<Leftover> nearer) {
     const std::int64_t extent = along(geometry_.grid, axis);
-    const std::optional<Thread> last =
-        last_writer(sampler_, geometry_, {axis}, nearer ? nearer->end.value_or(extent) : extent);
-    if (!last) {
+    const std::optional<FarWork> work =
+        far_work(sampler_, geometry_, {axis}, nearer ? nearer->end.value_or(extent) : extent);
+    if (!work) {
       return nearer;
     }
-    const std::int64_t block = along(last->block, axis);
-    Leftover far{{*last, &Thread::block, axis}, 0, {}, block + 1};
-    if (!is_left_undone(far, block)) {
+    Leftover far{{work->witness, &Thread::block, axis}, 0, {}, along(work->last.block, axis) + 1};
+    if (!is_left_undone(far, along(work->witness.block, axis))) {
       return nearer;
     }
     far.offset_parameter = nearer ? nearer->offset_parameter : far.offset_parameter;
@@ -300,13 +312,18 @@ class LeftoverFinder {
   std::optional<std::size_t> offset_parameter(std::int64_t extent, const Leftover& found) {
     const std::int64_t span =
         detail::capped_product(extent, along(geometry_.block, found.ray.axis));
-    const auto first_touch = [&](const Thread& thread) {
-      return addresses_in(sampler_.run_briefly(geometry_, thread));
+    // The start of a thread's work mostly tells it from another's, unless all read a table first.
+    const auto start_of = [&](std::int64_t position) {
+      return addresses_in(sampler_.run_briefly(geometry_, found.ray.at(position)));
     };
-    const std::set<std::uint64_t> outside = first_touch(found.ray.at(extent));
+    const bool starts_alike = start_of(extent) == start_of(0);
+    const auto touched_by = [&](std::int64_t position) {
+      return starts_alike ? addresses_in(trace_of(found.ray.at(position))) : start_of(position);
+    };
+    const std::set<std::uint64_t> outside = touched_by(extent);
     std::vector shifts{extent, span};
     // One that is subtracted counts too, but in `n - 1 - i` it is the size, and addresses fall.
-    if (outside > first_touch(found.ray.at(0))) {
+    if (outside > touched_by(0)) {
       shifts.insert(shifts.end(), {-extent, -span});
     }
     for (std::size_t index = 0; index < sampler_.inputs.fields.size() && !outside.empty();
@@ -314,8 +331,8 @@ class LeftoverFinder {
       for (const std::int64_t shift : shifts) {
         const ptx::Value given = sampler_.inputs.fields[index];
         sampler_.inputs.fields[index].bits += static_cast<std::uint64_t>(shift);
-        const bool moves = !sampler_.analysis.indexing.fields[index].is_pointer &&
-                           first_touch(found.ray.at(0)) == outside;
+        const bool moves =
+            !sampler_.analysis.indexing.fields[index].is_pointer && touched_by(0) == outside;
         sampler_.inputs.fields[index] = given;
         if (moves) {
           return sampler_.analysis.program.fields[index].parameter;

@@ -97,16 +97,31 @@ class SizeSearch {
     Launch launch = launch_;
     launch.grid = size <= most_ ? stretcher_.grid_for(size) : std::nullopt;
     Judgement judged;
+    Dim3 grid = geometry_.grid;
     // A grid that is too short is the guess's fault, and not the size's.
     for (int attempt = 0; attempt < 3 && launch.grid && sampler_.steps_left > 0; ++attempt) {
       std::int64_t steps = std::min(sampler_.steps_left, verdict_steps_);
       sampler_.steps_left -= steps;
+      grid = *launch.grid;
       judged = checker_.judge_with(inputs, launch, work, steps);
       sampler_.steps_left += steps;
       has_lengthened_grid_ |= judged.needed_grid.has_value();
       launch.grid = judged.needed_grid;
     }
-    return judged.needed_grid ? Judgement{} : judged;
+    return judged.needed_grid || is_too_short(grid, size) ? Judgement{} : judged;
+  }
+
+  /// An axis that had to grow for a smaller size has to for this one too, though nothing showed it.
+  bool is_too_short(const Dim3& grid, std::int64_t size) {
+    bool is_short = false;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      if (along(grid, axis) > along(geometry_.grid, axis)) {
+        outgrown_at_.at(axis) = std::min(outgrown_at_.at(axis), size);
+      } else {
+        is_short |= size > outgrown_at_.at(axis);
+      }
+    }
+    return is_short;
   }
 
   /// No GPU holds that, and much further the machine's own addresses would run out.
@@ -181,8 +196,12 @@ class SizeSearch {
       return std::nullopt;
     }
     SizeLimit limit{argument_, largest, SizeCause::index_overflow, failing_size, {}, scaling()};
+    // PTX shows that an argument is signed, but never that it is not.
+    const bool may_be_signed = (most_ == UINT32_MAX || most_ == UINT16_MAX) && given_ <= most_ / 2;
+    if (may_be_signed && largest > most_ / 2) {
+      return std::nullopt;
+    }
     if (failing_size > most_) {
-      // PTX shows that an argument is signed, but never that it is not.
       return most_ == INT32_MAX || most_ == INT16_MAX ? std::optional(limit) : std::nullopt;
     }
     if (!judged.faults.empty()) {
@@ -214,6 +233,7 @@ class SizeSearch {
   std::int64_t verdict_steps_ = most_steps;
   bool scales_buffers_ = false;
   bool has_lengthened_grid_ = false;
+  std::array<std::int64_t, 3> outgrown_at_{INT64_MAX, INT64_MAX, INT64_MAX};  ///< by axis
   std::map<std::pair<std::int64_t, bool>, Judgement> judged_;
 };
 

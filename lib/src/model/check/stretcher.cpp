@@ -122,6 +122,12 @@ std::optional<Dim3> Stretcher::grid_for(std::int64_t size) {
   Dim3 grid = geometry_.grid;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const Growth growth = grows_.at(axis);
+    // The host is free to shape a grid whose rows the kernel joins into one index.
+    if (const ptx::AxisUse& use = sampler_.analysis.shape_use.axes.at(axis);
+        (use.span || use.grid_size) && !sampler_.analysis.indexing.grid_axes.at(axis).loops &&
+        growth == Growth::by_guard && std::ranges::count(grows_, Growth::by_guard) > 1) {
+      return std::nullopt;
+    }
     const std::optional<std::int64_t> blocks =
         growth == Growth::none       ? along(grid, axis)
         : growth == Growth::by_guard ? admitted_blocks(axis)

@@ -13,7 +13,7 @@ class Stretcher {
   /// Whether the host is taken to lengthen the grid with the size.
   [[nodiscard]] bool grid_grows() const { return grows_ != std::array<Growth, 3>{}; }
   /// The grid that covers the size, which may be too long for the GPU; absent if an index
-  /// overflows before that is known.
+  /// overflows before that is known, or if many shapes would do.
   [[nodiscard]] std::optional<Dim3> grid_for(std::int64_t size);
   /// For a flat launch whose threads each take several items of the size; otherwise 1.
   [[nodiscard]] std::int64_t items_per_thread();

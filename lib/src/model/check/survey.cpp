@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/check/effects.hpp"
+#include "model/check/lost_sums.hpp"
 #include "model/check/work_end.hpp"
 #include "model/geometry.hpp"
 
@@ -78,26 +78,6 @@ void crowd_scattered_updates(Sampler& sampler, const Geometry& geometry,
   }
 }
 
-/// A tile at an edge may be worked out whole. That takes a full tile with a result for each thread.
-bool may_be_edge_tile(Sampler& sampler, const Geometry& geometry, const Dim3& block) {
-  constexpr Dim3 first{0, 0, 0};
-  return block != first && std::ssize(results_of(sampler.trace_of(geometry, std::array{first}))) >=
-                               volume(geometry.block);
-}
-
-/// Sums past the end that an argument gives are padding, if none is lost once it spans the block.
-bool is_padding(Sampler& sampler, const Geometry& geometry, const Thread& loser) {
-  return std::ranges::any_of(sampler.inputs.fields, [&](ptx::Value& field) {
-    if (field.traits != 0 || field.bits == 0 || std::cmp_greater(field.bits, loser.index.x)) {
-      return false;
-    }
-    const std::uint64_t given = std::exchange(field.bits, volume(geometry.block));
-    const Trace fuller = sampler.trace_of(geometry, std::array{loser.block});
-    field.bits = given;
-    return fuller.is_finished && !fuller.has(ptx::Event::lost_shared);
-  });
-}
-
 }  // namespace
 
 Survey survey(Sampler& sampler, const Geometry& geometry) {
@@ -138,15 +118,7 @@ Survey survey(Sampler& sampler, const Geometry& geometry) {
   } else {
     crowd_scattered_updates(sampler, geometry, done, seen);
   }
-  std::erase_if(seen.trace.findings, [&](const auto& entry) {
-    const ptx::Finding& finding = entry.second;
-    return finding.event == ptx::Event::lost_shared &&
-           is_padding(sampler, geometry, finding.thread);
-  });
-  for (auto& [key, finding] : seen.trace.findings) {
-    finding.is_certain &= finding.event != ptx::Event::lost_shared ||
-                          !may_be_edge_tile(sampler, geometry, finding.thread.block);
-  }
+  excuse_lost_sums(sampler, geometry, done, seen.trace);
   sampler.options.is_judging = false;
   return seen;
 }

@@ -115,8 +115,8 @@ Thread last_at_work(Sampler& sampler, const Geometry& geometry) {
   return last;
 }
 
-std::optional<Thread> last_writer(Sampler& sampler, const Geometry& geometry, const GridLine& line,
-                                  std::int64_t least) {
+std::optional<FarWork> far_work(Sampler& sampler, const Geometry& geometry, const GridLine& line,
+                                std::int64_t least) {
   const ptx::Analysis& analysis = sampler.analysis;
   if (analysis.shape_use.axes.at(line.axis).span ||
       analysis.indexing.grid_axes.at(line.axis).loops) {
@@ -133,16 +133,22 @@ std::optional<Thread> last_writer(Sampler& sampler, const Geometry& geometry, co
                                                                     : far_blocks(geometry) + 1;
     }
   }
-  const std::optional<Thread> last =
-      along(end, line.axis) > 1
-          ? Writers(sampler, geometry, {0, 0, 0}, end).furthest(line, least, geometry)
-          : std::nullopt;
-  if (!last) {
+  if (along(end, line.axis) == 1) {
     return std::nullopt;
   }
-  const Trace trace = sampler.trace_of(geometry, *last);
-  return trace.stored_buffers.any() && !trace.has(Event::guess) && !trace.has(Event::overflow)
-             ? last
+  Writers writers(sampler, geometry, {0, 0, 0}, end);
+  const auto stores = [&](const Thread& thread) {
+    const Trace trace = sampler.trace_of(geometry, thread);
+    return trace.stored_buffers.any() && !trace.has(Event::guess) && !trace.has(Event::overflow);
+  };
+  const std::int64_t far = far_blocks(geometry) * line.width_in(geometry);
+  const std::optional<Thread> last = writers.furthest(line, least, far, geometry);
+  if (!last || stores(*last)) {
+    return last ? std::optional(FarWork{*last, *last}) : std::nullopt;
+  }
+  const std::optional<Thread> next = writers.furthest(line, least, least + 1, geometry);
+  return next && stores(*next) && sampler.trace_of(geometry, *last).has(Event::overflow)
+             ? std::optional(FarWork{*last, *next})
              : std::nullopt;
 }
 
@@ -176,9 +182,9 @@ Admitted admitted_along(Sampler& sampler, const Geometry& geometry, const GridLi
   if (sampler.analysis.shape_use.axes.at(line.axis).grid_size) {
     return most;  // a longer grid's threads may do otherwise
   }
-  if (const std::optional<Thread> last = last_writer(sampler, geometry, line, most.threads)) {
-    most.blocks = along(last->block, line.axis) + 1;
-    most.threads = line.position_of(*last, geometry) + 1;
+  if (const std::optional<FarWork> far = far_work(sampler, geometry, line, most.threads)) {
+    most.blocks = along(far->last.block, line.axis) + 1;
+    most.threads = line.position_of(far->last, geometry) + 1;
   }
   return most;
 }

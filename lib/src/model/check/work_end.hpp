@@ -18,10 +18,14 @@ namespace smfit::checking {
 /// The last thread of the launch that has work, as far as each axis shows by itself.
 [[nodiscard]] Thread last_at_work(Sampler& sampler, const Geometry& geometry);
 
-/// The last thread along that axis that the guards let store, if it lies at `least` or beyond and
-/// was seen to store. No straight line need lead to it, as in a triangle, or past a gap.
-[[nodiscard]] std::optional<Thread> last_writer(Sampler& sampler, const Geometry& geometry,
-                                                const GridLine& line, std::int64_t least);
+struct FarWork {
+  Thread last;     ///< along the line, that the guards let store
+  Thread witness;  ///< that one, or a nearer one that was seen to store with no overflow
+};
+
+/// At `least` or beyond. No straight line need lead to it, as in a triangle, or past a gap.
+[[nodiscard]] std::optional<FarWork> far_work(Sampler& sampler, const Geometry& geometry,
+                                              const GridLine& line, std::int64_t least);
 
 /// How far the guards let a launch reach along one axis.
 struct Admitted {

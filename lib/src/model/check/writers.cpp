@@ -83,7 +83,7 @@ Writer Writers::find(Deed deed, std::optional<std::uint64_t> address,
   return {};
 }
 
-std::optional<Thread> Writers::furthest(const GridLine& line, std::int64_t least,
+std::optional<Thread> Writers::furthest(const GridLine& line, std::int64_t least, std::int64_t end,
                                         const Geometry& launch) try {
   if (!summary_) {
     return std::nullopt;
@@ -93,7 +93,7 @@ std::optional<Thread> Writers::furthest(const GridLine& line, std::int64_t least
   const std::int64_t width = line.width_in(launch);
   const summary::Term position =
       block.at(axis) * width + (block_axis ? summary_->thread_index.at(*block_axis) : 0);
-  summary::Facts facts{formulas_.at_most(least, position)};
+  summary::Facts facts{formulas_.at_most(least, position), formulas_.at_most(position, end - 1)};
   std::optional<Thread> last = example(Deed::write, facts);
   for (std::size_t other = 0; other < 3 && last; ++other) {
     if (example(Deed::write, {formulas_.at_most(far_blocks(launch), block.at(other))})) {
@@ -103,8 +103,7 @@ std::optional<Thread> Writers::furthest(const GridLine& line, std::int64_t least
     }
   }
   last = last ? example(Deed::write, facts) : last;
-  for (std::int64_t end = far_blocks(launch) * width;
-       last && line.position_of(*last, launch) + 1 < end;) {
+  while (last && line.position_of(*last, launch) + 1 < end) {
     const std::int64_t middle = std::midpoint(end, line.position_of(*last, launch));
     facts[0] = formulas_.at_most(middle, position);
     if (const std::optional<Thread> further = example(Deed::write, facts)) {

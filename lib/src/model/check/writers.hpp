@@ -36,9 +36,10 @@ class Writers {
   [[nodiscard]] Writer of(std::uint64_t address, std::span<const Dim3> left_out = {}) {
     return find(Deed::write, address, left_out);
   }
-  /// At `least` or beyond. Along each axis that no guard ends, it lies within the launch's grid.
+  /// From `least`, and before `end`. Along each axis that no guard ends, it lies within the
+  /// launch's grid.
   [[nodiscard]] std::optional<Thread> furthest(const GridLine& line, std::int64_t least,
-                                               const Geometry& launch);
+                                               std::int64_t end, const Geometry& launch);
 
  private:
   /// About a tenth of a second's worth.
