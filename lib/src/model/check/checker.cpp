@@ -207,6 +207,14 @@ void Checker::add_leftovers(const Geometry& geometry, Survey& seen, Judgement& j
           fault.message + source_suffix(fault) + ". --problem says how much work there is";
       continue;
     }
+    if (leftover.may_be_rectangle && !work_) {
+      judged.open_events.emplace(Event::other_launches, 0);
+      judged.reason =
+          fault.message +
+          ". But only another index bounds that axis, so the buffer may end sooner. Give "
+          "its size with --args, or give --problem";
+      continue;
+    }
     if (leftover.offset_parameter && !work_) {
       judged.open_events.emplace(Event::other_launches, 0);
       judged.reason = fmt::format(

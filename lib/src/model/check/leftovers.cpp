@@ -20,15 +20,12 @@ class LeftoverFinder {
   std::vector<Leftover> along_axes(bool needs_guard) {
     std::array ones{along_axis(0, needs_guard), along_axis(1, needs_guard),
                     along_axis(2, needs_guard)};
-    // Where gridDim joins the axes into one index, one of them stands for all.
-    const bool are_joined =
-        std::ranges::any_of(sampler_.analysis.shape_use.axes, &ptx::AxisUse::grid_size);
     std::vector<Leftover> found;
     for (std::size_t axis = 0; axis < 3; ++axis) {
       std::optional<Leftover>& one = ones.at(axis);
       const bool has_any =
           std::ranges::any_of(ones, [](const auto& other) { return other.has_value(); });
-      if (needs_guard && (one ? one->ray.level == &Thread::block : !(are_joined && has_any))) {
+      if (needs_guard && (one ? one->ray.level == &Thread::block : !(joins_axes() && has_any))) {
         one = at_far_end(axis, one);
       }
       if (one) {
@@ -124,6 +121,7 @@ class LeftoverFinder {
     }
     found.offset_parameter = offset_parameter(extent, found);
     found.loose_parameter = loose_parameter(extent, found);
+    found.may_be_rectangle = may_be_rectangle(found);
     return true;
   }
 
@@ -173,6 +171,11 @@ class LeftoverFinder {
   }
 
  private:
+  /// By gridDim, into one index. One axis then stands for all.
+  [[nodiscard]] bool joins_axes() const {
+    return std::ranges::any_of(sampler_.analysis.shape_use.axes, &ptx::AxisUse::grid_size);
+  }
+
   Trace trace_of(const Thread& thread) { return sampler_.trace_of(geometry_, thread); }
 
   /// A guard on a flat index, as `y * width + x` or a global one, ends the ray just one extent
@@ -219,6 +222,21 @@ class LeftoverFinder {
                      address >> ptx::buffer_shift == found.address >> ptx::buffer_shift;
     });
     return leads_there;
+  }
+
+  /// A causal mask's `y < x && x < columns` does not say that there are as many rows as columns.
+  [[nodiscard]] bool may_be_rectangle(const Leftover& found) const {
+    const auto& axes = sampler_.analysis.indexing.grid_axes;
+    if (!found.end || found.ray.level != &Thread::block || axes.at(found.ray.axis).is_guarded ||
+        std::ranges::none_of(axes, &ptx::GridAxis::is_guarded) || joins_axes() ||
+        extent_of(sampler_.analysis.program, sampler_.inputs, ptx::Space::global, found.address)
+            .size) {
+      return false;
+    }
+    const std::set<std::uint64_t> touched = addresses_in(seen_.trace);
+    const auto next = touched.upper_bound(found.address);
+    return next == touched.end() ||
+           *next >> ptx::buffer_shift != found.address >> ptx::buffer_shift;
   }
 
   std::optional<std::size_t> loose_parameter(std::int64_t extent, const Leftover& found) {

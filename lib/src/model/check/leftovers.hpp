@@ -21,6 +21,8 @@ struct Leftover {
   std::optional<std::size_t> offset_parameter;
   /// The launch is as long as this parameter says, and the guard lets one more through.
   std::optional<std::size_t> loose_parameter;
+  /// Only another axis's index bounds this one, and the buffer may end where the launch does.
+  bool may_be_rectangle = false;
   bool is_partial_pack = false;  ///< the work is less than one thread's items
 };
 
