@@ -237,4 +237,48 @@ KERNEL sums_ring(const float* ring, float* out, int n) {
   }
 }
 
+// Exclusive, so the last warp's total is not needed.
+KERNEL scans_by_warps(const int* in, int* out) {
+  __shared__ int totals[8];
+  const unsigned lane = threadIdx.x % 32;
+  int sum = in[guarded_column()];
+  for (unsigned reach = 1; reach < 32; reach *= 2) {
+    const int earlier = __shfl_up_sync(~0U, sum, reach);
+    sum += lane >= reach ? earlier : 0;
+  }
+  if (lane == 31) {
+    totals[threadIdx.x / 32] = sum;
+  }
+  __syncthreads();
+  const int before = __shfl_up_sync(~0U, sum, 1);
+  sum = lane > 0 ? before : 0;
+  for (unsigned warp = 0; warp < threadIdx.x / 32; ++warp) {
+    sum += totals[warp];
+  }
+  out[guarded_column()] = sum;
+}
+
+// It loads whole pixels, and has no use for their alpha.
+KERNEL sums_colours(const float* pixels, float* out) {
+  __shared__ float channels[128];
+  channels[threadIdx.x] = pixels[guarded_column()];
+  __syncthreads();
+  if (threadIdx.x % 4 == 0) {
+    channels[threadIdx.x] += channels[threadIdx.x + 1] + channels[threadIdx.x + 2];
+  }
+  __syncthreads();
+  if (threadIdx.x < 32) {
+    out[blockIdx.x * 32 + threadIdx.x] = channels[4 * threadIdx.x];
+  }
+}
+
+// Neighbouring blocks share a frame, which is no halo.
+KERNEL sums_frame_changes(const float* frames, float* sums) {
+  const float change = frames[guarded_column() + blockDim.x] - frames[guarded_column()];
+  const float sum = sum_in_block(change, blockDim.x / 2);
+  if (threadIdx.x == 0) {
+    sums[blockIdx.x] = sum;
+  }
+}
+
 // NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

@@ -15,8 +15,12 @@ Lineage::Values Lineage::with_sources(Values values) const {
 
 Lineage::Values Lineage::kept_values() const {
   Values needed = with_sources(results_);
-  Values used_sums = shared_sums_;
-  std::erase_if(used_sums, [&](std::uint32_t sum) { return !needed.contains(sum); });
+  Values used_sums;
+  for (const Step& step : steps_) {
+    if (step.is_sum && needed.contains(step.made)) {
+      used_sums.insert(step.made);
+    }
+  }
   // A softmax uses each term a second time, which does not put it into the sum.
   Values kept = used_sums.empty() ? needed : with_sources(std::move(used_sums));
   Values lost_sums;

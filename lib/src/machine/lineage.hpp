@@ -25,7 +25,6 @@ class Lineage {
       results_.insert(value.fingerprint);
     }
   }
-  void add_shared_sum(const Value& value) { shared_sums_.insert(value.fingerprint); }
   [[nodiscard]] bool is_full() const { return steps_.size() + results_.size() >= most_steps; }
 
   /// Those that a result rests on, or whose data reaches one by another way. A sum across threads
@@ -50,7 +49,6 @@ class Lineage {
 
   std::vector<Step> steps_;
   Values results_;
-  Values shared_sums_;
 };
 
 }  // namespace smfit::ptx

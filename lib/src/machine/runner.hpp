@@ -1,6 +1,6 @@
 // One run of the machine. machine.cpp has its control flow, accesses.cpp its memory, races.cpp the
 // order of accesses, exchanges.cpp its shuffles and barriers, queues.cpp its asynchronous accesses
-// and mbarriers, and tiles.cpp its matrices.
+// and mbarriers, tiles.cpp its matrices, and partial_results.cpp the sums that it leaves unread.
 #pragma once
 
 #include <deque>
@@ -111,6 +111,9 @@ class Runner : Interpreter {
   [[nodiscard]] Value updated(const Instruction& in, const Value& old, const Value& a,
                               const Value& b);
   [[nodiscard]] std::uint32_t& digest_at(std::uint64_t address);
+
+  // partial_results.cpp
+  [[nodiscard]] std::map<std::uint64_t, Cell> partial_results();
   void find_lost_sums();
 
   // races.cpp
@@ -213,7 +216,9 @@ class Runner : Interpreter {
   std::vector<std::int64_t> group_products_;  ///< by warp: how many it has taken part in
   bool shared_is_doubtful_ = false;           ///< other data might have had more of it written
   std::map<std::size_t, std::pair<Lane, Finding>> undefined_reads_;
-  std::set<std::size_t> term_pcs_;  ///< the stores whose values a sum has replaced in place
+  /// By the pc of a store whose values a sum has replaced in place: the warps whose values are
+  /// read.
+  std::map<std::size_t, std::uint32_t> summed_warps_;
 };
 
 }  // namespace smfit::ptx

@@ -211,6 +211,7 @@ class IndexingFinder {
       found_.block_axes.at(at(axis)).is_guarded |= dependences[thread_symbol(axis)];
       if (dependences[global_symbol(axis)] || dependences[block_symbol(axis)]) {
         axes.push_back(axis);
+        found_.grid_axes.at(at(axis)).is_bounded = true;
       }
     }
     // A grid that is folded into rows still counts along x.

@@ -32,6 +32,7 @@ struct GridAxis {
   std::int64_t tile = 0;     ///< otherwise: the constant that blockIdx is multiplied by, or 0
   bool loops = false;        ///< all that it stores is in a loop that strides by the grid
   bool is_guarded = false;   ///< its index is compared with a bound
+  bool is_bounded = false;   ///< that, or an index that joins it with other axes
 };
 
 struct FieldUse {

@@ -15,6 +15,7 @@ constexpr std::size_t most_saved_bytes = 256 << 20;  // docs/tune.md states it
 
 void post_saved_rule(const TunedRule& rule, recorder::Board& board, recorder::PostedRule& posted) {
   std::vector<recorder::Build> builds;
+  builds.reserve(rule.codes.size());
   for (const RuledCode& code : rule.codes) {
     builds.push_back(post_build(board, rule.kernels.at(builds.size()).name, code));
   }

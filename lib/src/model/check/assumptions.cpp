@@ -31,7 +31,7 @@ std::vector<std::string> unguarded_axes(const ptx::Indexing& indexing) {
   std::vector<std::string> names;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (const ptx::GridAxis& one = indexing.grid_axes.at(axis);
-        one.is_used && !one.is_guarded && !one.loops) {
+        one.is_used && !one.is_bounded && !one.loops) {
       names.emplace_back(1, "xyz"[axis]);
     }
   }

@@ -173,7 +173,8 @@ class LeftoverFinder {
  private:
   /// By gridDim, into one index. One axis then stands for all.
   [[nodiscard]] bool joins_axes() const {
-    return std::ranges::any_of(sampler_.analysis.shape_use.axes, &ptx::AxisUse::grid_size);
+    return std::ranges::any_of(sampler_.analysis.shape_use.axes,
+                               [](const ptx::AxisUse& use) { return use.grid_size || use.span; });
   }
 
   Trace trace_of(const Thread& thread) { return sampler_.trace_of(geometry_, thread); }
@@ -227,8 +228,8 @@ class LeftoverFinder {
   /// A causal mask's `y < x && x < columns` does not say that there are as many rows as columns.
   [[nodiscard]] bool may_be_rectangle(const Leftover& found) const {
     const auto& axes = sampler_.analysis.indexing.grid_axes;
-    if (!found.end || found.ray.level != &Thread::block || axes.at(found.ray.axis).is_guarded ||
-        std::ranges::none_of(axes, &ptx::GridAxis::is_guarded) || joins_axes() ||
+    if (!found.end || found.ray.level != &Thread::block || axes.at(found.ray.axis).is_bounded ||
+        std::ranges::none_of(axes, &ptx::GridAxis::is_bounded) ||
         extent_of(sampler_.analysis.program, sampler_.inputs, ptx::Space::global, found.address)
             .size) {
       return false;

@@ -23,6 +23,17 @@ bool is_padding(Sampler& sampler, const Geometry& geometry, const Thread& loser)
   });
 }
 
+/// Of the threads that left something in global memory.
+std::vector<Dim3> writers_in(const Trace& trace, const Geometry& geometry) {
+  std::vector<Dim3> indices;
+  trace.global.for_each([&](std::uint64_t /*address*/, const ptx::Cell& cell) {
+    if (cell.is_written()) {
+      indices.push_back(trace.thread_of(cell.writes[0], geometry.block).index);
+    }
+  });
+  return indices;
+}
+
 /// The other block reads some of the values that this one reads from a buffer, but not all.
 bool shares_halo(const Trace& own, const Trace& other) {
   std::map<std::uint64_t, std::set<bool>> are_shared;  // by buffer
@@ -36,20 +47,17 @@ bool shares_halo(const Trace& own, const Trace& other) {
 
 /// Tiles that overlap leave the sums at their rims to one another.
 bool has_halo(Sampler& sampler, const Geometry& geometry, const Dim3& block, const Trace& own) {
+  // A reduction's inputs may overlap too, but one thread of a row stores its result.
+  const std::vector<Dim3> writers = writers_in(own, geometry);
+  if (std::ranges::adjacent_find(writers, std::not_equal_to{}, &Dim3::x) == writers.end()) {
+    return false;
+  }
   return std::ranges::any_of(std::array{0U, 1U, 2U}, [&](std::size_t axis) {
     Dim3 beside = block;
     along(beside, axis) += along(block, axis) > 0 ? -1 : 1;
     return along(geometry.grid, axis) > 1 &&
            shares_halo(own, sampler.trace_of(geometry, std::array{beside}));
   });
-}
-
-bool has_result_of(const Trace& trace, const Geometry& geometry, const Dim3& index) {
-  bool has_one = false;
-  trace.global.for_each([&](std::uint64_t /*address*/, const ptx::Cell& cell) {
-    has_one |= cell.is_written() && trace.thread_of(cell.writes[0], geometry.block).index == index;
-  });
-  return has_one;
 }
 
 enum class Loss { meant, perhaps_meant, fault };
@@ -60,14 +68,15 @@ Loss judge_loss(Sampler& sampler, const Geometry& geometry, std::span<const Dim3
   if (has_halo(sampler, geometry, loser.block, own) || is_padding(sampler, geometry, loser)) {
     return Loss::meant;
   }
+  const auto has_result = [&](const Trace& trace) {
+    return std::ranges::count(writers_in(trace, geometry), loser.index) > 0;
+  };
   // Its like in another block stores a result, so here a bounds check may have held one back.
   const bool is_held_back = std::ranges::any_of(blocks, [&](const Dim3& block) {
     const Trace other = sampler.trace_of(geometry, std::array{block});
-    return !other.has(Event::lost_shared) && has_result_of(other, geometry, loser.index);
+    return !other.has(Event::lost_shared) && has_result(other);
   });
-  return !is_held_back                               ? Loss::fault
-         : has_result_of(own, geometry, loser.index) ? Loss::perhaps_meant
-                                                     : Loss::meant;
+  return !is_held_back ? Loss::fault : has_result(own) ? Loss::perhaps_meant : Loss::meant;
 }
 
 }  // namespace
