@@ -281,4 +281,25 @@ KERNEL sums_frame_changes(const float* frames, float* sums) {
   }
 }
 
+// The last block takes the first rows, which are still in the cache.
+KERNEL fills_rows_backwards(float* out, int rows, int width) {
+  const int row = (gridDim.x - blockIdx.x - 1) * (blockDim.x / 32) + threadIdx.x / 32;
+  if (row >= rows) {
+    return;
+  }
+  for (int column = threadIdx.x % 32; column <= row % width; column += 32) {
+    out[row * width + column] = 1;
+  }
+}
+
+// As Triton makes it for 64 elements: all threads load, and the first 64 store.
+KERNEL scales_with_spare_threads(float* values, int shift) {
+  const float* own = values + blockIdx.x * 64 + (threadIdx.x + shift) % 64;
+  float value = 0;
+  asm volatile("ld.f32 %0, [%1];" : "=f"(value) : "l"(own));
+  if (threadIdx.x < 64) {
+    values[blockIdx.x * 64 + threadIdx.x] = 2 * value;
+  }
+}
+
 // NOLINTEND(bugprone-narrowing-conversions, bugprone-implicit-widening-*)

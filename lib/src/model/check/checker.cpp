@@ -10,6 +10,7 @@
 #include "model/check/comparison.hpp"
 #include "model/check/prove.hpp"
 #include "model/check/reach.hpp"
+#include "model/check/spare_readers.hpp"
 #include "model/check/wording.hpp"
 #include "model/clusters.hpp"
 #include "model/geometry.hpp"
@@ -281,6 +282,7 @@ Judgement Checker::run_code(const Launch& launch) {
     const Proof proof = prove(sampler_, geometry, seen);
     is_proved = proof.holds;
     try_witnesses(sampler_, geometry, proof, seen);
+    excuse_spare_readers(sampler_, geometry, seen.trace);
     add_leftovers(geometry, seen, judged);
   } else if (seen.trace.has(Event::out_of_steps) && !block_alone && had_ample_steps) {
     try_lone_threads(sampler_, geometry, prove(sampler_, geometry, seen), seen);

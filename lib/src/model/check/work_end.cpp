@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/check/effects.hpp"
 #include "model/geometry.hpp"
 
 namespace smfit::checking {
@@ -139,7 +140,12 @@ std::optional<FarWork> far_work(Sampler& sampler, const Geometry& geometry, cons
   Writers writers(sampler, geometry, {0, 0, 0}, end);
   const auto stores = [&](const Thread& thread) {
     const Trace trace = sampler.trace_of(geometry, thread);
-    return trace.stored_buffers.any() && !trace.has(Event::guess) && !trace.has(Event::overflow);
+    // It must not owe its place to a gridDim that it cannot have, as when blocks count backwards.
+    Geometry longer = geometry;
+    along(longer.grid, line.axis) = along(thread.block, line.axis) + 1;
+    return trace.stored_buffers.any() && !trace.has(Event::guess) && !trace.has(Event::overflow) &&
+           (!analysis.shape_use.axes.at(line.axis).grid_size ||
+            results_of(trace) == results_of(sampler.trace_of(longer, thread)));
   };
   const std::int64_t far = far_blocks(geometry) * line.width_in(geometry);
   const std::optional<Thread> last = writers.furthest(line, least, far, geometry);
