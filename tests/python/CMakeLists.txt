@@ -17,8 +17,9 @@ foreach(part answers checking frameworks triton numba gpu)
     set(name python/${part})
     set(selection -m "not gpu and not numba" ${CMAKE_CURRENT_SOURCE_DIR}/test_${part}.py)
   endif()
+  # Triton's own cache could hold the same kernel with another checkout's paths.
   add_test(NAME ${name} COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider --skip-status=77 ${selection})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
-                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SMFIT_PROGRAM=$<TARGET_FILE:smfit>")
+                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SMFIT_PROGRAM=$<TARGET_FILE:smfit>;TRITON_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/triton")
 endforeach()
 set_tests_properties(python/frameworks_gpu PROPERTIES RESOURCE_LOCK gpu)
