@@ -24,6 +24,8 @@ int main() {
   const double start_ms = idle_time_ms();
   for (int step = 0; step < 50; ++step) {
     launch(values, count);
+    // Or a slow host's launches would hide the long kernel, and this clock would not see its time.
+    cudaDeviceSynchronize();
     for (int blocks = 1; blocks <= 100; ++blocks) {
       launch(values, 256 * blocks);
     }
